@@ -1,0 +1,48 @@
+package diag
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"sync"
+)
+
+const secretName = `(?i)(?:pass(?:word|wd|phrase)|_pass|(?-i:[A-Z]_KEY)|token|secret|credentials?|authorization|\bauth|(?:private|preshared|access|api|auth|secret|setup)[_-]?key)`
+
+// Each pattern's one group is the secret.
+var secretPatterns = sync.OnceValue(func() []*regexp.Regexp {
+	return []*regexp.Regexp{
+		regexp.MustCompile(secretName + `"?[ \t]*[=:][ \t]*"((?:[^"\\\n]|\\.)+)`),
+		regexp.MustCompile(secretName + `[ \t]*=[ \t]+([^\s"{\[][^\n]*)`),
+		regexp.MustCompile(secretName + `(?:: [|>][+-]?\n\s+|"?,?\s+value"?: )([^\n]+)`), // on the next line
+		regexp.MustCompile(secretName + `\\?"?(?:=|:[ \t]+|:\\")([^\s"{\[|>][^\n"]*)`),
+		regexp.MustCompile(`[^\s/:@"]+:([^\s/"]+)@[\w\[]`),                   // a password in a URL
+		regexp.MustCompile(`[\w.-]+@[\w.-]+![\w.-]+=([0-9A-Za-z-]+)`),        // a Proxmox API token
+		regexp.MustCompile(`\bkey"?[ \t]*[=:][ \t]*"?([A-Za-z0-9+/=]{16,})`), // a certificate's, in base64
+		regexp.MustCompile(`(?s)PRIVATE KEY-----(.+?)-----END`),
+	}
+})
+
+var endsInSecretName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(secretName + `$`) })
+
+// NamesSecret reports whether a key of this name usually holds a credential.
+func NamesSecret(key string) bool { return endsInSecretName().MatchString(key) }
+
+// Mask hides whatever looks like a credential in text that is about to be shown. No secret belongs
+// in a spec, but the message that says so must not print it. Offsets and lines stay as they are.
+func Mask(text []byte) []byte {
+	masked := bytes.Clone(text)
+	for _, pattern := range secretPatterns() {
+		for _, m := range pattern.FindAllSubmatchIndex(text, -1) {
+			if slices.Contains([]string{"true", "false", "null"}, string(text[m[2]:m[3]])) {
+				continue
+			}
+			for i := m[2]; i < m[3]; i++ {
+				if masked[i] != '\n' {
+					masked[i] = '*'
+				}
+			}
+		}
+	}
+	return masked
+}

@@ -1,0 +1,24 @@
+package diag
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestMask(t *testing.T) {
+	for _, text := range []string{
+		`api_token = "hunter22"`, `{ username = "u", password = "hunter22" }`, `  password: hunter22`, `"password":"hunter22"`,
+		`- TS_AUTHKEY=hunter22`, `password = 'hunter22'`, `token = hunter22`, "db_pass: |\n  hunter22", "- name: DB_PASSWORD\n  value: hunter22",
+		`ca: {key: hunter22hunter22}`, `Authorization: Bearer hunter22`, `https://root:hunter22@pve`, `x = "root@pam!ci=hunter22"`,
+		"-----BEGIN EC PRIVATE KEY-----\nhunter22\n-----END EC PRIVATE KEY-----",
+	} {
+		if got := string(Mask([]byte(text))); strings.Contains(got, "hunter22") || len(got) != len(text) {
+			t.Errorf("%s\nbecame\n%s", text, got)
+		}
+	}
+	for _, text := range []string{`memory = "8GiB"`, `automountServiceAccountToken: false`, `https://pve:8006/`, `secret "sops-age" {`} {
+		if got := string(Mask([]byte(text))); got != text {
+			t.Errorf("%s\nbecame\n%s", text, got)
+		}
+	}
+}

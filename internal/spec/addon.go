@@ -1,0 +1,206 @@
+package spec
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+)
+
+// Addons are the blocks that put something into Kubernetes.
+type Addons struct {
+	Cilium        Cilium     `hcl:"addon" only:"cilium" doc:"Cilium, in place of Flannel and kube-proxy."`
+	TalosCCM      Plain      `hcl:"addon" only:"talos-ccm" doc:"Talos's cloud controller manager, which also approves the kubelets' serving certificates."`
+	ProxmoxCCM    Plain      `hcl:"addon" only:"proxmox-ccm" doc:"The Proxmox cloud controller manager, with a Proxmox token of its own."`
+	MetricsServer Plain      `hcl:"addon" only:"metrics-server" doc:"The metrics server, which verifies kubelets only together with talos-ccm."`
+	ProxmoxCSI    CSI        `hcl:"addon" only:"proxmox-csi" doc:"The Proxmox CSI driver, with a Proxmox token of its own."`
+	ArgoCD        GitOps     `hcl:"addon" only:"argocd" doc:"Argo CD, with an application for a repository."`
+	Flux          GitOps     `hcl:"addon" only:"flux" doc:"Flux, with a Kustomization for a repository."`
+	Manifests     []Manifest `hcl:"manifest" label:"NAME" doc:"Kubernetes objects, applied before the add-ons."`
+	Secrets       []Secret   `hcl:"secret" label:"NAME" doc:"A Kubernetes Secret, whose values are in no committed file."`
+}
+
+// Chart holds what every add-on has.
+type Chart struct {
+	Version    Value[ChartVersion] `hcl:"version" unset:"the one that talosgen pins" effect:"live" doc:"The version of its Helm chart."`
+	Values     Value[Object]       `hcl:"values" effect:"live" doc:"Chart values, merged over talosgen's."`
+	Repository Value[URL]          `hcl:"chart_repository" unset:"its makers'" effect:"live" doc:"A mirror of the chart's repository."`
+	Manage     Value[Manage]       `hcl:"manage" default:"always" effect:"live" doc:"always: the machine config follows the spec. bootstrap: it keeps the first rendering, for GitOps to take over. never: only Talos and credentials are prepared."`
+}
+
+// Plain is an add-on without settings of its own.
+type Plain struct {
+	Block
+	Chart
+}
+
+// Cilium is the cilium add-on.
+type Cilium struct {
+	Block
+	Chart
+	LoadBalancerIPs List[AddressRange] `hcl:"load_balancer_ips" effect:"live" doc:"Addresses for LoadBalancer services, as subnets or FIRST-LAST. Without a bgp block they are announced on the LAN."`
+	BGP             BGP                `hcl:"bgp" doc:"Announces the load balancers' addresses to a router."`
+}
+
+// BGP is Cilium's bgp block.
+type BGP struct {
+	Block
+	ASN     Value[ASN]     `hcl:"asn,required" effect:"live" doc:"The nodes' autonomous system."`
+	Peer    Value[Address] `hcl:"peer,required" effect:"live" doc:"The router's address."`
+	PeerASN Value[ASN]     `hcl:"peer_asn,required" effect:"live" doc:"The router's autonomous system."`
+}
+
+// CSI is the proxmox-csi add-on.
+type CSI struct {
+	Block
+	Chart
+	StorageClasses []StorageClass `hcl:"storage_class" label:"NAME" doc:"A StorageClass whose volumes are disks in a Proxmox datastore."`
+}
+
+// StorageClass is a storage_class block.
+type StorageClass struct {
+	Block
+	Datastore     Value[ProxmoxID] `hcl:"datastore,required" effect:"live" doc:"The datastore of its volumes."`
+	FileSystem    Value[string]    `hcl:"fs_type" default:"ext4" oneof:"ext4 xfs" effect:"live" doc:"The volumes' file system."`
+	ReclaimPolicy Value[string]    `hcl:"reclaim_policy" default:"Delete" oneof:"Delete Retain" effect:"live" doc:"What becomes of a volume whose claim is deleted."`
+	Default       Value[bool]      `hcl:"default" default:"false" effect:"live" doc:"Whether claims without a class get this one."`
+}
+
+// GitOps is the argocd or the flux add-on.
+type GitOps struct {
+	Block
+	Chart
+	Source   Value[URL]     `hcl:"repository" unset:"it is only installed" effect:"live" doc:"The git repository to follow."`
+	Path     Value[Text]    `hcl:"path" default:"." effect:"live" doc:"The folder in that repository."`
+	Revision Value[Text]    `hcl:"revision" unset:"HEAD for Argo CD, main for Flux" effect:"live" doc:"A branch, a version tag, a commit, or a name that begins with refs/."`
+	Secret   Value[DNSName] `hcl:"secret" effect:"live" doc:"The secret block with the repository's credentials."`
+}
+
+// Manifest is a manifest block.
+type Manifest struct {
+	Block
+	URL     Value[URL]    `hcl:"url" effect:"live" doc:"Where the control planes download it."`
+	Content Value[Text]   `hcl:"content" effect:"live" doc:"Its YAML, in place of url."`
+	Manage  Value[Manage] `hcl:"manage" default:"always" effect:"live" doc:"As for an add-on."`
+}
+
+// Secret is a secret block.
+type Secret struct {
+	Block
+	Namespace Value[DNSName]            `hcl:"namespace" unset:"that of the add-on which names it, else default" effect:"live" doc:"Its namespace, which is created."`
+	Type      Value[Text]               `hcl:"type" default:"Opaque" effect:"live" doc:"Its Kubernetes type."`
+	Labels    Map[LabelKey, LabelValue] `hcl:"labels" effect:"live" doc:"Its labels."`
+	FromEnv   Map[DataKey, EnvName]     `hcl:"from_env" effect:"live" doc:"Keys whose values are in these environment variables."`
+	FromFile  Map[DataKey, FilePath]    `hcl:"from_file" effect:"live" doc:"Keys whose values are in these files, by their path from the spec."`
+}
+
+// Manage says who keeps an add-on or a manifest up to date.
+type Manage string
+
+// The choices of manage.
+const (
+	Always    Manage = "always"
+	Bootstrap Manage = "bootstrap"
+	Never     Manage = "never"
+)
+
+// UnmarshalText reads a choice.
+func (m *Manage) UnmarshalText(text []byte) error {
+	choice, err := parseChoice(string(text), []string{string(Always), string(Bootstrap), string(Never)})
+	*m = Manage(choice)
+	return err
+}
+
+// Object is a free-form object, as JSON.
+type Object string
+
+func (o *Object) parseValue(val cty.Value) error {
+	if !val.Type().IsObjectType() && !val.Type().IsMapType() {
+		return errors.New(`this must be an object, as in { replicas = 2 }; for a file, write yamldecode(file("values.yaml"))`)
+	}
+	if holdsCredential("", val, isChartCredential) || holdsSecretObject(val) {
+		return errors.New("these values hold a secret, and both the spec and the module are meant to be committed: put it in a secret block, and give the chart that Secret's name")
+	}
+	text, err := ctyjson.SimpleJSONValue{Value: val}.MarshalJSON()
+	*o = Object(text)
+	return err
+}
+
+// Charts name Secrets by keys such as existingSecret, so only these count.
+var chartCredential = regexp.MustCompile(`(?i)(password|passphrase|token_secret|privateKey|clientSecret|^token)$`)
+
+func isChartCredential(key string) bool { return chartCredential.MatchString(key) }
+
+// holdsSecretObject finds a Secret with values, as in a chart's extraObjects.
+func holdsSecretObject(val cty.Value) (found bool) {
+	for _, v := range cty.DeepValues(val) {
+		if t := v.Type(); !v.IsNull() && t.IsObjectType() && t.HasAttribute("kind") && v.GetAttr("kind").RawEquals(cty.StringVal("Secret")) {
+			found = found || t.HasAttribute("data") || t.HasAttribute("stringData")
+		}
+	}
+	return found
+}
+
+// Decode reads the object into a Go value. It is empty when there is none.
+func (o Object) Decode(into *map[string]any) {
+	_ = json.Unmarshal([]byte(o), into) // it was written as JSON
+}
+
+// URL is where a chart, a manifest or a repository is.
+type URL string
+
+var scpLike = regexp.MustCompile(`^([\w.-]+@[\w.-]+):(\S+)$`)
+
+// UnmarshalText reads a URL without a password. git's user@host:path becomes an ssh URL.
+func (u *URL) UnmarshalText(text []byte) error {
+	*u = URL(scpLike.ReplaceAll(text, []byte("ssh://$1/$2")))
+	parsed, err := url.Parse(string(*u))
+	if err != nil || parsed.Host == "" || !slices.Contains([]string{"https", "http", "oci", "ssh"}, parsed.Scheme) {
+		return errors.New(`this is not a URL: write one with its scheme, such as "https://example.net/path"`)
+	}
+	if _, has := parsed.User.Password(); has || parsed.User != nil && parsed.Scheme != "ssh" {
+		return errors.New("credentials do not belong in the spec: remove everything before the @, and use a secret block")
+	}
+	return nil
+}
+
+// AddressRange is a subnet, or else the addresses from First to Last.
+type AddressRange struct {
+	Subnet      netip.Prefix
+	First, Last netip.Addr
+}
+
+// UnmarshalText reads a subnet, FIRST-LAST, or one address.
+func (r *AddressRange) UnmarshalText(text []byte) error {
+	var subnet Subnet
+	if subnet.UnmarshalText(text) == nil {
+		*r = AddressRange{subnet.Prefix, subnet.Addr(), subnet.Host(-1)}
+		return nil
+	}
+	ends := strings.Split(string(text), "-")
+	var first, last Address
+	err := errors.Join(first.UnmarshalText([]byte(strings.TrimSpace(ends[0]))), last.UnmarshalText([]byte(strings.TrimSpace(ends[len(ends)-1]))))
+	if *r = (AddressRange{First: first.Addr, Last: last.Addr}); err != nil || len(ends) > 2 || first.Is4() != last.Is4() || last.Less(first.Addr) {
+		return fmt.Errorf(`%q is not a range of addresses: write a subnet, or two whole addresses as in "192.168.1.220-192.168.1.239"`, text)
+	}
+	return nil
+}
+
+// Contains reports whether addr is in the range.
+func (r AddressRange) Contains(addr netip.Addr) bool {
+	return addr.IsValid() && !addr.Less(r.First) && !r.Last.Less(addr)
+}
+
+func (r AddressRange) String() string {
+	if r.Subnet.IsValid() {
+		return r.Subnet.String()
+	}
+	return fmt.Sprintf("%s-%s", r.First, r.Last)
+}

@@ -1,0 +1,119 @@
+package spec
+
+import (
+	"net/netip"
+	"strings"
+
+	"github.com/talosgen/talosgen/internal/diag"
+)
+
+func checkRanges(c *Cluster, diags *diag.List) {
+	before := diags.Errors()
+	for name, l := range map[string]List[Subnet]{"pod_cidrs": c.PodCIDRs, "service_cidrs": c.ServiceCIDRs} {
+		ranges := l.Values()
+		dualStack := len(ranges) == 2 && ranges[0].Addr().Is4() != ranges[1].Addr().Is4()
+		if l.Stated() && len(ranges) != 1 && !dualStack {
+			diags.Errorf(l.At, "Invalid "+name, "Kubernetes takes one range, or one IPv4 and one IPv6 range. Write one of those.")
+		}
+	}
+	for _, pods := range c.PodCIDRs.Items {
+		for _, services := range c.ServiceCIDRs.Items {
+			if pods.Val.Overlaps(services.Val.Prefix) {
+				diags.Errorf(services.Or(pods.At), "Ranges overlap", "The pod range %s overlaps the service range %s. Change pod_cidrs or service_cidrs.", pods.Val, services.Val)
+			}
+		}
+	}
+	if pods, services := families(c.PodCIDRs), families(c.ServiceCIDRs); diags.Errors() == before && c.PodCIDRs.Known() && c.ServiceCIDRs.Known() && pods != services {
+		diags.Errorf(c.PodCIDRs.Or(c.ServiceCIDRs.At), "IP families differ", "pod_cidrs is %s and service_cidrs is %s. Give both the same families, in the same order.", pods, services)
+	}
+}
+
+func families(ranges List[Subnet]) string {
+	var names []string
+	for _, r := range ranges.Values() {
+		names = append(names, Family(r.Addr()))
+	}
+	return strings.Join(names, " then ")
+}
+
+// Family is "IPv4" or "IPv6".
+func Family(addr netip.Addr) string {
+	if addr.Is4() {
+		return "IPv4"
+	}
+	return "IPv6"
+}
+
+// settlePrimary leaves exactly one network primary.
+func settlePrimary(networks []Network, diags *diag.List) {
+	var primary *Network
+	for i := range networks {
+		if n := &networks[i]; n.Primary.Val && primary != nil {
+			diags.Errorf(n.Primary.At, "Two primary networks", "%s (line %d) is primary already. Remove one of the two settings.", primary.Name, primary.At.Start.Line)
+			n.Primary.Val = false
+		} else if n.Primary.Val {
+			primary = n
+		}
+	}
+	for i := range networks {
+		if n := &networks[i]; primary == nil && !n.Primary.Stated() {
+			n.Primary.Val, primary = true, n
+		}
+	}
+	if primary == nil {
+		diags.Errorf(networks[0].Primary.At, "No primary network", "Talos needs one network for itself. Remove this setting, or make another network primary.")
+		networks[0].Primary.Val = true
+	}
+}
+
+// CheckLink checks a network as one host has it, and marks the settings that are wrong.
+func CheckLink(c *Cluster, network Block, l *Link, host *NetworkHost, diags *diag.List) {
+	checkSubnet(c, "cidr", &l.CIDR, "IPv4", `"192.168.1.0/24"`, diags)
+	checkSubnet(c, "cidr6", &l.CIDR6, "IPv6", `"fd00:1::/64"`, diags)
+	switch g := &l.Gateway; {
+	case !g.Stated() || l.CIDR.Broken():
+	case l.DHCP.Val || l.CIDR.Unset():
+		diags.Errorf(g.At, "Gateway without static addresses", "A gateway goes with static IPv4 addresses, and DHCP gives its own. Remove it, or set cidr without dhcp.")
+	case l.CIDR.Val.Unusable(g.Val.Addr) != "":
+		diags.Errorf(g.At, "Gateway not usable", "%s is %s. Correct gateway, or cidr (line %d).", g.Val, l.CIDR.Val.Unusable(g.Val.Addr), l.CIDR.At.Start.Line)
+		g.state = broken
+	}
+	switch g := &l.Gateway6; {
+	case !g.Stated() || l.CIDR6.Broken():
+	case l.CIDR6.Unset():
+		diags.Errorf(g.At, "Gateway without static addresses", "gateway6 goes with static IPv6 addresses. Remove it, or set cidr6.")
+	case !g.Val.IsLinkLocalUnicast() && !l.CIDR6.Val.Contains(g.Val.Addr):
+		diags.Errorf(g.At, "Gateway not usable", "%s is neither link-local nor within %s. Correct gateway6, or cidr6 (line %d).", g.Val, l.CIDR6.Val, l.CIDR6.At.Start.Line)
+		g.state = broken
+	}
+	if r := &host.Range; r.Stated() && !l.CIDR.Broken() && (l.DHCP.Val || !l.CIDR.Val.Contains(r.Val.Addr()) || r.Val.Bits() < l.CIDR.Val.Bits()) {
+		diags.Errorf(r.At, "Range not usable", "A range is a part of a static network's cidr, and %s is none. Correct it, or set cidr.", r.Val)
+		r.state = broken
+	}
+	if !l.DHCP.Val && l.CIDR.Unset() && l.CIDR6.Unset() {
+		diags.Errorf(l.DHCP.Or(network.At), "Network without addresses", "With DHCP off, this network needs cidr or cidr6. Set one, or remove dhcp.")
+	}
+}
+
+func checkSubnet(c *Cluster, name string, subnet *Value[Subnet], family, example string, diags *diag.List) {
+	if !subnet.Stated() {
+		return
+	}
+	if addr := subnet.Val.Addr(); Family(addr) != family || subnet.Val.Bits() > addr.BitLen()-2 {
+		diags.Errorf(subnet.At, "Invalid "+name, "%s is not an %s subnet with room for nodes. Write the LAN's subnet, such as %s.", subnet.Val, family, example)
+		subnet.state = broken
+		return
+	}
+	overlap := func(setting string, ranges List[Subnet]) {
+		for _, r := range ranges.Items {
+			if r.Val.Overlaps(subnet.Val.Prefix) {
+				diags.Errorf(r.Or(subnet.At), "Network overlaps "+setting, "The network %s overlaps %s, so nodes could not tell the two apart. Set %s in the cluster block to a range that is unused.", subnet.Val, r.Val, setting)
+			}
+		}
+	}
+	overlap("pod_cidrs", c.PodCIDRs)
+	overlap("service_cidrs", c.ServiceCIDRs)
+	if addr := c.Endpoint.Val.Host.Addr(); subnet.Val.Contains(addr) && subnet.Val.Unusable(addr) != "" {
+		diags.Errorf(c.Endpoint.At, "Endpoint not usable", "%s is %s. Use the VIP, a load balancer or a DNS name.", addr, subnet.Val.Unusable(addr))
+	}
+}

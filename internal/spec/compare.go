@@ -1,0 +1,62 @@
+package spec
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+)
+
+// Difference is a setting whose value differs. Spellings of one value do not differ.
+type Difference struct {
+	// Name is the setting's. For a map it is followed by a dot and the key.
+	Name     string
+	Old, New string // "" where there is no value
+	// Effect is the mildest that the setting declares.
+	Effect Effect
+}
+
+// keyed is a setting that is compared entry by entry.
+type keyed interface{ entries() map[string]string }
+
+func (m *Map[K, V]) entries() map[string]string {
+	texts := make(map[string]string, len(m.Entries))
+	for key, value := range m.Entries {
+		if texts[string(key)] = value.String(); value.String() == "" {
+			texts[string(key)] = `""`
+		}
+	}
+	return texts
+}
+
+// Differences compares the settings of two blocks of one kind, without their inner blocks.
+func Differences[Block any](before, after *Block) []Difference {
+	var found []Difference
+	a, b := reflect.ValueOf(before).Elem(), reflect.ValueOf(after).Elem()
+	for _, f := range fieldsOf(a.Type()) {
+		if f.Body != nil {
+			continue
+		}
+		add := func(name, was, is string) {
+			if was != is {
+				found = append(found, Difference{name, was, is, f.Effects[0]})
+			}
+		}
+		m, ok := f.in(a).(keyed)
+		if !ok {
+			add(f.Name, f.in(a).String(), f.in(b).String())
+			continue
+		}
+		was, is := m.entries(), f.in(b).(keyed).entries()
+		keys := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is))
+		slices.Sort(keys)
+		for _, key := range slices.Compact(keys) {
+			add(f.Name+"."+key, was[key], is[key])
+		}
+	}
+	return found
+}
+
+// EffectOf gives the mildest effect that a setting of a kind of block declares.
+func EffectOf[Block any](name string) Effect {
+	return findField(fieldsOf(reflect.TypeFor[Block]()), name).Effects[0]
+}

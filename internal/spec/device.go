@@ -1,0 +1,72 @@
+package spec
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+)
+
+// DataDisk is a data_disk block.
+type DataDisk struct {
+	Block
+	Size      Value[DiskSize]  `hcl:"size" unset:"required in one layer" effect:"live" doc:"Its size, which can only grow."`
+	Datastore Value[ProxmoxID] `hcl:"datastore" unset:"the VM's" effect:"reboot" doc:"Its datastore."`
+	Mount     Value[Mount]     `hcl:"mount" default:"true" effect:"reboot destroy" doc:"true to format it and mount it at /var/mnt/NAME, a path under /var to mount it there, or false for a raw disk."`
+}
+
+// Path is where the disk is mounted, or "" for a raw one.
+func (d DataDisk) Path() string {
+	switch d.Mount.Val {
+	case "true":
+		return "/var/mnt/" + d.Name
+	case "false":
+		return ""
+	}
+	return string(d.Mount.Val)
+}
+
+// Mount is "true", "false" or a path.
+type Mount string
+
+var mountSyntax = regexp.MustCompile(`^/var(/[\w.-]+)+$`)
+
+// UnmarshalText reads a boolean or a path.
+func (m *Mount) UnmarshalText(text []byte) error {
+	if b, err := parseBool(string(text)); err == nil {
+		*m = Mount(fmt.Sprint(b))
+		return nil
+	}
+	if *m = Mount(path.Clean(string(text))); !mountSyntax.MatchString(string(*m)) {
+		return fmt.Errorf(`%q is not a place where Talos can mount a disk: write true, false, or a path under /var such as "/var/lib/longhorn"`, text)
+	}
+	return nil
+}
+
+// PCI is a pci block.
+type PCI struct {
+	Block
+	PCIe   Value[bool] `hcl:"pcie" default:"false" effect:"reboot" doc:"Whether it is attached by PCI Express, which takes the q35 machine type."`
+	ROMBar Value[bool] `hcl:"rombar" default:"true" effect:"reboot" doc:"Whether the VM sees its ROM."`
+	XVGA   Value[bool] `hcl:"xvga" default:"false" effect:"reboot" doc:"Whether it is the VM's primary GPU."`
+}
+
+// FileID names a file in a datastore, as in "local:iso/talos.iso".
+type FileID string
+
+var fileIDSyntax = regexp.MustCompile(`^[A-Za-z][\w.-]*:(import|iso)/[\w.+=-]+$`)
+
+// UnmarshalText reads an ID.
+func (f *FileID) UnmarshalText(text []byte) error {
+	if *f = FileID(text); !fileIDSyntax.Match(text) {
+		return fmt.Errorf(`%q does not name an image: write it as "pvesm list" does, such as "local:iso/talos.iso" or "local:import/talos.qcow2"`, text)
+	}
+	return nil
+}
+
+// Split gives the file's datastore and content type.
+func (f FileID) Split() (datastore ProxmoxID, content string) {
+	name, rest, _ := strings.Cut(string(f), ":")
+	content, _, _ = strings.Cut(rest, "/")
+	return ProxmoxID(name), content
+}

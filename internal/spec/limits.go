@@ -1,0 +1,118 @@
+package spec
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/talosgen/talosgen/internal/diag"
+)
+
+// The limits of what is read. They keep a mistake from taking the machine's memory or the stack.
+const (
+	maxFile      = 16 << 20
+	maxHCL       = 2 << 20
+	maxDepth     = 200
+	maxOperators = 50_000
+	maxAliased   = 100_000
+)
+
+// ReadFile is os.ReadFile for a file that may be anything.
+func ReadFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxFile+1))
+	if len(data) > maxFile {
+		return nil, fmt.Errorf("%s is larger than %d MiB, the most that talosgen reads: check that it is the right file, or split it", path, maxFile>>20)
+	}
+	return data, err
+}
+
+// CheckSyntax reports HCL that is too much for the parser, which recurses at each bracket and operator.
+func CheckSyntax(filename string, text []byte) *hcl.Diagnostic {
+	refuse := func(at hcl.Range, summary, detail string, args ...any) *hcl.Diagnostic {
+		return &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(detail, args...), Subject: &at}
+	}
+	if len(text) > maxHCL {
+		return refuse(diag.Start(filename), "File too large", "It has more than %d MiB of HCL. Check that it is the right file, and move long patches and manifests to files of their own.", maxHCL>>20)
+	}
+	// Most files have too few of these to be worth lexing twice.
+	if brackets := bytes.Count(text, []byte("(")) + bytes.Count(text, []byte("[")) + bytes.Count(text, []byte("{")); brackets <= maxDepth && len(text) <= maxOperators {
+		return nil
+	}
+	tokens, _ := hclsyntax.LexConfig(text, filename, hcl.InitialPos) // the parser reports what is wrong
+	depth, operators := 0, 0
+	for i, t := range tokens {
+		switch t.Type {
+		case hclsyntax.TokenOBrace, hclsyntax.TokenOParen, hclsyntax.TokenTemplateInterp:
+			depth++
+		case hclsyntax.TokenOBrack, hclsyntax.TokenTemplateControl:
+			if depth++; t.Type != hclsyntax.TokenOBrack || i > 0 && tokens[i-1].Type == hclsyntax.TokenCBrack {
+				operators++
+			}
+		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenTemplateSeqEnd:
+			depth = max(0, depth-1)
+		case hclsyntax.TokenBang, hclsyntax.TokenMinus, hclsyntax.TokenPlus, hclsyntax.TokenStar, hclsyntax.TokenSlash, hclsyntax.TokenPercent,
+			hclsyntax.TokenQuestion, hclsyntax.TokenAnd, hclsyntax.TokenOr, hclsyntax.TokenEqualOp, hclsyntax.TokenNotEqual,
+			hclsyntax.TokenLessThan, hclsyntax.TokenLessThanEq, hclsyntax.TokenGreaterThan, hclsyntax.TokenGreaterThanEq:
+			operators++
+		}
+		if depth > maxDepth {
+			return refuse(t.Range, "Nested too deeply", "More than %d brackets are open here. Close those that were left open, or check that this is the right file.", maxDepth)
+		} else if operators > maxOperators {
+			return refuse(t.Range, "Too many operators", "The file has more than %d. Check that it is the right one.", maxOperators)
+		}
+	}
+	return nil
+}
+
+// CheckYAML refuses text whose aliases or nesting would be too much to follow. It leaves any other
+// fault to whoever reads the text.
+func CheckYAML(text []byte) error {
+	type extent struct{ values, depth int }
+	known, aliased := map[*yaml.Node]extent{}, 0
+	var measure func(*yaml.Node) extent
+	measure = func(node *yaml.Node) extent {
+		if node.Kind == yaml.AliasNode {
+			e, done := known[node.Alias]
+			if !done { // it is within its own anchor
+				e.values = maxAliased + 1
+			}
+			aliased = min(aliased+e.values, maxAliased+1)
+			return e
+		}
+		e := extent{values: 1 + len(node.Value)/valueCost}
+		for _, child := range node.Content {
+			inner := measure(child)
+			e = extent{min(e.values+inner.values, maxAliased+1), max(e.depth, inner.depth+1)}
+		}
+		if node.Anchor != "" {
+			known[node] = e
+		}
+		return e
+	}
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); err != nil && strings.Contains(err.Error(), "max depth") {
+			return errYAMLDepth
+		} else if err != nil {
+			return nil //nolint:nilerr // See above.
+		}
+		if measure(&document).depth > maxDepth {
+			return errYAMLDepth
+		} else if aliased > maxAliased {
+			return fmt.Errorf("its aliases stand for more than %d values: remove those that refer to other aliases", maxAliased)
+		}
+	}
+}
+
+var errYAMLDepth = fmt.Errorf("it is nested more than %d deep: close the brackets that were left open", maxDepth)

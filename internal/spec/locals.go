@@ -1,0 +1,123 @@
+package spec
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/talosgen/talosgen/internal/diag"
+)
+
+// evalLocals takes the locals blocks out of body and puts their values into ctx. A local that
+// fails becomes unknown, which silences the settings that use it.
+func evalLocals(body *hclsyntax.Body, ctx *hcl.EvalContext, b *budget) {
+	l := &locals{ctx: ctx, budget: b, diags: b.diags, attrs: map[string]*hclsyntax.Attribute{}, values: map[string]cty.Value{}}
+	body.Blocks = slices.DeleteFunc(body.Blocks, func(block *hclsyntax.Block) bool {
+		if block.Type == "locals" {
+			l.declare(block)
+		}
+		return block.Type == "locals"
+	})
+	for _, name := range slices.Sorted(maps.Keys(l.attrs)) {
+		l.eval(name)
+	}
+	ctx.Variables = map[string]cty.Value{"local": cty.ObjectVal(l.values)}
+}
+
+type locals struct {
+	ctx     *hcl.EvalContext
+	budget  *budget
+	diags   *diag.List
+	attrs   map[string]*hclsyntax.Attribute
+	values  map[string]cty.Value
+	pending []string // the chain of locals being evaluated
+}
+
+func (l *locals) declare(b *hclsyntax.Block) {
+	if len(b.Labels) > 0 {
+		l.diags.Errorf(b.DefRange(), "Wrong block header", "Begin this block with locals {.")
+	}
+	for _, inner := range b.Body.Blocks {
+		l.diags.Errorf(inner.TypeRange, "Setting written as a block", "Write it with an equals sign: %s = { ... }.", inner.Type)
+	}
+	for name, attr := range b.Body.Attributes {
+		if first, twice := l.attrs[name]; twice {
+			l.diags.Errorf(attr.NameRange, "Name used twice", "There is already a local %q on line %d. Rename or remove one of the two.", name, first.NameRange.Start.Line)
+			continue
+		}
+		l.attrs[name] = attr
+	}
+}
+
+func (l *locals) eval(name string) cty.Value {
+	if val, done := l.values[name]; done {
+		return val
+	}
+	attr := l.attrs[name]
+	if i := slices.Index(l.pending, name); i >= 0 {
+		l.diags.Errorf(attr.NameRange, "Local refers to itself", "Its value depends on itself: %s → %s. Break the circle.", strings.Join(l.pending[i:], " → "), name)
+		return cty.DynamicVal
+	}
+	l.pending = append(l.pending, name)
+	used := map[string]cty.Value{}
+	for _, traversal := range attr.Expr.Variables() {
+		if other := localName(traversal); l.attrs[other] != nil {
+			used[other] = l.eval(other)
+		}
+	}
+	l.pending = l.pending[:len(l.pending)-1]
+
+	ctx := l.ctx.NewChild()
+	ctx.Variables = map[string]cty.Value{"local": cty.ObjectVal(used)}
+	val, problems := attr.Expr.Value(ctx)
+	if problems.HasErrors() {
+		l.diags.Add(explainNames(problems, attr.Expr, slices.Sorted(maps.Keys(l.attrs)))...)
+		val = cty.DynamicVal
+	}
+	l.values[name] = l.budget.pay(val, attr.Expr.Range())
+	return l.values[name]
+}
+
+// localName gives x for local.x and local["x"], and "" for any other reference.
+func localName(t hcl.Traversal) string {
+	if t.RootName() != "local" || len(t) < 2 {
+		return ""
+	}
+	switch step := t[1].(type) {
+	case hcl.TraverseAttr:
+		return step.Name
+	case hcl.TraverseIndex:
+		if step.Key.Type() == cty.String {
+			return step.Key.AsString()
+		}
+	}
+	return ""
+}
+
+// explainNames rewords HCL's errors about unknown names in expr, which speak of variables and
+// objects that a spec does not have.
+func explainNames(problems hcl.Diagnostics, expr hcl.Expression, declared []string) hcl.Diagnostics {
+	// A loop repeats its problems, and a few tell as much as all.
+	problems, variables := problems[:min(len(problems), 100)], expr.Variables()
+	for _, p := range problems {
+		for _, t := range variables {
+			if p.Subject == nil || !t.SourceRange().Overlaps(*p.Subject) {
+				continue
+			}
+			switch name := localName(t); {
+			case t.RootName() != "local" && p.Summary == "Unknown variable":
+				p.Summary = "Unknown name"
+				p.Detail = fmt.Sprintf("%q means nothing here. Put text in double quotes, write true and false in lower case, and refer to a local as local.NAME.", t.RootName())
+			case name != "" && !slices.Contains(declared, name):
+				p.Summary = "Unknown local"
+				p.Detail = fmt.Sprintf("No locals block declares %q. %s", name, diag.Suggest(name, declared, "Declare it in one."))
+			}
+		}
+	}
+	return problems
+}

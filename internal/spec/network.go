@@ -1,0 +1,96 @@
+package spec
+
+import (
+	"fmt"
+	"net"
+	"reflect"
+	"strings"
+)
+
+// Network is a network block: one NIC of every node.
+type Network struct {
+	Block
+	Primary Value[bool] `hcl:"primary" unset:"true for the first" effect:"replace" doc:"Whether Talos, etcd, the kubelet and the VIP use this network."`
+	Link
+	Hosts []NetworkHost `hcl:"host" label:"NAME" doc:"Overrides the network's settings on one host."`
+}
+
+// NetworkHost is a host block within a network.
+type NetworkHost struct {
+	Block
+	Range Value[Subnet] `hcl:"range" effect:"reboot replace" doc:"The part of cidr that this host's nodes have. first_ip then counts within it."`
+	Link
+}
+
+// Link holds the settings of a network that a host may override.
+type Link struct {
+	Bridge      Value[ProxmoxID] `hcl:"bridge" default:"vmbr0" effect:"live" doc:"The Proxmox bridge or SDN VNet that the NIC joins."`
+	VLAN        Value[int]       `hcl:"vlan" range:"1..4094" effect:"live" doc:"The VLAN tag, which Proxmox adds."`
+	MTU         Value[int]       `hcl:"mtu" range:"576..65520" unset:"Proxmox's own" effect:"live" doc:"The NIC's MTU."`
+	Queues      Value[int]       `hcl:"queues" range:"1..64" effect:"live" doc:"The NIC's packet queues."`
+	DHCP        Value[bool]      `hcl:"dhcp" unset:"true without cidr and cidr6" effect:"reboot replace" doc:"Whether IPv4 addresses come from DHCP. A cidr then only says which subnet that is."`
+	CIDR        Value[Subnet]    `hcl:"cidr" effect:"reboot replace" doc:"The IPv4 subnet. A node whose primary address changes is replaced."`
+	Gateway     Value[IPv4]      `hcl:"gateway" effect:"reboot" doc:"The IPv4 default gateway."`
+	CIDR6       Value[Subnet]    `hcl:"cidr6" effect:"reboot replace" doc:"The IPv6 subnet, for static addresses."`
+	Gateway6    Value[IPv6]      `hcl:"gateway6" effect:"reboot" doc:"The IPv6 default gateway, which may be link-local."`
+	DHCP6       Value[bool]      `hcl:"dhcp6" default:"false" effect:"live" doc:"Whether nodes also ask for an IPv6 address by DHCPv6."`
+	Nameservers List[Address]    `hcl:"nameservers" unset:"the cluster's" effect:"live" doc:"The nodes' DNS servers, in place of the cluster's."`
+	Firewall    Value[bool]      `hcl:"firewall" default:"false" effect:"live" doc:"Whether the VM's firewall, with its security_groups, acts on this NIC."`
+	MACPrefix   Value[MACPrefix] `hcl:"mac_prefix" unset:"02" effect:"reboot" doc:"The first bytes of the NICs' MACs. After two bytes comes the node's primary IPv4 address."`
+}
+
+// NodeNetwork is a network block within a node.
+type NodeNetwork struct {
+	Block
+	Bridge Value[ProxmoxID] `hcl:"bridge" unset:"the network's" effect:"live" doc:"The bridge that this NIC joins."`
+	VLAN   Value[int]       `hcl:"vlan" range:"1..4094" unset:"the network's" effect:"live" doc:"This NIC's VLAN tag."`
+	IP     Value[NodeIP]    `hcl:"ip" unset:"from the pool's first_ip" effect:"live reboot replace" doc:"The IPv4 address, or under DHCP its reservation."`
+	IP6    Value[IPv6]      `hcl:"ip6" unset:"from the pool's first_ip" effect:"reboot replace" doc:"The IPv6 address."`
+	MAC    Value[MAC]       `hcl:"mac" unset:"the lock's; at first derived from the names" effect:"reboot" doc:"This NIC's MAC address."`
+}
+
+// On gives the network's settings on a host, and that host's block, which may be empty.
+func (n *Network) On(host HostName) (Link, *NetworkHost) {
+	link, block := n.Link, new(NetworkHost)
+	for i := range n.Hosts {
+		if strings.EqualFold(n.Hosts[i].Name, string(host)) {
+			block = &n.Hosts[i]
+			overlay(reflect.ValueOf(&link).Elem(), reflect.ValueOf(&block.Link).Elem())
+		}
+	}
+	link.DHCP.Derive(link.CIDR.Unset() && link.CIDR6.Unset())
+	return link, block
+}
+
+// defaultNetwork is DHCP on vmbr0.
+func defaultNetwork(at Block) Network {
+	n := Network{Block: Block{"lan", at.At}}
+	setDefaults(reflect.ValueOf(&n).Elem())
+	return n
+}
+
+// IPv6 is an IPv6 address.
+type IPv6 struct{ Address }
+
+// UnmarshalText reads an address without a prefix length.
+func (a *IPv6) UnmarshalText(text []byte) error {
+	if err := a.Address.UnmarshalText(text); err != nil || a.Is6() {
+		return err
+	}
+	return fmt.Errorf("%q is an IPv4 address: write an IPv6 address here", text)
+}
+
+// MACPrefix is the first one to four bytes of a MAC, in lower case with colons.
+type MACPrefix string
+
+// UnmarshalText reads pairs of hex digits.
+func (p *MACPrefix) UnmarshalText(text []byte) error {
+	prefix := strings.TrimSuffix(strings.ReplaceAll(strings.ToLower(string(text)), "-", ":"), ":")
+	size := strings.Count(prefix, ":") + 1
+	hw, err := net.ParseMAC(prefix + strings.Repeat(":01", max(0, 6-size)))
+	if err != nil || size > 4 || hw[0]&1 != 0 {
+		return fmt.Errorf(`%q cannot begin a MAC address: write one to four bytes, the first of them even, as in "bc:24:11"`, text)
+	}
+	*p = MACPrefix(prefix)
+	return nil
+}

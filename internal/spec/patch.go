@@ -1,0 +1,121 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/talosgen/talosgen/internal/diag"
+)
+
+// Patch is a user's Talos config patch.
+type Patch struct {
+	// Path is the patch's file, relative to the spec. It is empty for a patch within the spec.
+	Path string
+	// File is Path as diagnostics name it.
+	File string
+	// Name tells the patch from the spec's others, and stays the same when those change.
+	Name string
+	// YAML is the patch. It is empty when the file could not be read.
+	YAML string
+	// UTF8 is false for a file that tofu could not read as it is.
+	UTF8 bool
+}
+
+func (p Patch) String() string { return p.Name }
+
+func (p *Patch) parseValue(val cty.Value) error {
+	if val.Type() != cty.String {
+		if !val.CanIterateElements() {
+			return errors.New("this is not a patch: write an object, YAML text of several lines, or the path of a file")
+		}
+		text, err := EncodeYAML(yamlNode(val))
+		p.YAML = string(text)
+		return err
+	}
+	text := strings.ReplaceAll(val.AsString(), "\r\n", "\n")
+	line := strings.TrimSpace(text)
+	// One line can be YAML too, as jsonencode and yamlencode give it.
+	if strings.Contains(line, "\n") || strings.Contains(line, ": ") || strings.HasPrefix(line, "{") || strings.HasPrefix(line, "[") ||
+		strings.HasSuffix(text, "\n") && (line == "" || strings.HasPrefix(line, "#")) {
+		p.YAML = text
+		return nil
+	}
+	var err error
+	p.Path, err = relativePath(strings.TrimPrefix(line, "@")) // talosctl marks files with @
+	return err
+}
+
+// loadPatches reads the patch files of a block and names its patches.
+func (l *loader) loadPatches(m *Machine, owner string) {
+	inline := 0
+	for i := range m.Patches.Items {
+		item := &m.Patches.Items[i]
+		p := &item.Val
+		if p.Path == "" {
+			inline++
+			p.Name = fmt.Sprintf("%s-%d", owner, inline)
+			continue
+		}
+		p.Name, p.File = p.Path, path.Join(l.dir, p.Path)
+		text, isUTF8, err := l.readText(p.Path)
+		if err != nil {
+			l.diags.Errorf(item.At, "Cannot read patch", "%s", diag.Sentence(err))
+			continue
+		}
+		// A line break at the end keeps an empty file apart from an unread one.
+		p.YAML, p.UTF8 = strings.TrimSuffix(string(text), "\n")+"\n", isUTF8
+		l.diags.AddFile(p.File, &hcl.File{Bytes: []byte(p.YAML)})
+	}
+}
+
+// EncodeYAML writes v in the style of all YAML that talosgen makes.
+func EncodeYAML[T any](v T) ([]byte, error) {
+	var out strings.Builder
+	enc := yaml.NewEncoder(&out)
+	enc.SetIndent(2)
+	err := errors.Join(enc.Encode(v), enc.Close())
+	return []byte(out.String()), err
+}
+
+// yamlNode converts a value for the encoder, which quotes only what needs it. The keys that say
+// what a document is come first.
+func yamlNode(val cty.Value) *yaml.Node {
+	scalar := func(tag, text string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Tag: tag, Value: text} }
+	switch t := val.Type(); {
+	case val.IsNull():
+		return scalar("!!null", "null")
+	case t == cty.String:
+		// Encode also quotes the words that older YAML reads as booleans, such as "off".
+		node := scalar("!!str", val.AsString())
+		_ = node.Encode(val.AsString())
+		return node
+	case t == cty.Bool:
+		return scalar("!!bool", strconv.FormatBool(val.True()))
+	case t == cty.Number:
+		text, _ := textOf(val)
+		return scalar("", text)
+	case t.IsObjectType() || t.IsMapType():
+		var head, rest []*yaml.Node
+		for it := val.ElementIterator(); it.Next(); {
+			key, element := it.Element()
+			if name := key.AsString(); name == "apiVersion" || name == "kind" || name == "name" {
+				head = append(head, yamlNode(key), yamlNode(element))
+			} else {
+				rest = append(rest, yamlNode(key), yamlNode(element))
+			}
+		}
+		return &yaml.Node{Kind: yaml.MappingNode, Content: append(head, rest...)}
+	}
+	node := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, element := range val.AsValueSlice() {
+		node.Content = append(node.Content, yamlNode(element))
+	}
+	return node
+}

@@ -1,0 +1,63 @@
+package spec
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/talosgen/talosgen/internal/diag"
+)
+
+// Rollout is the rollout block.
+type Rollout struct {
+	Block
+	MaxUnavailableWorkers Value[int]      `hcl:"max_unavailable_workers" default:"1" range:"1..5000" effect:"none" doc:"How many workers apply and reboot take down together. Control planes go one at a time."`
+	DrainTimeout          Value[Duration] `hcl:"drain_timeout" default:"10m" effect:"none" doc:"How long a node's pods and volumes may take to leave it. After that the run stops; nothing is forced."`
+	NodeTimeout           Value[Duration] `hcl:"node_timeout" default:"15m" effect:"none" doc:"How long a node may take to come back, the cluster to be healthy before a step, and the check to end."`
+	Check                 List[Argument]  `hcl:"check" effect:"none" doc:"A program and its arguments, run in the spec's folder before each step. Unless it exits 0, the run stops."`
+}
+
+// Duration is a time limit.
+type Duration struct{ time.Duration }
+
+// UnmarshalText reads "90s", "20 m" or "1H30M".
+func (d *Duration) UnmarshalText(text []byte) error {
+	compact := strings.ToLower(strings.Join(strings.Fields(string(text)), ""))
+	if _, err := strconv.ParseFloat(compact, 64); err == nil {
+		return fmt.Errorf(`%[1]s has no unit: write "%[1]ss" or "%[1]sm"`, compact)
+	}
+	parsed, err := time.ParseDuration(compact)
+	if err != nil {
+		return fmt.Errorf(`%q is not a duration: write a number and s, m or h, such as "90s" or "20m"`, text)
+	} else if parsed < time.Second {
+		return fmt.Errorf(`%q leaves no time: write "1s" or more`, text)
+	}
+	d.Duration = parsed
+	return nil
+}
+
+func (d Duration) String() string {
+	text := strings.Replace(d.Duration.String(), "m0s", "m", 1)
+	return strings.Replace(text, "h0m", "h", 1)
+}
+
+// Argument is one word of a command. Its spaces count.
+type Argument string
+
+func (a *Argument) parseValue(val cty.Value) error {
+	text, err := textOf(val)
+	if err == nil && val.Type() == cty.String {
+		text = val.AsString()
+	}
+	*a = Argument(text)
+	return err
+}
+
+func checkRollout(r *Rollout, diags *diag.List) {
+	if len(r.Check.Items) > 0 && strings.TrimSpace(string(r.Check.Items[0].Val)) == "" {
+		diags.Errorf(r.Check.Items[0].At, "Check without a program", `The first item is the program to run. Name one, as in check = ["./healthy.sh"].`)
+	}
+}
