@@ -1,0 +1,46 @@
+package addon
+
+import (
+	"cmp"
+
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+func (b *builder) argoCD() {
+	a := &b.cluster.Addons.ArgoCD
+	if !a.Exists() {
+		return
+	}
+	const namespace = "argocd"
+	note(b, "addon argocd", "", a)
+	// A hook makes the password of its Redis.
+	r := release{addon: "argocd", Chart: Chart{Name: "argo-cd", Namespace: namespace, Repository: "https://argoproj.github.io/argo-helm", Version: "10.1.1", Hooks: true}}
+	r.values = tree{"fullnameOverride": "argocd"}
+	if b.follows(a) {
+		r.objects = []tree{object("argoproj.io/v1alpha1", "Application", tree{"name": "root", "namespace": namespace}, tree{
+			"project":     "default",
+			"source":      tree{"repoURL": a.Source.String(), "path": a.Path.String(), "targetRevision": cmp.Or(a.Revision.String(), "HEAD")},
+			"destination": tree{"server": "https://kubernetes.default.svc", "namespace": namespace},
+			"syncPolicy":  tree{"automated": tree{"prune": true, "selfHeal": true}},
+		})}
+		// Argo CD finds credentials by this label, and matches them by the URL.
+		if s := b.credentials(a, namespace); s != nil {
+			s.Labels["argocd.argoproj.io/secret-type"], s.Text["type"], s.Text["url"] = "repository", "git", a.Source.String()
+		}
+	}
+	b.install(r, a.Chart)
+}
+
+// follows reports whether a GitOps add-on has a repository.
+func (b *builder) follows(a *spec.GitOps) bool {
+	for _, setting := range []spec.Source{a.Path.Source, a.Revision.Source, a.Secret.Source} {
+		if setting.Stated() && a.Source.Unset() {
+			b.diags.Errorf(setting.At, "Setting needs a repository", "This says how to follow a repository. Set repository, or remove it.")
+		}
+	}
+	b.needInstall(a.Chart, a.Path.At, a.Revision.At)
+	if a.Secret.Unset() {
+		b.needInstall(a.Chart, a.Source.At)
+	}
+	return a.Source.Stated()
+}

@@ -1,0 +1,77 @@
+package addon
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+func (b *builder) manifests() {
+	for i := range b.cluster.Addons.Manifests {
+		m := &b.cluster.Addons.Manifests[i]
+		block := "manifest " + m.Name
+		note(b, block, "", m)
+		manifest := Manifest{Name: string(manifestStage) + m.Name, Block: block, Frozen: m.Manage.Val == spec.Bootstrap, URL: m.URL.Val}
+		switch {
+		case m.URL.Unset() == m.Content.Unset():
+			b.diags.Errorf(m.At, "Manifest needs one source", "Give it either url or content.")
+		case m.URL.Stated() && !strings.HasPrefix(string(m.URL.Val), "http"):
+			b.diags.Errorf(m.URL.At, "Invalid url", "Talos downloads manifests over HTTP only. Write an https:// URL.")
+		case m.Content.Stated():
+			b.checkObjects(m.Content)
+			manifest.YAML = []byte(m.Content.Val + "\n")
+		}
+		if m.Manage.Val != spec.Never {
+			b.Manifests = append(b.Manifests, manifest)
+		}
+	}
+}
+
+// stated is as much of a Kubernetes object, or a list of them, as the checks need.
+type stated struct {
+	APIVersion string `yaml:"apiVersion"`
+	Kind       string
+	Metadata   struct{ Name string }
+	Data       yaml.Node
+	StringData yaml.Node `yaml:"stringData"`
+	Items      []stated
+}
+
+func (o stated) holdsSecret() bool {
+	return o.Kind == "Secret" && len(o.Data.Content)+len(o.StringData.Content) > 0 || slices.ContainsFunc(o.Items, stated.holdsSecret)
+}
+
+func (b *builder) checkObjects(content spec.Value[spec.Text]) {
+	if err := spec.CheckYAML([]byte(content.Val)); err != nil {
+		b.diags.Errorf(content.At, "Invalid manifest", "%s", diag.Sentence(err))
+		return
+	}
+	decoder, objects := yaml.NewDecoder(strings.NewReader(string(content.Val))), 0
+	for {
+		var o *stated
+		err := decoder.Decode(&o)
+		_, misshapen := errors.AsType[*yaml.TypeError](err)
+		switch {
+		case errors.Is(err, io.EOF) && objects > 0:
+			return
+		case err == nil && o == nil: // only comments
+			continue
+		case err != nil && !misshapen && !errors.Is(err, io.EOF):
+			b.diags.Errorf(content.At, "Invalid YAML", "In the content, %s. Correct it there; YAML is indented with spaces.", strings.TrimPrefix(err.Error(), "yaml: "))
+			return
+		case err != nil || o.APIVersion == "" || o.Kind == "" || o.Metadata.Name == "" && !strings.HasSuffix(o.Kind, "List"):
+			b.diags.Errorf(content.At, "Invalid content", `Its document %d is not a Kubernetes object. Write YAML with apiVersion, kind and metadata.name; for a file, write file("NAME.yaml").`, objects+1)
+			return
+		case o.holdsSecret():
+			b.diags.Errorf(content.At, "Secret in the spec", "This manifest would be copied into the module, which is meant to be committed. Use a secret block.")
+			return
+		}
+		objects++
+	}
+}

@@ -1,0 +1,48 @@
+package addon
+
+import "strings"
+
+func (b *builder) proxmoxCSI() {
+	a := &b.cluster.Addons.ProxmoxCSI
+	if !a.Exists() {
+		return
+	}
+	const block, name, namespace = "addon proxmox-csi", "proxmox-csi-plugin", "csi-proxmox"
+	note(b, block, "", a)
+	for _, n := range b.cluster.Nodes {
+		if !strings.HasPrefix(n.SCSIHardware.Val, "virtio") {
+			b.diags.Errorf(n.SCSIHardware.At, "CSI needs VirtIO SCSI", "The Proxmox CSI driver attaches volumes to such a controller. Remove scsi_hardware.")
+		}
+	}
+	classes, defaults := []tree{}, 0
+	for i := range a.StorageClasses {
+		s := &a.StorageClasses[i]
+		note(b, block, s.Name+".", s)
+		b.needInstall(a.Chart, s.At)
+		class := tree{"name": s.Name, "storage": s.Datastore.String(), "fstype": s.FileSystem.Val, "reclaimPolicy": s.ReclaimPolicy.Val}
+		if s.Default.Val {
+			class["annotations"] = tree{"storageclass.kubernetes.io/is-default-class": "true"}
+			if defaults++; defaults > 1 {
+				b.diags.Errorf(s.Default.At, "Two default storage classes", "An earlier one is the default already. Remove one of the two settings.")
+			}
+		}
+		classes = append(classes, class)
+	}
+	if _, replaced := valuesOf(a.Chart)["storageClass"]; replaced && len(classes) > 0 {
+		b.diags.Errorf(a.Values.At, "Storage classes given twice", "storageClass in values would replace the storage_class blocks. Write all classes in one of the two ways.")
+	}
+	b.namespace(namespace)["pod-security.kubernetes.io/enforce"] = "privileged"
+	b.grant("csi", a.Block, name, namespace, "VM.Audit", "VM.Config.Disk", "Datastore.Allocate", "Datastore.AllocateSpace", "Datastore.Audit")
+	b.install(release{
+		addon: "proxmox-csi",
+		Chart: Chart{Name: name, Namespace: namespace, Repository: proxmoxCharts, Version: "0.5.9"},
+		values: tree{
+			"existingConfigSecret": name,
+			"storageClass":         classes,
+			// The controller has the token, and stays off the workers.
+			"nodeSelector": tree{controlPlaneRole: ""},
+			"tolerations":  []tree{{"key": controlPlaneRole, "effect": "NoSchedule"}},
+			"node":         tree{"tolerations": []tree{{"operator": "Exists"}}},
+		},
+	}, a.Chart)
+}

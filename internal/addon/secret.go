@@ -1,0 +1,87 @@
+package addon
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+// Secret is a Kubernetes Secret without its secret values. The maps are by the Secret's keys.
+type Secret struct {
+	Name, Namespace, Type string
+	Labels                map[string]string
+	Text                  map[string]string // what is no secret
+	FromEnv, FromFile     map[string]string
+	FromAccess            map[string]string // keys of Set.Access
+
+}
+
+func texts[K, V ~string](m spec.Map[K, V]) map[string]string {
+	plain := map[string]string{}
+	for key, value := range m.Entries {
+		plain[string(key)] = string(value.Val)
+	}
+	return plain
+}
+
+func (b *builder) readSecrets() {
+	for i := range b.cluster.Addons.Secrets {
+		s := &b.cluster.Addons.Secrets[i]
+		note(b, "secret "+s.Name, "", s)
+		b.secrets[s.Name] = &Secret{
+			Name: s.Name, Namespace: s.Namespace.String(), Type: s.Type.String(),
+			Labels: texts(s.Labels), Text: map[string]string{}, FromEnv: texts(s.FromEnv), FromFile: texts(s.FromFile),
+		}
+		if len(s.FromEnv.Entries)+len(s.FromFile.Entries) == 0 && !s.FromEnv.Broken() && !s.FromFile.Broken() {
+			b.diags.Errorf(s.At, "Empty secret", `Say where its values come from, as in from_env = { key = "NAME_OF_A_VARIABLE" }.`)
+		}
+		for _, key := range s.FromFile.Keys() {
+			if _, twice := s.FromEnv.Entries[key]; twice {
+				b.diags.Errorf(s.FromFile.Entries[key].At, "Key used twice", "from_env has %q too. Remove one.", key)
+			}
+		}
+	}
+}
+
+// credentials finds the secret that an add-on names, and moves it to that add-on's namespace.
+func (b *builder) credentials(a *spec.GitOps, namespace string) *Secret {
+	name := a.Secret
+	s := b.secrets[name.String()]
+	switch {
+	case !name.Stated():
+	case s == nil:
+		b.diags.Errorf(name.At, "Unknown secret", "There is no secret block %q. %s", name.Val, diag.Suggest(name.String(), slices.Sorted(maps.Keys(b.secrets)), "Add one."))
+	case s.Namespace != "" && s.Namespace != namespace:
+		b.diags.Errorf(name.At, "Secret in another namespace", "This add-on reads its secret in %s, and that one is in %s. Remove its namespace, or name another.", namespace, s.Namespace)
+	default:
+		s.Namespace = namespace
+		b.Settings["secret "+s.Name]["namespace"], b.Settings["secret "+s.Name]["repository"] = namespace, a.Source.String()
+	}
+	return s
+}
+
+func (b *builder) placeSecrets() {
+	for name, s := range b.secrets {
+		s.Namespace = cmp.Or(s.Namespace, "default")
+		b.namespace(s.Namespace)
+		b.Manifests = append(b.Manifests, Manifest{Name: string(secretStage) + "secret-" + name, Block: "secret " + name, Secret: s})
+	}
+}
+
+// Variables lists the environment variables that the secrets come from.
+func (s *Set) Variables() []string {
+	var names []string
+	for _, m := range s.Manifests {
+		if m.Secret != nil {
+			names = slices.AppendSeq(names, maps.Values(m.Secret.FromEnv))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// ModuleVariable is the module's sensitive variable for an environment variable.
+func ModuleVariable(env string) string { return "env_" + env }

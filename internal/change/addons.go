@@ -1,0 +1,63 @@
+package change
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/talosgen/talosgen/internal/addon"
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+func keysOfBoth[T any](a, b map[string]T) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// compareAddons notes the changes of add-ons, manifests and secrets that reach the machine
+// configs, and returns those that do not.
+func (c *comparison) compareAddons() (other []Cause) {
+	a, b := c.before.Configs.Addons, c.after.Configs.Addons
+	for _, block := range keysOfBoth(a.Settings, b.Settings) {
+		var causes []Cause
+		was, is := a.Settings[block], b.Settings[block]
+		switch {
+		case was == nil:
+			causes = []Cause{{Setting: block, Note: "added"}}
+		case is == nil:
+			causes = []Cause{{Setting: block, Note: "removed from the config; its objects stay in Kubernetes"}}
+		default:
+			for _, name := range keysOfBoth(was, is) {
+				if long := strings.Contains(was[name]+is[name], "\n") || len(was[name]+is[name]) > 160; was[name] != is[name] && long {
+					causes = append(causes, Cause{Setting: block + " " + name, Note: "changed"})
+				} else if was[name] != is[name] {
+					causes = append(causes, NewCause(block+" "+name, was[name], is[name], spec.None))
+				}
+			}
+		}
+		if a.Talos == b.Talos && slices.EqualFunc(manifestsOf(a, block), manifestsOf(b, block), sameManifest) {
+			other = append(other, causes...)
+			continue
+		}
+		for _, cause := range causes {
+			cause.Effect = spec.Live
+			c.addons = append(c.addons, cause)
+		}
+	}
+	return other
+}
+
+func manifestsOf(set *addon.Set, block string) []addon.Manifest {
+	return slices.DeleteFunc(slices.Clone(set.Manifests), func(m addon.Manifest) bool { return m.Block != block })
+}
+
+// sameManifest holds for one that is frozen on both sides, whatever the spec now says of it.
+func sameManifest(a, b addon.Manifest) bool {
+	if a.Frozen && b.Frozen {
+		return a.Name == b.Name
+	}
+	a.Frozen = b.Frozen
+	return reflect.DeepEqual(a, b)
+}

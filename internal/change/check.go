@@ -1,0 +1,122 @@
+package change
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/talosgen/talosgen/internal/cluster"
+	"github.com/talosgen/talosgen/internal/talos"
+)
+
+// checkCluster finds the changes that the cluster as a whole cannot take, or takes badly.
+func (c *comparison) checkCluster() error {
+	was, is := c.before.Cluster, c.after.Cluster
+	if was.Name != is.Name {
+		c.diags.Errorf(is.At, "Cluster renamed", "This cluster is %q, and its name is part of its certificates and its VMs' tags. Change the name back. To build a second cluster, copy the spec to a file of another name.", was.Name)
+	}
+	if err := CheckTalosStep(was.TalosVersion.Val, is.TalosVersion.Val, was.KubernetesVersion.Val); err != nil {
+		c.diags.Errorf(is.TalosVersion.At, "Talos cannot make this step", "%s.", err)
+	}
+	if err := CheckKubernetesStep(was.KubernetesVersion.Val, is.KubernetesVersion.Val); err != nil {
+		c.diags.Errorf(is.KubernetesVersion.At, "Kubernetes cannot make this step", "%s.", err)
+	}
+	if contract := is.ConfigContract; contract.Val != was.ConfigContract.Val && !contract.Stated() {
+		c.diags.Errorf(is.At, "Config contract drifts", "The contract goes from %s to %s although the spec does not ask for it, which means that the lock was lost or edited. Restore the lock from git.", was.ConfigContract.Val, contract.Val)
+	}
+
+	if was.Image.Source.Val == "iso" && is.Image.Source.Val != "iso" {
+		c.diags.Errorf(is.Image.Source.Or(is.At), "The ISO cannot be left", "%s.", ErrLeavesISO)
+	}
+
+	// From the merged configs, since a patch can set these too.
+	before, err := c.before.Configs.Merged(was.Nodes[0])
+	if err != nil {
+		return err
+	}
+	after, err := c.after.Configs.Merged(is.Nodes[0])
+	if err != nil {
+		return err
+	}
+	if a, b := before.Cluster().Endpoint().String(), after.Cluster().Endpoint().String(); a != b {
+		c.diags.Warnf(is.Endpoint.Or(is.VIP.Or(is.At)), "Cluster endpoint changes", "It goes from %s to %s. "+NewEndpoint, a, b)
+	}
+	if a, b := before.Cluster().Network().PodCIDRs(), after.Cluster().Network().PodCIDRs(); !slices.Equal(a, b) {
+		c.diags.Warnf(is.PodCIDRs.Or(is.At), "Pod range changes", "It goes from %s to %s. "+NewPodRange, strings.Join(a, ", "), strings.Join(b, ", "))
+	}
+	if a, b := before.Cluster().Network().ServiceCIDRs(), after.Cluster().Network().ServiceCIDRs(); !slices.Equal(a, b) {
+		c.diags.Warnf(is.ServiceCIDRs.Or(is.At), "Service range changes", "It goes from %s to %s. "+NewServiceRange, strings.Join(a, ", "), strings.Join(b, ", "))
+	}
+	return nil
+}
+
+// What follows from changes that Kubernetes takes badly.
+const (
+	NewEndpoint     = "Every kubeconfig must be fetched again, and pods must restart, because their service account tokens name the old endpoint as issuer. Keep the old address working until then."
+	NewPodRange     = "A node keeps the pod subnet that it was given, so pod traffic breaks until each Node object has been deleted and its node has joined again. A new cluster is safer."
+	NewServiceRange = "Services keep their addresses, cluster DNS included, until each is created again. A new cluster is safer."
+)
+
+// ErrLeavesISO is why VMs that have an ISO keep one.
+const ErrLeavesISO = stepError(`The VMs have a CD drive, and the Proxmox provider would connect it to the host's drive in place of removing it. Keep source = "iso", which an installed node does not notice`)
+
+// stepError is a sentence without its full stop, for a diagnostic or a refusal.
+type stepError string
+
+func (e stepError) Error() string { return string(e) }
+
+func stepErrorf(format string, args ...any) error { return stepError(fmt.Sprintf(format, args...)) }
+
+// between lists the lines strictly between two, in the direction of travel.
+func between(from, to talos.Minor) []string {
+	var lines []string
+	for minor := min(from.Minor, to.Minor) + 1; minor < max(from.Minor, to.Minor); minor++ {
+		lines = append(lines, talos.Minor{Major: from.Major, Minor: minor}.String())
+	}
+	if to.Before(from) {
+		slices.Reverse(lines)
+	}
+	return lines
+}
+
+// CheckTalosStep says why nodes that run kubernetes cannot go from one Talos to another at once.
+func CheckTalosStep(from, to, kubernetes talos.Version) error {
+	if skipped := between(from.Line(), to.Line()); len(skipped) > 0 {
+		return stepErrorf("Talos moves one minor version at a time, and %s to %s skips some. Go through the last release of %s, and apply each before the next", from, to, strings.Join(skipped, ", then "))
+	}
+	// Talos is rolled first, so the new one must run the old Kubernetes.
+	oldest, newest, known := talos.KubernetesRange(to.Line())
+	if line := kubernetes.Line(); known && (line.Before(oldest) || newest.Before(line)) {
+		return stepErrorf("Talos %s cannot run Kubernetes %s, which the nodes would still have when they get it. Apply the Kubernetes version first, and Talos afterwards", to, kubernetes)
+	}
+	return nil
+}
+
+// CheckKubernetesStep says why a cluster cannot go from one Kubernetes to another at once.
+func CheckKubernetesStep(from, to talos.Version) error {
+	if to.Line().Before(from.Line()) {
+		return stepErrorf("Kubernetes cannot go back a minor version, from %s to %s. Stay on %s, or build a new cluster", from, to, from.Line())
+	}
+	if skipped := between(from.Line(), to.Line()); len(skipped) > 0 {
+		return stepErrorf("Kubernetes moves one minor version at a time, and %s to %s skips some. Go through %s, and apply each before the next", from, to, strings.Join(skipped, ", then "))
+	}
+	return nil
+}
+
+// checkInPlace finds what a node that keeps its disks cannot take.
+func (c *comparison) checkInPlace(was, is *cluster.Node, config *configChange) {
+	const rebuild = "add a new node with it and remove this one, or apply with --replace"
+	if is.Disk.Val < was.Disk.Val {
+		c.diags.Errorf(is.Disk.Or(is.At), "Disk cannot shrink", "The disk of %s would go from %s to %s, and Proxmox only grows disks. Keep it at %[2]s, or for the smaller size %[4]s.", is.Name, was.Disk.Val, is.Disk.Val, rebuild)
+	}
+	c.checkDataDisks(was, is)
+	if was.Host != is.Host && (len(was.PCI) > 0 || c.before.Cluster.HasLocalISO()) {
+		c.diags.Errorf(is.Block.Host.Or(is.At), "Node cannot move", "%s has a PCI device or an ISO of its host, so Proxmox cannot migrate it to %s. Keep it on %s, or for the new host %s.", is.Name, is.Host, was.Host, rebuild)
+	}
+	if old, nic := was.Primary(), is.Primary(); nic.DHCP.Val && old.MAC != nic.MAC {
+		c.diags.Warnf(is.At, "Lease changes", "%s gets the MAC %s, and with it another address, which etcd and the module would not follow. First give that MAC a reservation of the node's present address.", is.Name, nic.MAC)
+	}
+	if config.reencrypts != "" {
+		c.diags.Errorf(is.Patches.Or(is.At), "Encryption cannot change in place", "A patch turns the encryption of %s on or off, or replaces all its keys, for %s, which would accept that and then fail to open the volume. Undo it, or for the new setting %s.", config.reencrypts, is.Name, rebuild)
+	}
+}

@@ -1,0 +1,189 @@
+package change
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"github.com/talosgen/talosgen/internal/cluster"
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/machineconfig"
+	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/talos"
+)
+
+// Side is a cluster before or after a change. The zero value is no cluster.
+type Side struct {
+	Cluster *cluster.Cluster
+	Configs *machineconfig.Configs
+}
+
+type comparison struct {
+	before, after Side
+	diags         *diag.List
+	clusterWide   []spec.Difference
+	addons        []Cause
+	configs       map[string]*configChange
+}
+
+// Compare works out each node's effect. It reports the changes that cannot work as errors, and
+// the dangerous ones as warnings, at their place in the newer spec.
+func Compare(before, after Side, diags *diag.List) (*Report, error) {
+	c := &comparison{before: before, after: after, diags: diags, configs: map[string]*configChange{}}
+	report, former := new(Report), map[string]*cluster.Node{}
+	if before.Cluster != nil {
+		for _, n := range before.Cluster.Nodes {
+			former[n.Name] = n
+		}
+		report.Other = c.compareCluster()
+		if err := c.checkCluster(); err != nil {
+			return nil, err
+		}
+	}
+	for _, n := range after.Cluster.Nodes {
+		changed := Node{Name: n.Name, Role: n.Role}
+		if was := former[n.Name]; was == nil {
+			changed.Causes = membership(n, before.Cluster, spec.Create)
+		} else if err := c.compareNode(was, n, &changed); err != nil {
+			return nil, fmt.Errorf("comparing the configs of %s: %w", n.Name, err)
+		}
+		if delete(former, n.Name); len(changed.Causes) == 0 {
+			report.Unchanged++
+			continue
+		}
+		report.Nodes = append(report.Nodes, changed)
+	}
+	for i := 0; len(former) > 0; i++ {
+		if n := before.Cluster.Nodes[i]; former[n.Name] != nil {
+			report.Nodes = append(report.Nodes, Node{Name: n.Name, Role: n.Role, Causes: membership(n, after.Cluster, spec.Destroy)})
+			delete(former, n.Name)
+		}
+	}
+	return report, nil
+}
+
+// compareCluster notes the settings that reach every node, and returns those that reach none.
+func (c *comparison) compareCluster() (other []Cause) {
+	a, b := c.before.Cluster, c.after.Cluster
+	c.clusterWide = spec.Differences(&a.Cluster, &b.Cluster)
+	qualified := func(block string, differences []spec.Difference) {
+		for _, d := range differences {
+			// A host shows as the nodes that move, and the region as their labels.
+			if d.Name = block + "." + d.Name; d.Name == "image.source" && (d.Old == "iso" || d.New == "iso") {
+				d.Effect = spec.Reboot // a CD drive comes or goes
+			}
+			if d.Effect == spec.None {
+				other = append(other, causeOf(d))
+			} else if d.Name != "proxmox.hosts" && d.Name != "proxmox.region" {
+				c.clusterWide = append(c.clusterWide, d)
+			}
+		}
+	}
+	qualified("proxmox", spec.Differences(&a.Proxmox, &b.Proxmox))
+	qualified("image", spec.Differences(&a.Image, &b.Image))
+	for _, host := range b.Hosts {
+		if was, is := a.SSHAddresses[host], b.SSHAddresses[host]; was != is {
+			other = append(other, NewCause("ssh_address of "+string(host), string(was), string(is), spec.None))
+		}
+	}
+	other = append(other, c.compareAddons()...)
+	qualified("rollout", spec.Differences(&a.Rollout, &b.Rollout))
+	qualified("state", spec.Differences(&a.State, &b.State))
+	if was, is := backendText(a.State.Backend), backendText(b.State.Backend); was != is {
+		other = append(other, NewCause("state.backend", was, is, spec.None))
+	}
+	return other
+}
+
+func backendText(b spec.Backend) string {
+	if !b.Exists() {
+		return ""
+	}
+	return strings.Join(append([]string{b.Name}, strings.Fields(string(hclwrite.Format(b.Body.BuildTokens(nil).Bytes())))...), " ")
+}
+
+func causeOf(d spec.Difference) Cause {
+	cause := NewCause(d.Name, d.Old, d.New, d.Effect)
+	cause.DiskOnly = d.Effect == spec.Destroy
+	return cause
+}
+
+// membership says why a node is in one cluster and not in the other.
+func membership(n *cluster.Node, other *cluster.Cluster, effect spec.Effect) []Cause {
+	verb := map[spec.Effect]string{spec.Create: "added", spec.Destroy: "removed"}[effect]
+	i := -1
+	if other != nil {
+		i = slices.IndexFunc(other.Nodes, func(o *cluster.Node) bool { return o.Pool == n.Pool })
+	}
+	if i < 0 {
+		return []Cause{{Setting: "pool " + n.Pool, Effect: effect, Note: verb}}
+	}
+	before, after := other.Nodes[i].PoolBlock, n.PoolBlock
+	if effect == spec.Destroy {
+		before, after = after, before
+	}
+	var causes []Cause
+	for _, d := range spec.Differences(before, after) {
+		if slices.Contains([]string{"count", "skip", "name_format", "first_number"}, d.Name) {
+			causes = append(causes, NewCause(d.Name, d.Old, d.New, effect))
+		}
+	}
+	if len(causes) == 0 {
+		return []Cause{{Setting: "node", Effect: effect, Note: verb}}
+	}
+	return causes
+}
+
+// inConfigOnly are the settings that change a node only if they change its merged config, which a
+// patch may prevent. So are most of the cluster's.
+var inConfigOnly = []string{"labels", "taints", "dhcp6", "nameservers"}
+
+// onEveryVM are the cluster's settings that change a node whatever its config says.
+var onEveryVM = []string{"talos_version", "image.source", "image.secure_boot", "proxmox.resource_pool", "proxmox.snippets_datastore"}
+
+// controlPlanesOnly are the cluster's settings that workers' configs do not have.
+var controlPlanesOnly = []string{"vip", "schedule_on_control_planes"}
+
+func (c *comparison) compareNode(was, is *cluster.Node, changed *Node) error {
+	var onVM, inConfig []Cause
+	for _, d := range slices.Concat(placement(was, is), devices(was, is), spec.Differences(&was.Machine, &is.Machine)) {
+		switch name, _, _ := strings.Cut(d.Name, "."); {
+		case name == "patches": // judged by what they do
+		case slices.Contains(inConfigOnly, name) || strings.HasSuffix(d.Name, ".dhcp6") || strings.HasSuffix(d.Name, ".nameservers"):
+			inConfig = append(inConfig, causeOf(d))
+		default:
+			onVM = append(onVM, causeOf(d))
+		}
+	}
+	for _, d := range c.clusterWide {
+		if slices.Contains(onEveryVM, d.Name) {
+			onVM = append(onVM, causeOf(d))
+		} else if is.Role == talos.ControlPlane || !slices.Contains(controlPlanesOnly, d.Name) {
+			inConfig = append(inConfig, causeOf(d))
+		}
+	}
+	// Manifests are in the control planes' configs only, and the module puts them there.
+	if is.Role == talos.ControlPlane {
+		onVM = append(onVM, c.addons...)
+	}
+	if c.before.Configs.Addons.Talos != c.after.Configs.Addons.Talos && is.Role == talos.Worker {
+		inConfig = append(inConfig, c.addons...)
+	}
+	config, err := c.compareConfig(was, is, onVM, inConfig)
+	if err != nil {
+		return err
+	}
+	changed.Causes, changed.ConfigDiff = slices.Concat(onVM, config.causes), config.diff
+	if changed.LosesVM() {
+		return nil
+	}
+	c.checkInPlace(was, is, config)
+	if len(was.Disks) == 0 || len(config.diff) == 0 {
+		return nil
+	}
+	formats, err := c.formats(was, is)
+	changed.Causes = append(changed.Causes, formats...)
+	return err
+}

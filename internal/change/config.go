@@ -1,0 +1,189 @@
+package change
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/siderolabs/talos/pkg/machinery/config"
+
+	"github.com/talosgen/talosgen/internal/cluster"
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/machineconfig"
+	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/talos"
+)
+
+// configChange is what happens to a node's machine config.
+type configChange struct {
+	causes []Cause
+	diff   string
+	// reencrypts names the system volume whose encryption is turned on or off.
+	reencrypts string
+}
+
+// compareConfig keeps the causes in inConfig if the merged config changes, and adds the patches'
+// part. Encoding a config is slow, so nodes with the same causes and patches share one answer.
+func (c *comparison) compareConfig(was, is *cluster.Node, onVM, inConfig []Cause) (*configChange, error) {
+	oldPatches, newPatches := c.before.Configs.UserPatches(was), c.after.Configs.UserPatches(is)
+	repatched := !slices.EqualFunc(oldPatches, newPatches, samePatch)
+	if len(onVM)+len(inConfig) == 0 && !repatched {
+		return new(configChange), nil
+	}
+	// These differ from node to node, and do not show in the config.
+	shown := slices.DeleteFunc(slices.Clone(onVM), func(c Cause) bool {
+		return slices.Contains([]string{"vm_id", "vm_name", "host", "ip", "ip6"}, c.Setting[strings.LastIndex(c.Setting, ".")+1:])
+	})
+	key := fmt.Sprintf("%s %s %s %q %q", is.Role, was.Schematic.ID, is.Schematic.ID, shown, inConfig)
+	for _, p := range slices.Concat(oldPatches, newPatches) {
+		key = fmt.Sprintf("%s %p", key, p)
+	}
+	if repatched { // a patch may override what only some nodes have
+		key += is.Labels.String() + is.Taints.String()
+	}
+	if c.configs[key] == nil {
+		found, err := c.judgeConfig(was, is, inConfig, repatched)
+		if err != nil {
+			return nil, err
+		}
+		c.configs[key] = found
+	}
+	return c.configs[key], nil
+}
+
+func samePatch(a, b *machineconfig.Patch) bool { return bytes.Equal(a.YAML, b.YAML) }
+
+func (c *comparison) judgeConfig(was, is *cluster.Node, inConfig []Cause, repatched bool) (*configChange, error) {
+	before, err := c.before.Configs.Merged(was)
+	if err != nil {
+		return nil, err
+	}
+	after, err := c.after.Configs.Merged(is)
+	if err != nil {
+		return nil, err
+	}
+	changed, err := machineconfig.Changed(before, after)
+	if err != nil || len(changed) == 0 {
+		return new(configChange), err
+	}
+	found := &configChange{causes: slices.Clone(inConfig), reencrypts: Reencrypts(before, after)}
+	if found.diff, err = DiffConfigs(before, after); err != nil {
+		return nil, err
+	}
+
+	// The patches' part is what still differs when the old ones are laid over the new settings.
+	oldPatches := c.before.Configs.UserPatches(was)
+	bySettings, byPatches := changed, []string(nil)
+	if repatched {
+		byPatches = changed
+		if between, err := c.after.Configs.MergedWith(is, oldPatches); err == nil {
+			if byPatches, err = machineconfig.Changed(between, after); err != nil {
+				return nil, err
+			}
+		}
+		// A setting that moves into a patch, or out of one, changes nothing.
+		byPatches = slices.DeleteFunc(byPatches, func(path string) bool { return !slices.Contains(changed, path) })
+		bySettings = slices.DeleteFunc(slices.Clone(changed), func(path string) bool { return slices.Contains(byPatches, path) })
+	}
+	if slices.Contains(bySettings, "machine.disks") {
+		found.causes = append(found.causes, Cause{Setting: "data_disk", Effect: spec.Reboot, Note: "Talos mounts it at its next start"})
+	}
+	if i := slices.IndexFunc(found.causes, func(c Cause) bool { return c.Setting == "config_contract" }); i >= 0 {
+		found.causes[i].Effect = ConfigEffect(bySettings)
+	}
+	if newPatches := c.after.Configs.UserPatches(is); len(byPatches) > 0 {
+		cause := NewCause("patches", onlyIn(oldPatches, newPatches), onlyIn(newPatches, oldPatches), ConfigEffect(byPatches))
+		if slices.Contains(byPatches, "machine.kubelet.image") {
+			cause.Effect = spec.Upgrade
+		}
+		if cause.Old+cause.New == "" {
+			cause.Old, cause.New = "reordered", "reordered"
+		}
+		if cause.Note = Fields(byPatches); found.diff == "" {
+			cause.Note = "a secret in " + cause.Note
+		}
+		found.causes = append(found.causes, cause)
+	}
+	return found, nil
+}
+
+// onlyIn names the patches whose text the others lack.
+func onlyIn(patches, others []*machineconfig.Patch) string {
+	var names []string
+	for _, p := range patches {
+		if !slices.ContainsFunc(others, func(other *machineconfig.Patch) bool { return samePatch(p, other) }) {
+			names = append(names, p.User.Val.Name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// ConfigEffect is what changing these fields of a running node's config takes.
+func ConfigEffect(paths []string) spec.Effect {
+	if slices.ContainsFunc(paths, talos.NeedsReboot) {
+		return spec.Reboot
+	}
+	return spec.Live
+}
+
+// Fields names changed config fields by their section or document, those that need a reboot first.
+func Fields(paths []string) string {
+	var rebooting, live []string
+	for _, path := range paths {
+		steps := strings.SplitN(path, ".", 3)
+		section := steps[0]
+		if len(steps) > 1 && (section == "machine" || section == "cluster") {
+			section += "." + steps[1]
+		}
+		if section, _, _ = strings.Cut(section, "/"); talos.NeedsReboot(path) {
+			rebooting = append(rebooting, section)
+		} else if !slices.Contains(rebooting, section) {
+			live = append(live, section)
+		}
+	}
+	return diag.Join(slices.Concat(slices.Compact(rebooting), slices.Compact(live)), "and")
+}
+
+// DiffConfigs gives the hunks of a unified diff of two configs, without their secrets.
+func DiffConfigs(before, after config.Provider) (string, error) {
+	was, err := machineconfig.Redact(before)
+	if err != nil {
+		return "", err
+	}
+	is, err := machineconfig.Redact(after)
+	return strings.TrimPrefix(udiff.Unified("a", "b", string(was), string(is)), "--- a\n+++ b\n"), err
+}
+
+// Reencrypts names a system volume whose encryption is turned on or off, or that keeps none of its
+// keys, or gives "". A node accepts such a config, and then cannot open the volume.
+func Reencrypts(before, after config.Provider) string {
+	for _, name := range []string{"STATE", "EPHEMERAL"} {
+		was, is := keysOf(before, name), keysOf(after, name)
+		if len(was)+len(is) > 0 && !slices.ContainsFunc(was, func(key string) bool { return slices.Contains(is, key) }) {
+			return name
+		}
+	}
+	return ""
+}
+
+// keysOf tells a volume's keys apart.
+func keysOf(cfg config.Provider, name string) (keys []string) {
+	volume, _ := cfg.Volumes().ByName(name)
+	encryption := volume.Encryption()
+	if encryption == nil {
+		encryption = cfg.Machine().SystemDiskEncryption().Get(name)
+	}
+	if encryption == nil {
+		return nil
+	}
+	for _, key := range encryption.Keys() {
+		var passphrase string
+		if key.Static() != nil {
+			passphrase = string(key.Static().Key())
+		}
+		keys = append(keys, fmt.Sprint(key.Slot(), key.NodeID() != nil, key.TPM() != nil, key.KMS() != nil, passphrase))
+	}
+	return keys
+}

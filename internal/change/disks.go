@@ -1,0 +1,59 @@
+package change
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/siderolabs/talos/pkg/machinery/config"
+
+	"github.com/talosgen/talosgen/internal/cluster"
+	"github.com/talosgen/talosgen/internal/machineconfig"
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+// Formats has a cause for each data disk that a node had already, and that Talos would lay out anew.
+func Formats(n *cluster.Node, before, after config.Provider, had func(slot int) bool) []Cause {
+	var causes []Cause
+	for _, d := range n.Disks {
+		if layout := machineconfig.Layout(after, n, d); had(d.Slot) && layout != "" && layout != machineconfig.Layout(before, n, d) {
+			causes = append(causes, Cause{Setting: "data_disk " + d.Name, Effect: spec.Destroy, DiskOnly: true, Note: "mounted in another way, which can format it"})
+		}
+	}
+	return causes
+}
+
+func (c *comparison) formats(was, is *cluster.Node) ([]Cause, error) {
+	before, err := c.before.Configs.Merged(was)
+	if err != nil {
+		return nil, err
+	}
+	after, err := c.after.Configs.Merged(is)
+	if err != nil {
+		return nil, err
+	}
+	return Formats(is, before, after, func(slot int) bool {
+		return slices.ContainsFunc(was.Disks, func(d cluster.Disk) bool { return d.Slot == slot })
+	}), nil
+}
+
+// talosFolders hold what makes a node a member of its cluster.
+var talosFolders = []string{"/var/lib/etcd/", "/var/lib/kubelet/", "/var/lib/containerd/"}
+
+func (c *comparison) checkDataDisks(was, is *cluster.Node) {
+	for _, disk := range is.Disks {
+		var old cluster.Disk
+		if i := slices.IndexFunc(was.Disks, func(d cluster.Disk) bool { return d.Name == disk.Name }); i >= 0 {
+			old = was.Disks[i]
+		}
+		if disk.Size.Val < old.Size.Val {
+			c.diags.Errorf(disk.Size.At, "Disk cannot shrink", "The data disk %s would go from %s to %s, and Proxmox only grows disks. Keep it at %[2]s, or add a smaller one under another name.", disk.Name, old.Size.Val, disk.Size.Val)
+		}
+		switch path := disk.Path(); {
+		case path == old.Path() || path == "" || strings.HasPrefix(path, "/var/mnt/"):
+		case slices.ContainsFunc(talosFolders, func(folder string) bool { return strings.HasPrefix(folder, path+"/") }):
+			c.diags.Errorf(disk.Mount.At, "Mount hides Talos's data", "The data disk %s would cover what existing nodes keep in %s. Give it to new nodes, and remove the old ones.", disk.Name, path)
+		default:
+			c.diags.Warnf(disk.Mount.At, "Mount hides a folder", "After their next start, existing nodes no longer see what they keep in %s. Move that data first, if there is any.", path)
+		}
+	}
+}

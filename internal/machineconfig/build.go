@@ -1,0 +1,244 @@
+package machineconfig
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/siderolabs/talos/pkg/machinery/config"
+	"github.com/siderolabs/talos/pkg/machinery/config/configpatcher"
+
+	"github.com/talosgen/talosgen/internal/addon"
+	"github.com/talosgen/talosgen/internal/cluster"
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/talos"
+)
+
+// Patch is one patch file of the module. Nodes that share a patch share its pointer.
+type Patch struct {
+	// Path is the file's place under the module's patches folder.
+	Path string
+	YAML []byte
+	// User is the spec's patch that this is; nil for one of ours.
+	User *spec.Value[spec.Patch]
+	// Secret is set for a patch with a value that Talos itself treats as secret.
+	Secret bool
+
+	parsed configpatcher.Patch // nil when the patch is empty or has had an error
+}
+
+func (p *Patch) isVoid() bool { return p == nil || p.parsed == nil }
+
+// Configs holds what every node's machine config is made from.
+type Configs struct {
+	Addons *addon.Set
+
+	cluster *cluster.Cluster
+	diags   *diag.List
+	bases   map[talos.Role]config.Provider
+	shared  map[string]*Patch // ours by path, the user's by name
+	paths   map[string]bool
+	// merged caches configs after the patches that many nodes have in common.
+	merged map[[3]*Patch]config.Provider
+	nodes  map[*cluster.Node]*layers
+}
+
+// layers are one node's patches.
+type layers struct {
+	common [3]*Patch // for the cluster, the role and the image
+	own    *Patch
+	user   []*Patch
+}
+
+// Build makes and validates every node's config. It takes a cluster with errors too, so that bad
+// patches are found in the same run; only a cluster without any gives Configs fit for use.
+func Build(c *cluster.Cluster, diags *diag.List) *Configs {
+	b := &Configs{
+		Addons: addon.Build(c, diags), cluster: withStandIns(c), diags: diags,
+		bases: map[talos.Role]config.Provider{}, shared: map[string]*Patch{}, paths: map[string]bool{},
+		merged: map[[3]*Patch]config.Provider{}, nodes: map[*cluster.Node]*layers{},
+	}
+	errs := make([]error, len(c.Nodes))
+	for i, n := range c.Nodes {
+		errs[i] = b.collectShared(n)
+	}
+	// What is shared stays as it is from here on, so nodes can be judged side by side.
+	found := make([]diag.List, len(c.Nodes))
+	var workers sync.WaitGroup
+	for first, step := 0, runtime.GOMAXPROCS(0); first < step; first++ {
+		workers.Go(func() {
+			for i := first; i < len(c.Nodes); i += step {
+				if errs[i] == nil {
+					errs[i] = b.finish(c.Nodes[i], &found[i])
+				}
+			}
+		})
+	}
+	workers.Wait()
+	for i := range found {
+		diags.Add(found[i].Items()...)
+	}
+	// Our own patches fail only on values that have had their message.
+	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 && !diags.HasErrors() {
+		n := c.Nodes[i]
+		diags.Errorf(n.At, "Cannot build the machine config", "For %s, %v. This is a fault of talosgen: please report it with this spec.", n.Name, errs[i])
+	}
+	return b
+}
+
+// withStandIns fills the values that an earlier error left open.
+func withStandIns(c *cluster.Cluster) *cluster.Cluster {
+	c = new(*c)
+	fill(&c.TalosVersion, talos.Newest)
+	fill(&c.KubernetesVersion, talos.Version{Major: 1, Minor: 36})
+	fill(&c.ConfigContract, talos.NewestContract)
+	fill(&c.Endpoint, spec.APIEndpoint{Endpoint: spec.Endpoint{Host: "localhost", Port: spec.APIPort}})
+	return c
+}
+
+func fill[T any](v *spec.Value[T], standIn T) {
+	if !v.Known() {
+		*v = spec.Value[T]{}
+		v.Derive(standIn)
+	}
+}
+
+// Patches lists a node's patches in the order in which they apply: ours from the general to the
+// particular, then the user's.
+func (b *Configs) Patches(n *cluster.Node) []*Patch {
+	l := b.nodes[n]
+	return slices.DeleteFunc(slices.Concat(l.common[:], []*Patch{l.own}, l.user), (*Patch).isVoid)
+}
+
+// Merged returns a node's config, with placeholders for the cluster's secrets.
+func (b *Configs) Merged(n *cluster.Node) (config.Provider, error) {
+	return b.MergedWith(n, b.UserPatches(n))
+}
+
+// MergedWith is Merged with other patches in place of the user's.
+func (b *Configs) MergedWith(n *cluster.Node, user []*Patch) (config.Provider, error) {
+	l := b.nodes[n]
+	return apply(b.merged[l.common], append([]*Patch{l.own}, user...)...)
+}
+
+// UserPatches lists those of a node's patches that the spec gives.
+func (b *Configs) UserPatches(n *cluster.Node) []*Patch { return b.nodes[n].user }
+
+// collectShared finds or makes the patches that a node has in common with others.
+func (b *Configs) collectShared(n *cluster.Node) (err error) {
+	l := &layers{own: &Patch{Path: "nodes/" + n.Name + ".yaml"}}
+	b.nodes[n] = l
+	for i := range n.Patches.Items {
+		if p := b.userPatch(&n.Patches.Items[i]); !p.isVoid() {
+			l.user = append(l.user, p)
+		}
+	}
+	writers := [3]patchWriter{clusterPatch, rolePatch, installerPatch}
+	for i, name := range [3]string{"cluster", string(n.Role), "installer-" + n.Schematic.ShortID()} {
+		if b.shared[name] == nil {
+			p := &Patch{Path: name + ".yaml"}
+			if err := p.fill(writers[i](b, n)); err != nil {
+				return err
+			}
+			b.shared[name] = p
+		}
+		l.common[i] = b.shared[name]
+	}
+	if b.bases[n.Role] == nil {
+		if b.bases[n.Role], err = base(b.cluster, n.Role); err != nil {
+			return err
+		}
+	}
+	if b.merged[l.common] == nil {
+		b.merged[l.common], err = apply(b.bases[n.Role], l.common[:]...)
+	}
+	return err
+}
+
+// finish makes a node's own patch, and validates its config.
+func (b *Configs) finish(n *cluster.Node, diags *diag.List) error {
+	for _, d := range n.Disks {
+		if n.EncryptDisks.Val && d.Path() != "" && !isUserVolume(b.cluster, d) {
+			diags.Warnf(d.Mount.Or(d.At), "Data disk not encrypted", "Talos encrypts a data disk only at /var/mnt/%s, and from config contract 1.10 on. Mount it there, or keep nothing secret on it.", d.Name)
+		}
+	}
+	l := b.nodes[n]
+	if err := l.own.fill(nodePatch(b.cluster, n)); err != nil {
+		return err
+	}
+	generated, err := apply(b.merged[l.common], l.own)
+	if err != nil {
+		return err
+	}
+	return validation{b.cluster, n, diags}.run(generated, l.user)
+}
+
+// fill parses one of our patches from its text, so that what is validated is what is written.
+func (p *Patch) fill(text []byte, err error) error {
+	if p.YAML = text; err == nil && string(text) != "{}\n" {
+		p.parsed, err = configpatcher.LoadPatch(text)
+	}
+	return err
+}
+
+var notInFileNames = regexp.MustCompile(`[^a-z0-9_.-]+`)
+
+func (b *Configs) userPatch(source *spec.Value[spec.Patch]) *Patch {
+	key := "user:" + source.Val.Name + ":" + source.Val.Path
+	if p := b.shared[key]; p != nil {
+		return p
+	}
+	name := source.Val.Name
+	if source.Val.Path != "" {
+		name = strings.TrimSuffix(strings.TrimPrefix(name, "patches/"), path.Ext(name))
+	}
+	name = cmp.Or(strings.Trim(notInFileNames.ReplaceAllString(strings.ToLower(name), "-"), "-."), "patch")
+	p := &Patch{Path: "user/" + name + ".yaml", YAML: []byte(source.Val.YAML), User: source}
+	for i := 2; b.paths[p.Path]; i++ {
+		p.Path = fmt.Sprintf("user/%s-%d.yaml", name, i)
+	}
+	b.shared[key], b.paths[p.Path] = p, true
+	b.load(p)
+	return p
+}
+
+func apply(cfg config.Provider, patches ...*Patch) (_ config.Provider, err error) {
+	defer recoverInto(&err)
+	for _, p := range patches {
+		if p.isVoid() {
+			continue
+		}
+		out, err := configpatcher.Apply(configpatcher.WithConfig(cfg), []configpatcher.Patch{p.parsed})
+		if err != nil {
+			return nil, err
+		}
+		if cfg, err = out.Config(); err != nil {
+			return nil, err
+		}
+	}
+	return cfg, nil
+}
+
+// recoverInto reports a panic as an error. Machinery dereferences the nil that an empty list
+// item or section of a patch decodes to.
+func recoverInto(err *error) {
+	if recover() != nil {
+		*err = errors.New("a list item or section is empty where Talos needs a value")
+	}
+}
+
+// at is where a problem of a user's patch is shown: at a line of its file, or in the spec.
+func (p *Patch) at(line int) hcl.Range {
+	if p.User.Val.Path == "" {
+		return p.User.At
+	}
+	return diag.LineOf(p.User.Val.File, p.YAML, max(line, 1))
+}

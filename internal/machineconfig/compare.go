@@ -1,0 +1,69 @@
+package machineconfig
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/siderolabs/talos/pkg/machinery/config"
+	"github.com/siderolabs/talos/pkg/machinery/config/encoder"
+	"go.yaml.in/yaml/v3"
+)
+
+// Changed lists the fields in which two configs differ, as paths such as "machine.sysctls.vm.swappiness".
+// A list counts as one field, and the path of a further document begins with its kind and name.
+// Secrets are compared too, and no value is returned.
+func Changed(before, after config.Provider) ([]string, error) {
+	was, err := fields(before)
+	if err != nil {
+		return nil, err
+	}
+	is, err := fields(after)
+	if err != nil {
+		return nil, err
+	}
+	changed := map[string]bool{}
+	for _, side := range []map[string]string{was, is} {
+		for path := range side {
+			if was[path] != is[path] {
+				changed[path] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(changed)), nil
+}
+
+func fields(cfg config.Provider) (map[string]string, error) {
+	text, err := cfg.EncodeBytes(encoder.WithComments(encoder.CommentsDisabled))
+	if err != nil {
+		return nil, err
+	}
+	docs, err := documents(text)
+	values := map[string]string{}
+	var walk func(node *yaml.Node, path string)
+	walk = func(node *yaml.Node, path string) {
+		if node.Kind != yaml.MappingNode {
+			values[path] = fingerprint(node)
+			return
+		}
+		for pair := range slices.Chunk(node.Content, 2) {
+			walk(pair[1], strings.TrimPrefix(path+"."+pair[0].Value, "."))
+		}
+	}
+	for _, doc := range docs {
+		var head struct{ Kind, Name string }
+		_ = doc.Decode(&head) // the main document has neither
+		walk(doc, strings.TrimSuffix(head.Kind+"/"+head.Name, "/"))
+	}
+	return values, err
+}
+
+func fingerprint(node *yaml.Node) string {
+	var text strings.Builder
+	text.WriteString(node.Tag + strconv.Quote(node.Value) + "(")
+	for _, child := range node.Content {
+		text.WriteString(fingerprint(child))
+	}
+	return text.String() + ")"
+}

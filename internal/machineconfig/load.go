@@ -1,0 +1,148 @@
+package machineconfig
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/siderolabs/talos/pkg/machinery/config/configpatcher"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/talos"
+)
+
+// load parses a user's patch and checks it on its own. It leaves parsed nil for a patch to skip.
+func (b *Configs) load(p *Patch) {
+	if p.User.Val.Path != "" && len(p.YAML) == 0 {
+		return // the file could not be read
+	}
+	if err := spec.CheckYAML(p.YAML); err != nil {
+		b.diags.Errorf(p.at(1), "Invalid patch", "%s", diag.Sentence(err))
+		return
+	}
+	if before, _, found := bytes.Cut(p.YAML, []byte(Placeholder)); found {
+		b.diags.Errorf(p.at(1+bytes.Count(before, []byte("\n"))), "Placeholder in a patch", `adopt printed it in the place of a secret. Move the patch to a file, and put in the value that "talosctl get machineconfig -o yaml" shows.`)
+		return
+	}
+	if isEmpty(p.YAML) {
+		b.diags.Warnf(p.User.At, "Empty patch", "This patch changes nothing, and Talos would refuse it, so it is left out. Remove it from the list.")
+		return
+	}
+	parsed, err := configpatcher.LoadPatch(p.YAML)
+	if err != nil {
+		b.reportUnreadable(p, err)
+		return
+	}
+	before, version := b.diags.Errors(), b.cluster.TalosVersion.Val
+	for _, k := range keysOf(p.YAML) {
+		if since, ok := talos.ConfigSince(k.path); ok && version.Line().Before(since) {
+			b.diags.Errorf(p.at(k.line), "Patch needs a newer Talos", "%s came with Talos %s, and a node on %s would refuse it. Remove it, or raise talos_version.", k.path, since, version)
+		} else if talos.ProviderLacks(k.path) {
+			b.diags.Errorf(p.at(k.line), "Patch too new for the provider", "The Talos provider reads every patch and does not know %s. Remove it.", k.path)
+		}
+	}
+	if b.diags.Errors() == before {
+		p.parsed, p.Secret = parsed, holdsSecret(p.YAML, parsed)
+	}
+}
+
+var (
+	errorLine  = regexp.MustCompile(`line (\d+)`)
+	yamlQuotes = regexp.MustCompile(" `[^`]*`")
+	noKind     = regexp.MustCompile(`"(\w+)" "([^"]*)": not registered`)
+)
+
+// reportUnreadable rewords machinery's error, which quotes the patch's values.
+func (b *Configs) reportUnreadable(p *Patch, err error) {
+	keys := keysOf(p.YAML)
+	lineOf := func(path string) int {
+		if i := slices.IndexFunc(keys, func(k key) bool { return k.path == path }); i >= 0 {
+			return keys[i].line
+		}
+		return 1
+	}
+	if unknown := unknownFields(err); len(unknown) > 0 {
+		for _, f := range unknown {
+			remedy := "Check the spelling and the indentation."
+			if f.meant != "" {
+				remedy = fmt.Sprintf("Did you mean %q?", f.meant)
+			}
+			b.diags.Errorf(p.at(lineOf(f.path)), "Unknown field "+f.path, "Talos has no such field. %s", remedy)
+		}
+		return
+	}
+	if m := noKind.FindStringSubmatch(err.Error()); m != nil {
+		b.diags.Errorf(p.at(lineOf(m[1])), "Unknown document in a patch", "Talos %s, whose configs the provider reads, has no kind %s with apiVersion %q. Check both, or use the machine and cluster fields instead.", talos.NewestContract, m[1], m[2])
+		return
+	}
+	text, line := yamlQuotes.ReplaceAllString(err.Error(), ""), 1
+	if all := errorLine.FindAllStringSubmatch(text, -1); all != nil {
+		line, _ = strconv.Atoi(all[len(all)-1][1])
+	}
+	remedy := "Correct the patch."
+	switch {
+	case bytes.Contains(p.YAML, []byte("$$patch")):
+		remedy = "Write $patch with one dollar sign: talosgen expands no variables in a patch."
+	case bytes.ContainsAny(p.YAML, "\t\u00a0"):
+		remedy = "The patch has tabs or non-breaking spaces, and YAML takes only plain spaces around its keys."
+	}
+	b.diags.Errorf(p.at(line), "Invalid patch", "Talos cannot read it: %s. %s", strings.Join(strings.Fields(text), " "), remedy)
+}
+
+// key is a mapping key of a patch. Its path begins with the document's kind, if it has one.
+type key struct {
+	path string
+	line int
+}
+
+// documents parses what it can of a patch.
+func documents(text []byte) (docs []*yaml.Node, err error) {
+	dec := yaml.NewDecoder(bytes.NewReader(text))
+	for {
+		var doc yaml.Node
+		if err := dec.Decode(&doc); errors.Is(err, io.EOF) {
+			return docs, nil
+		} else if err != nil {
+			return docs, err
+		}
+		docs = append(docs, doc.Content...)
+	}
+}
+
+func isEmpty(text []byte) bool {
+	docs, err := documents(text)
+	return err == nil && !slices.ContainsFunc(docs, func(doc *yaml.Node) bool { return len(doc.Content) > 0 || doc.Value != "" && doc.Tag != "!!null" })
+}
+
+func keysOf(text []byte) []key {
+	var keys []key
+	var walk func(node *yaml.Node, prefix string)
+	walk = func(node *yaml.Node, prefix string) {
+		for i, child := range node.Content {
+			if node.Kind != yaml.MappingNode {
+				walk(child, prefix)
+			} else if i%2 == 0 {
+				keys = append(keys, key{prefix + child.Value, child.Line})
+				walk(node.Content[i+1], prefix+child.Value+".")
+			}
+		}
+	}
+	docs, _ := documents(text)
+	for _, doc := range docs {
+		prefix := ""
+		for i := 0; doc.Kind == yaml.MappingNode && i < len(doc.Content); i += 2 {
+			if kind := doc.Content[i+1]; doc.Content[i].Value == "kind" {
+				keys, prefix = append(keys, key{kind.Value, kind.Line}), kind.Value+"."
+			}
+		}
+		walk(doc, prefix)
+	}
+	return keys
+}

@@ -1,0 +1,199 @@
+// Package machineconfig turns a node's settings into Talos config patches, merges them as the
+// provider will, and has Talos's own validator judge the result.
+package machineconfig
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/talosgen/talosgen/internal/cluster"
+	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/talos"
+)
+
+// patchWriter writes a patch that suits n and the nodes like it.
+type patchWriter func(b *Configs, n *cluster.Node) ([]byte, error)
+
+// clusterPatch is for every node.
+func clusterPatch(b *Configs, _ *cluster.Node) ([]byte, error) {
+	c, needs := b.cluster, b.Addons.Talos
+	var d document
+	d.Cluster.Cloud.Enabled = needs.ExternalCloud
+	if needs.NoCNI {
+		d.Cluster.Network.CNI.Name = "none"
+	}
+	if needs.NoDNSForwarding {
+		d.Machine.Features.HostDNS.Forward = new(false)
+	}
+	if needs.ServingCerts {
+		d.Machine.Kubelet.ExtraArgs = map[string]string{"rotate-server-certificates": "true"}
+	}
+	d.Machine.CertSANs = c.CertSANs.Strings()
+	if !nameserversVary(c) { // lists append, so only one patch may have them
+		d.Machine.Network.Nameservers = c.Nameservers.Strings()
+	}
+	d.Machine.Time.Servers = c.TimeServers.Strings()
+	d.Cluster.Network.DNSDomain = c.DNSDomain.String()
+	d.Cluster.Network.PodSubnets = c.PodCIDRs.Strings()
+	d.Cluster.Network.ServiceSubnets = c.ServiceCIDRs.Strings()
+	return spec.EncodeYAML(d)
+}
+
+func rolePatch(b *Configs, n *cluster.Node) ([]byte, error) {
+	c, needs := b.cluster, b.Addons.Talos
+	var d document
+	if !subnetsVary(c) {
+		bind(c, n, &d)
+	}
+	if n.Role == talos.ControlPlane {
+		d.Cluster.AllowScheduling = c.ScheduleOnControlPlanes.Val
+		d.Cluster.APIServer.CertSANs = c.CertSANs.Strings()
+		// Talos adds the endpoint itself. The VIP should work beside a name for it.
+		if vip := c.VIP.String(); vip != "" && vip != string(c.Endpoint.Val.Host) && !slices.Contains(d.Cluster.APIServer.CertSANs, vip) {
+			d.Cluster.APIServer.CertSANs = append(d.Cluster.APIServer.CertSANs, vip)
+		}
+		d.Cluster.Proxy.Disabled = needs.NoProxy
+		if needs.APIForPods {
+			d.Machine.Features.APIAccess = &apiAccess{true, []string{"os:reader"}, []string{"kube-system"}}
+		}
+	}
+	return spec.EncodeYAML(d)
+}
+
+// anyLink reports whether a network, or a host's override of one, is a certain way.
+func anyLink(c *cluster.Cluster, is func(l spec.Link, ofHost bool) bool) bool {
+	return slices.ContainsFunc(c.Networks, func(n spec.Network) bool {
+		return is(n.Link, false) || slices.ContainsFunc(n.Hosts, func(h spec.NetworkHost) bool { return is(h.Link, true) })
+	})
+}
+
+func subnetsVary(c *cluster.Cluster) bool {
+	return anyLink(c, func(l spec.Link, ofHost bool) bool {
+		return ofHost && (l.CIDR.Stated() || l.CIDR6.Stated() || l.DHCP6.Stated())
+	})
+}
+
+func nameserversVary(c *cluster.Cluster) bool {
+	return anyLink(c, func(l spec.Link, _ bool) bool { return l.Nameservers.Stated() })
+}
+
+// bind keeps the kubelet and etcd on the primary network, whatever else the node has.
+func bind(c *cluster.Cluster, n *cluster.Node, d *document) {
+	nic := n.Primary()
+	var v4, v6 []string
+	switch {
+	case nic.CIDR.Stated():
+		v4 = []string{nic.CIDR.String()}
+	case nic.DHCP.Val && nic.CIDR6.Unset():
+		return
+	case nic.DHCP.Val:
+		v4 = []string{"0.0.0.0/0"}
+	}
+	if nic.CIDR6.Stated() {
+		v6 = []string{nic.CIDR6.String()}
+	} else if nic.DHCP6.Val {
+		v6 = []string{"::/0"}
+	}
+	for _, services := range c.ServiceCIDRs.Values() {
+		subnets := map[bool][]string{true: v4, false: v6}[services.Addr().Is4()]
+		d.Machine.Kubelet.NodeIP.ValidSubnets = append(d.Machine.Kubelet.NodeIP.ValidSubnets, subnets...)
+	}
+	if n.Role == talos.ControlPlane {
+		d.Cluster.Etcd.AdvertisedSubnets = map[bool][]string{true: v4, false: v6}[v4 != nil]
+	}
+}
+
+// installerPatch is shared by all nodes of one image, so that a new version changes few files.
+func installerPatch(b *Configs, n *cluster.Node) ([]byte, error) {
+	var d document
+	d.Machine.Install.Image = Installer(b.cluster, n)
+	return spec.EncodeYAML(d)
+}
+
+// Installer is the image that a node should run.
+func Installer(c *cluster.Cluster, n *cluster.Node) string {
+	return n.Schematic.Installer(c.Image.FactoryURL.Val.Registry(), c.TalosVersion.Val, c.Image.SecureBoot.Val)
+}
+
+// nodePatch leaves the address out: it comes through the cloud-init drive, before any config.
+func nodePatch(c *cluster.Cluster, n *cluster.Node) ([]byte, error) {
+	var d document
+	d.Machine.Install.Disk = "/dev/sda"
+	if n.DiskBus.Val == "virtio" {
+		d.Machine.Install.Disk = "/dev/vda"
+	}
+	d.Machine.Network.Interfaces = links(c, n)
+	if subnetsVary(c) {
+		bind(c, n, &d)
+	}
+	if nameserversVary(c) {
+		d.Machine.Network.Nameservers = nameservers(c, n)
+	}
+	volumes := storage(c, n, &d.Machine)
+	d.Machine.Kubelet.RegisterWithFQDN = strings.Contains(n.Name, ".") // or it would stop at the first dot
+	d.Machine.NodeLabels = map[spec.LabelKey]spec.LabelValue{}
+	for key, value := range n.Labels.Entries {
+		d.Machine.NodeLabels[key] = value.Val
+	}
+	d.Machine.NodeTaints = map[spec.LabelKey]string{}
+	for _, t := range n.Taints.Values() {
+		if n.Role == talos.ControlPlane {
+			d.Machine.NodeTaints[t.Key] = strings.TrimPrefix(string(t.Value)+":"+t.Effect, ":")
+			continue
+		}
+		// A worker may not change its own taints, only register with them.
+		d.Machine.Kubelet.ExtraConfig.RegisterWithTaints = append(d.Machine.Kubelet.ExtraConfig.RegisterWithTaints, taint(t))
+	}
+	var documents [][]byte
+	var errs []error
+	add := func(text []byte, err error) { documents, errs = append(documents, text), append(errs, err) }
+	if c.ConfigContract.Val.Before(talos.HostnameDocumentContract) {
+		d.Machine.Network.Hostname = n.Name
+		add(spec.EncodeYAML(d))
+	} else {
+		add(spec.EncodeYAML(d))
+		add(spec.EncodeYAML(hostnameDocument{"v1alpha1", "HostnameConfig", "off", n.Name}))
+	}
+	for _, volume := range volumes {
+		add(spec.EncodeYAML(volume))
+	}
+	return bytes.Join(documents, []byte("---\n")), errors.Join(errs...)
+}
+
+// nameservers are those of the node's networks, the primary one's first, or else the cluster's.
+func nameservers(c *cluster.Cluster, n *cluster.Node) []string {
+	servers := n.Primary().Nameservers.Strings()
+	for _, nic := range n.NICs {
+		for _, server := range nic.Nameservers.Strings() {
+			if !slices.Contains(servers, server) {
+				servers = append(servers, server)
+			}
+		}
+	}
+	if len(servers) == 0 {
+		return c.Nameservers.Strings()
+	}
+	return servers
+}
+
+// links selects NICs by MAC, since their names depend on the image and the boot arguments.
+func links(c *cluster.Cluster, n *cluster.Node) []link {
+	var all []link
+	for _, nic := range n.NICs {
+		l := link{MTU: nic.MTU.Val, DHCP: nic.DHCP.Val || nic.DHCP6.Val}
+		if nic.DHCP6.Val {
+			// Talos ignores the DHCPv6 that Proxmox writes to the cloud-init drive.
+			l.DHCPOptions = &dhcpOptions{IPv4: nic.DHCP.Val, IPv6: true}
+		}
+		if n.Role == talos.ControlPlane && nic.Primary {
+			l.VIP.IP = c.VIP.String()
+		}
+		if l != (link{}) {
+			l.Selector.HardwareAddr, l.Selector.Physical = nic.MAC, true
+			all = append(all, l)
+		}
+	}
+	return all
+}

@@ -1,0 +1,106 @@
+package machineconfig
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/siderolabs/talos/pkg/machinery/config"
+
+	"github.com/talosgen/talosgen/internal/cluster"
+	"github.com/talosgen/talosgen/internal/talos"
+)
+
+type (
+	encryption struct {
+		Provider string          `yaml:"provider"`
+		Keys     []encryptionKey `yaml:"keys"`
+	}
+	encryptionKey struct {
+		Slot   int      `yaml:"slot"`
+		NodeID struct{} `yaml:"nodeID"`
+	}
+	legacyDisk struct {
+		Device     string      `yaml:"device"`
+		Partitions []partition `yaml:"partitions"`
+	}
+	partition struct {
+		Mountpoint string `yaml:"mountpoint"`
+	}
+	kubeletMount struct {
+		Destination string   `yaml:"destination"`
+		Type        string   `yaml:"type"`
+		Source      string   `yaml:"source"`
+		Options     []string `yaml:"options,flow"`
+	}
+	volumeDocument struct {
+		APIVersion   string `yaml:"apiVersion"`
+		Kind         string `yaml:"kind"`
+		Name         string `yaml:"name"`
+		Provisioning struct {
+			DiskSelector struct {
+				Match string `yaml:"match"`
+			} `yaml:"diskSelector"`
+			MinSize string `yaml:"minSize"`
+			Grow    bool   `yaml:"grow"`
+		} `yaml:"provisioning"`
+		Encryption *encryption `yaml:"encryption,omitempty"`
+	}
+)
+
+// byID is a data disk's name in the guest, which no other disk's coming or going changes.
+// A SCSI disk shows no serial, and the others have the one that the module gives them.
+func byID(bus string, slot int) string {
+	return fmt.Sprintf("/dev/disk/by-id/"+map[string]string{
+		"scsi": "scsi-0QEMU_QEMU_HARDDISK_drive-scsi%d", "virtio": "virtio-data%d", "sata": "ata-QEMU_HARDDISK_data%d",
+	}[bus], slot)
+}
+
+// isUserVolume follows the contract and not the version, so that an upgrade never changes how a
+// disk is laid out. A user volume is always under /var/mnt.
+func isUserVolume(c *cluster.Cluster, d cluster.Disk) bool {
+	since, _ := talos.ConfigSince("UserVolumeConfig")
+	return !c.ConfigContract.Val.Before(since) && d.Path() == "/var/mnt/"+d.Name
+}
+
+// storage adds a node's encryption and mounts to m, and returns the documents that go beside it.
+func storage(c *cluster.Cluster, n *cluster.Node, m *machineFields) []volumeDocument {
+	var luks *encryption
+	if n.EncryptDisks.Val {
+		luks = &encryption{"luks2", []encryptionKey{{}}}
+		m.Encryption.State, m.Encryption.Ephemeral = luks, luks
+	}
+	var volumes []volumeDocument
+	for _, d := range n.Disks {
+		path, device := d.Path(), byID(n.DiskBus.Val, d.Slot)
+		if path == "" {
+			continue
+		}
+		m.Kubelet.ExtraMounts = append(m.Kubelet.ExtraMounts, kubeletMount{path, "bind", path, []string{"bind", "rshared", "rw"}})
+		if !isUserVolume(c, d) {
+			m.Disks = append(m.Disks, legacyDisk{device, []partition{{path}}})
+			continue
+		}
+		v := volumeDocument{APIVersion: "v1alpha1", Kind: "UserVolumeConfig", Name: d.Name, Encryption: luks}
+		v.Provisioning.DiskSelector.Match = fmt.Sprintf("%q in disk.symlinks", device)
+		v.Provisioning.MinSize, v.Provisioning.Grow = "512MiB", true
+		volumes = append(volumes, v)
+	}
+	return volumes
+}
+
+// Layout says how a config lays out one of a node's data disks. It is "" for a raw one.
+func Layout(cfg config.Provider, n *cluster.Node, d cluster.Disk) string {
+	device := byID(n.DiskBus.Val, d.Slot)
+	for _, disk := range cfg.Machine().Disks() {
+		if disk.Device() == device {
+			return "one partition"
+		}
+	}
+	for _, volume := range cfg.UserVolumeConfigs() {
+		if selector, ok := volume.Provisioning().DiskSelector().Get(); ok && strings.Contains(selector.String(), strconv.Quote(device)) {
+			return "the volume " + volume.Name()
+		}
+	}
+	return ""
+}

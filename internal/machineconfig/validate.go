@@ -1,0 +1,202 @@
+package machineconfig
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/go-multierror"
+	"github.com/siderolabs/talos/pkg/machinery/config"
+	talosvalidation "github.com/siderolabs/talos/pkg/machinery/config/validation"
+
+	"github.com/talosgen/talosgen/internal/cluster"
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/talos"
+)
+
+// cloudMode is how a node on the nocloud platform validates.
+type cloudMode struct{}
+
+func (cloudMode) String() string        { return "cloud" }
+func (cloudMode) RequiresInstall() bool { return false }
+func (cloudMode) InContainer() bool     { return false }
+
+// finding is one thing wrong with a merged config.
+type finding struct {
+	warning bool
+	text    string
+}
+
+func (f finding) fails() bool { return !f.warning }
+
+// validation judges one node's config.
+type validation struct {
+	cluster *cluster.Cluster
+	node    *cluster.Node
+	diags   *diag.List
+}
+
+// run judges the final config, since a later patch may mend an earlier one, and blames each
+// finding on the patch after which it never went away. It returns what no patch explains.
+func (v validation) run(cfg config.Provider, user []*Patch) error {
+	steps := []config.Provider{cfg}
+	var applied []*Patch
+	for _, p := range user {
+		next, err := apply(steps[len(steps)-1], p)
+		if err != nil {
+			v.diags.Errorf(p.at(1), "Patch does not apply", "On a %s, %s. %s", v.node.Role.Noun(), err, remedyFor(err))
+			continue
+		}
+		// The validator writes to a config, and this one shares parts of the patch with other nodes.
+		steps, applied = append(steps, next.Clone()), append(applied, p)
+	}
+	final := steps[len(steps)-1]
+	remaining := v.findings(final)
+	if v.node.Role == talos.ControlPlane && !slices.ContainsFunc(remaining, finding.fails) {
+		v.checkPodRoom(final)
+	}
+	for i := len(applied) - 1; i >= 0 && len(remaining) > 0; i-- {
+		earlier := v.findings(steps[i])
+		var caused []finding
+		remaining = slices.DeleteFunc(remaining, func(f finding) bool {
+			if !slices.Contains(earlier, f) {
+				caused = append(caused, f)
+			}
+			return !slices.Contains(earlier, f)
+		})
+		v.report(applied[i], caused)
+	}
+	if i := slices.IndexFunc(remaining, finding.fails); i >= 0 {
+		return errors.New(remaining[i].text)
+	}
+	return nil
+}
+
+func remedyFor(err error) string {
+	switch {
+	case strings.Contains(err.Error(), "JSON6902"):
+		return `Write it as a strategic merge patch: the fields as they stand in the config, with "$patch: delete" under one to remove it.`
+	case strings.Contains(err.Error(), "lookup failed"):
+		return "Only what exists can be deleted: give this patch to the pools whose nodes have that field."
+	}
+	return "Correct the patch, or give it to other nodes."
+}
+
+func (v validation) report(p *Patch, findings []finding) {
+	var failures, warnings []string
+	for _, f := range findings {
+		if f.warning {
+			warnings = append(warnings, f.text)
+		} else {
+			failures = append(failures, f.text)
+		}
+	}
+	if len(failures) > 0 {
+		v.diags.Errorf(p.at(1), "Patch makes the config invalid", "On a %s, %s. Correct the patch, or give it to other nodes.", v.node.Role.Noun(), strings.Join(failures, "; "))
+	}
+	if len(warnings) > 0 {
+		v.diags.Warnf(p.at(1), "Questionable patch", "On a %s, %s.", v.node.Role.Noun(), strings.Join(warnings, "; "))
+	}
+}
+
+// findings are those of Talos's validator, then what it lets pass although a node would not work.
+func (v validation) findings(cfg config.Provider) []finding {
+	var all []finding
+	err := func() (err error) {
+		defer recoverInto(&err)
+		warnings, err := cfg.Validate(cloudMode{}, talosvalidation.WithLocal())
+		for _, w := range warnings {
+			all = append(all, finding{true, w})
+		}
+		if cfg.RawV1Alpha1() == nil || cfg.RawV1Alpha1().MachineConfig == nil || cfg.RawV1Alpha1().ClusterConfig == nil {
+			return errors.New("the config has lost its machine or cluster section")
+		}
+		all = append(all, v.ownFindings(cfg)...)
+		return err
+	}()
+	for _, text := range flatten(err) {
+		all = append(all, finding{false, text})
+	}
+	return all
+}
+
+// flatten lists the errors within machinery's nested lists of errors.
+func flatten(err error) []string {
+	if err == nil {
+		return nil
+	}
+	list, ok := errors.AsType[*multierror.Error](err)
+	if !ok {
+		return strings.Split(err.Error(), "\n")
+	}
+	var texts []string
+	for _, inner := range list.Errors {
+		texts = append(texts, flatten(inner)...)
+	}
+	return texts
+}
+
+var predictableLinkName = regexp.MustCompile(`^en[opsx]`)
+
+func (v validation) ownFindings(cfg config.Provider) []finding {
+	var all []finding
+	add := func(warning bool, format string, args ...any) {
+		all = append(all, finding{warning, fmt.Sprintf(format, args...)})
+	}
+	n, raw := v.node, cfg.RawV1Alpha1().MachineConfig
+
+	if raw.MachineType != string(n.Role) {
+		add(false, "it changes machine.type, which the node's pool decides")
+	}
+	if hostname := cfg.NetworkHostnameConfig(); hostname == nil || hostname.Hostname() != n.Name {
+		add(false, "it changes the hostname, which is the node's name in the spec")
+	}
+	if cfg.Machine().Install().Image() != Installer(v.cluster, n) {
+		add(true, "machine.install.image no longer matches the image that the node boots. Use talos_version and extensions instead")
+	}
+	if endpoint := cfg.Cluster().Endpoint(); endpoint != nil && endpoint.String() != v.cluster.Endpoint.String() {
+		add(true, "cluster.controlPlane.endpoint no longer matches the module's. Use endpoint in the cluster block instead")
+	}
+	if len(cfg.Machine().Install().ExtraKernelArgs()) > 0 {
+		add(true, "machine.install.extraKernelArgs does not reach the kernel of these images. Use kernel_args instead")
+	}
+	for _, text := range slices.Concat(cfg.Cluster().Network().PodCIDRs(), cfg.Cluster().Network().ServiceCIDRs()) {
+		if r, err := netip.ParsePrefix(text); err != nil {
+			add(false, "the pod or service range %q is not a subnet", text)
+		} else if i := slices.IndexFunc(n.Primary().Subnets(), r.Overlaps); i >= 0 {
+			add(false, "the pod or service range %s overlaps the network %s", r, n.Primary().Subnets()[i])
+		}
+	}
+	var links []string
+	for _, device := range cfg.Machine().Network().Devices() {
+		links = append(links, device.Interface())
+	}
+	for _, l := range cfg.NetworkCommonLinkConfigs() {
+		links = append(links, l.Name())
+	}
+	for _, vip := range cfg.NetworkVirtualIPConfigs() {
+		links = append(links, vip.Link())
+	}
+	if i := slices.IndexFunc(links, predictableLinkName.MatchString); i >= 0 {
+		add(true, "these images call their NICs eth0, eth1 and so on, so the settings for %s would be ignored. Use such a name, or select the NIC by its MAC", links[i])
+	}
+	if n.Role == talos.ControlPlane {
+		return all
+	}
+	if len(cfg.NetworkVirtualIPConfigs()) > 0 {
+		add(false, "only a control plane can hold a virtual IP")
+	}
+	if len(raw.MachineNodeTaints) > 0 {
+		add(false, "machine.nodeTaints is refused by Kubernetes: use the taints setting")
+	}
+	for _, key := range slices.Sorted(maps.Keys(raw.MachineNodeLabels)) {
+		if !talos.WorkerMayLabel(key) {
+			add(false, "Kubernetes does not let a worker give itself the label %s", key)
+		}
+	}
+	return all
+}

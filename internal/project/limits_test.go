@@ -1,0 +1,113 @@
+package project
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// excesses are each past one limit: what to add to a good spec, and the words of the refusal.
+func excesses() map[string][2]string {
+	local := func(expr string) string { return "locals {\nx = " + expr + "\n}\n" }
+	chain := func(first, next string) string {
+		var text strings.Builder
+		for i := range 60 {
+			fmt.Fprintf(&text, "a%d = %s\n", i+1, strings.ReplaceAll(next, "@", fmt.Sprint("local.a", i)))
+		}
+		return "locals {\na0 = " + first + "\n" + text.String() + "}\n"
+	}
+	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	for i := range 12 {
+		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
+	}
+	bomb = "<<EOT\n" + bomb + "EOT\n"
+	var unknown strings.Builder
+	for i := range 3000 {
+		fmt.Fprintf(&unknown, "setting%d = 1\n", i)
+	}
+	return map[string][2]string{
+		"count":              {`workers "w" { count = 1e9 }`, "5000"},
+		"number":             {`workers "w" { count = 1e999999999 }`, "Error"},
+		"number in text":     {local(`"a${1e600000000}"`), "Number out of range"},
+		"squares":            {chain("1e10", "@ * @"), "Number out of range"},
+		"brackets":           {local(strings.Repeat("[", 200_000)), "Nested too deeply"},
+		"operators":          {local(strings.Repeat("!", 200_000) + "true"), "Too many operators"},
+		"file":               {"# " + strings.Repeat("a", 3<<20), "File too large"},
+		"loops":              {local("[for a in range(1000) : [for b in range(1000) : [for c in range(1000) : a]]]"), "Too much to compute"},
+		"loops in a try":     {local("try([for a in range(1000) : [for b in range(1000) : 1 if length([for c in range(1000) : c if false]) > 0]], 1)"), "Too much to compute"},
+		"loops that fail":    {local("[for a in range(1000) : [for b in range(1000) : [for c in range(1000) : nothing]]]"), "Too much to compute"},
+		"loops in text":      {local(`"%{for a in range(1000)}%{for b in range(1000)}%{for c in range(1000)}x%{endfor}%{endfor}%{endfor}"`), "Too much to compute"},
+		"doubled lists":      {chain("[1]", "[@, @]"), "Too much to compute"},
+		"doubled text":       {chain(`"a"`, `"${@}${@}"`), "Too much to compute"},
+		"product":            {local("setproduct(range(1000), range(1000), range(1000))"), "would be larger"},
+		"width":              {local(`format("%999999999d", 1)`), "would be larger"},
+		"a circle":           {"locals {\na = local.b\nb = local.a\n}\n", "Local refers to itself"},
+		"aliases":            {local("yamldecode(" + bomb + ")"), "aliases stand for"},
+		"aliases in a patch": {"defaults {\npatches = [" + bomb + "]\n}\n", "aliases stand for"},
+		"aliases in content": {"manifest \"m\" {\ncontent = " + bomb + "}\n", "aliases stand for"},
+		"nested YAML":        {"defaults {\npatches = [\"a:\\n  " + strings.Repeat("[", 20_000) + "\"]\n}\n", "nested more than"},
+		"many errors":        {"defaults {\n" + unknown.String() + "}\n", "2980 more like it"},
+	}
+}
+
+func TestLimits(t *testing.T) {
+	good := goldenFolder(t, "minimal")["cluster.hcl"]
+	for name, c := range excesses() {
+		if _, files, messages := (folder{"cluster.hcl": good + c[0] + "\n"}).render(); files != nil || !strings.Contains(messages, c[1]) || len(messages) > 10_000 {
+			t.Errorf("%s: want %q, briefly, in:\n%.2000s", name, c[1], messages)
+		}
+	}
+}
+
+// BenchmarkLimits shows how soon each refusal comes.
+func BenchmarkLimits(b *testing.B) {
+	good := goldenFolder(b, "minimal")["cluster.hcl"]
+	for name, c := range excesses() {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				folder{"cluster.hcl": good + c[0] + "\n"}.render()
+			}
+		})
+	}
+}
+
+// A large cluster that computes each node stays well within them.
+func TestLimitsLeaveRoom(t *testing.T) {
+	f := goldenFolder(t, "minimal")
+	f["cluster.hcl"] += `locals {
+  racks = { for i in range(1000) : format("node-%04d", i) => { rack = "r${floor(i / 40)}", ip = cidrhost("10.0.0.0/16", i), peers = [for j in range(20) : "p${j}"] } }
+}
+defaults { description = "${length(yamlencode(local.racks))} bytes" }
+`
+	f.output(t)
+}
+
+func FuzzSpec(f *testing.F) {
+	for _, name := range []string{"minimal", "dhcp", "zoned", "text"} {
+		f.Add(goldenFolder(f, name)["cluster.hcl"])
+	}
+	f.Fuzz(func(t *testing.T, text string) { fuzzed(t, folder{"cluster.hcl": text}) })
+}
+
+func FuzzLock(f *testing.F) {
+	files := goldenFolder(f, "zoned", "cluster.lock.hcl")
+	f.Add(files["cluster.lock.hcl"])
+	f.Fuzz(func(t *testing.T, text string) {
+		fuzzed(t, folder{"cluster.hcl": files["cluster.hcl"], "cluster.lock.hcl": text})
+	})
+}
+
+// fuzzed demands an error, or a lock that reads back and moves nothing.
+func fuzzed(t *testing.T, f folder) {
+	p, files, messages := f.render()
+	if files == nil {
+		if !strings.Contains(messages, "Error") {
+			t.Fatalf("neither a module nor an error: %s", messages)
+		}
+		return
+	}
+	f["cluster.lock.hcl"] = string(p.Cluster.Lock())
+	if again, _, messages := f.render(); again == nil || string(again.Cluster.Lock()) != f["cluster.lock.hcl"] {
+		t.Fatalf("the lock does not hold:\n%s\n%s", f["cluster.lock.hcl"], messages)
+	}
+}

@@ -1,0 +1,103 @@
+package render
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+// Edit is a file that differs from what was rendered.
+type Edit struct {
+	Path     string // on disk
+	Old, New []byte // nil where there is no file
+	// Foreign is set when the file in the way is not one that talosgen wrote.
+	Foreign bool
+	// Precious is set for a file that could not be made again, which must survive a power cut.
+	Precious bool
+
+	private bool
+	raw     []byte // Old as it is on disk
+}
+
+// Diff shows the edit as a unified diff.
+func (e Edit) Diff() string {
+	label := func(content []byte) string {
+		if content == nil {
+			return "/dev/null"
+		}
+		return filepath.ToSlash(e.Path)
+	}
+	// Somebody may have typed a token into the file.
+	return string(diag.Mask([]byte(udiff.Unified(label(e.Old), label(e.New), string(e.Old), string(e.New)))))
+}
+
+// CompareFile gives the edit, if any, that makes a file hold content. Line ends and encoding do not
+// count, since git converts them on checkout.
+func CompareFile(path string, content []byte) ([]Edit, error) {
+	old, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return []Edit{{Path: path, New: content}}, nil
+	} else if err != nil || bytes.Equal(old, content) {
+		return nil, err
+	}
+	text := append([]byte{}, spec.PlainText(old)...)
+	if bytes.Equal(text, content) {
+		return nil, nil
+	}
+	return []Edit{{Path: path, Old: text, New: content, raw: old}}, nil
+}
+
+// Compare lists the edits that make dir hold files: changed and new files, then the leftover ones.
+// Applied in that order, they never leave terraform.tfvars naming a patch that is missing.
+func Compare(dir string, files Files) ([]Edit, error) {
+	var edits []Edit
+	paths := files.Paths()
+	paths = append(slices.DeleteFunc(paths, func(name string) bool { return name == tfvarsFile }), tfvarsFile)
+	for _, name := range paths {
+		found, err := CompareFile(filepath.Join(dir, filepath.FromSlash(name)), files[name])
+		if err != nil {
+			return nil, err
+		}
+		for _, e := range found {
+			e.Foreign = len(e.Old) > 0 && !isMarked(name, e.Old)
+			edits = append(edits, e)
+		}
+	}
+	leftovers, err := leftovers(dir, files)
+	return append(edits, leftovers...), err
+}
+
+func isMarked(name string, content []byte) bool { return bytes.Contains(content, []byte(mark(name))) }
+
+// leftovers finds the files that an earlier render wrote and this one does not.
+func leftovers(dir string, files Files) ([]Edit, error) {
+	var edits []Edit
+	root := os.DirFS(dir)
+	err := fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return nil
+		case err != nil:
+			return err
+		case entry.IsDir() && name != "." && name != manifestDir && !strings.HasPrefix(name+"/", patchDir+"/"):
+			return fs.SkipDir
+		case files[name] != nil || !entry.Type().IsRegular() || !slices.Contains([]string{".tf", ".yaml"}, filepath.Ext(name)):
+			return nil
+		}
+		raw, err := fs.ReadFile(root, name)
+		if content := spec.PlainText(raw); isMarked(name, content) {
+			edits = append(edits, Edit{Path: filepath.Join(dir, filepath.FromSlash(name)), Old: content, raw: raw})
+		}
+		return err
+	})
+	return edits, err
+}

@@ -1,0 +1,79 @@
+# The state's copy of the config contract, so that a lost lock does not regenerate every config
+# under a newer one.
+resource "terraform_data" "config_contract" {
+  input = var.cluster.config_contract
+
+  lifecycle {
+    ignore_changes = [input]
+
+    postcondition {
+      condition     = self.input == var.cluster.config_contract
+      error_message = "The cluster was created under config contract ${self.input}, not ${var.cluster.config_contract}. Restore the lock and render again. To migrate on purpose, add -replace=terraform_data.config_contract."
+    }
+  }
+}
+
+data "talos_machine_configuration" "role" {
+  for_each = toset(["controlplane", "worker"])
+
+  machine_type       = each.key
+  cluster_name       = var.cluster.name
+  cluster_endpoint   = var.cluster.endpoint
+  talos_version      = "v${var.cluster.config_contract}"
+  kubernetes_version = var.cluster.kubernetes_version
+  machine_secrets    = local.machine_secrets
+}
+
+locals {
+  patch_files = merge(
+    { for name in toset(flatten(values(var.nodes)[*].patches)) : name => file("${path.module}/${name}") },
+    { for name in var.secret_patches : name => sensitive(file("${path.module}/${name}")) },
+  )
+
+  patches = {
+    for name, node in var.nodes : name => concat(
+      [for patch in node.patches : local.patch_files[patch]],
+      [for patch in local.manifest_patches : patch if node.role == "controlplane"],
+    )
+  }
+}
+
+# The provider never notices that a node is blank again. This is replaced whenever the VM is new,
+# even when that is because somebody deleted it in Proxmox.
+resource "terraform_data" "instance" {
+  for_each = var.nodes
+
+  triggers_replace = proxmox_virtual_environment_vm.node[each.key].id
+}
+
+# The first config, which takes a new node out of maintenance mode. A staged one would not.
+resource "talos_machine_configuration_apply" "initial" {
+  for_each = var.nodes
+
+  node                        = local.addresses[each.key]
+  apply_mode                  = "auto"
+  client_configuration        = local.client_configuration
+  machine_configuration_input = data.talos_machine_configuration.role[each.value.role].machine_configuration
+  config_patches              = local.patches[each.key]
+
+  lifecycle {
+    ignore_changes       = all
+    replace_triggered_by = [terraform_data.instance[each.key]]
+  }
+}
+
+# Every later config. A change that needs a reboot waits for one, so nodes never restart together.
+resource "talos_machine_configuration_apply" "current" {
+  for_each = var.nodes
+
+  # Unknown until the first config is in, which keeps the plan from dialling a VM that is not there.
+  node                        = talos_machine_configuration_apply.initial[each.key].id != "" ? local.addresses[each.key] : null
+  apply_mode                  = "staged_if_needing_reboot"
+  client_configuration        = local.client_configuration
+  machine_configuration_input = data.talos_machine_configuration.role[each.value.role].machine_configuration
+  config_patches              = local.patches[each.key]
+
+  lifecycle {
+    replace_triggered_by = [terraform_data.instance[each.key]]
+  }
+}

@@ -1,0 +1,32 @@
+output "kubeconfig" {
+  description = "An administrator's kubeconfig."
+  value       = talos_cluster_kubeconfig.this.kubeconfig_raw
+  sensitive   = true
+  depends_on  = [data.talos_cluster_health.this]
+}
+
+output "talosconfig" {
+  description = "An administrator's talosconfig."
+  value       = data.talos_client_configuration.this.talos_config
+  sensitive   = true
+}
+
+output "machine_configs" {
+  description = "Each node's whole machine config, by node name."
+  value       = { for name, config in talos_machine_configuration_apply.current : name => config.machine_configuration }
+  sensitive   = true
+}
+
+output "nodes" {
+  description = "Each node's role, pool, host, VM ID and addresses, by node name."
+  value = {
+    for name, node in var.nodes : name => {
+      role    = node.role
+      pool    = node.pool
+      host    = node.host
+      vm_id   = node.vm_id
+      address = local.addresses[name]
+      macs    = { for nic in node.networks : nic.name => nic.mac }
+    }
+  }
+}

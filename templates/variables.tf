@@ -1,0 +1,141 @@
+variable "cluster" {
+  description = "The cluster as a whole. config_contract picks the layout of the machine configs and does not follow talos_version."
+  type = object({
+    name               = string
+    endpoint           = string
+    talos_version      = string
+    kubernetes_version = string
+    config_contract    = string
+    vip                = optional(string)
+  })
+
+  validation {
+    condition     = startswith(var.cluster.endpoint, "https://")
+    error_message = "The endpoint must be an https:// URL."
+  }
+}
+
+variable "proxmox" {
+  description = "The Proxmox cluster. A null endpoint or insecure comes from PROXMOX_VE_ENDPOINT or PROXMOX_VE_INSECURE."
+  type = object({
+    endpoint           = optional(string)
+    insecure           = optional(bool)
+    region             = optional(string)
+    resource_pool      = optional(string)
+    snippets_datastore = optional(string)
+    ssh_addresses      = optional(map(string), {})
+  })
+  default = {}
+}
+
+variable "image" {
+  description = "Where Talos images come from, and the datastore that keeps them on each host."
+  type = object({
+    factory_url = string
+    datastore   = string
+    shared      = optional(bool, false)
+    secure_boot = optional(bool, false)
+    file_id     = optional(string)
+  })
+}
+
+variable "schematics" {
+  description = "The Image Factory schematics that nodes boot, each with the ID that its YAML must have."
+  type = map(object({
+    id   = string
+    yaml = string
+  }))
+}
+
+variable "nodes" {
+  description = "Every node, by name. address is where its Talos API is, or null to ask the guest agent; patches are files, applied in order."
+  type = map(object({
+    role        = string
+    pool        = string
+    host        = string
+    vm_id       = number
+    vm_name     = string
+    address     = optional(string)
+    description = string
+    tags        = list(string)
+
+    cores      = number
+    sockets    = number
+    cpu_type   = string
+    numa       = bool
+    memory_mib = number
+
+    disk_gib    = number
+    datastore   = string
+    disk_bus    = string
+    disk_cache  = string
+    disk_format = string
+    disk_backup = bool
+    encrypted   = optional(bool, false)
+    data_disks = optional(list(object({
+      name      = string
+      slot      = number
+      size_gib  = number
+      datastore = string
+    })), [])
+
+    machine       = string
+    bios          = string
+    scsi_hardware = string
+    vga           = optional(string)
+    on_boot       = bool
+    startup_order = optional(number)
+    tpm           = optional(bool, false)
+    pci = optional(list(object({
+      mapping = string
+      pcie    = bool
+      rombar  = bool
+      xvga    = bool
+    })), [])
+
+    networks = list(object({
+      name     = string
+      primary  = optional(bool, true)
+      bridge   = string
+      mac      = string
+      vlan     = optional(number)
+      mtu      = optional(number)
+      queues   = optional(number)
+      firewall = optional(bool, false)
+      ipv4     = optional(string) # an address with its prefix length, or "dhcp"
+      gateway  = optional(string)
+      ipv6     = optional(string)
+      gateway6 = optional(string)
+    }))
+    security_groups = optional(list(string), [])
+
+    template  = optional(string)
+    schematic = string
+    patches   = list(string)
+  }))
+
+  validation {
+    condition     = alltrue([for node in var.nodes : contains(["controlplane", "worker"], node.role)])
+    error_message = "A node's role must be controlplane or worker."
+  }
+  validation {
+    condition     = anytrue([for node in var.nodes : node.role == "controlplane"])
+    error_message = "The cluster needs a control plane."
+  }
+  validation {
+    condition     = length(toset([for node in var.nodes : node.vm_id])) == length(var.nodes)
+    error_message = "Each node needs a VM ID of its own: the provider takes over a VM whose ID exists."
+  }
+}
+
+variable "secret_patches" {
+  description = "The patch files that hold a secret. They lie outside the module, and plans do not show them."
+  type        = set(string)
+  default     = []
+}
+
+variable "health_check" {
+  description = "Whether each plan and apply waits for a healthy cluster. While it is on, a broken cluster cannot be planned or destroyed."
+  type        = bool
+  default     = false
+}

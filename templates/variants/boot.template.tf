@@ -1,0 +1,50 @@
+variable "templates" {
+  description = "The template VMs, one for each host, schematic and kind of disk. A node names its own."
+  type = map(object({
+    vm_id = number
+    node  = string # one of those that are cloned from it
+  }))
+}
+
+resource "terraform_data" "template_image" {
+  for_each = var.templates
+
+  triggers_replace = [each.value.vm_id, local.disk_images[each.value.node]]
+}
+
+# Clones are full copies, so a template is simply built anew for a new image.
+resource "proxmox_virtual_environment_vm" "template" {
+  for_each = var.templates
+
+  name        = "talos-template-${each.value.vm_id}"
+  node_name   = var.nodes[each.value.node].host
+  vm_id       = each.value.vm_id
+  description = "Talos ${var.cluster.talos_version} for new nodes of ${var.cluster.name}."
+  tags        = ["talosgen-${lower(var.cluster.name)}"]
+  template    = true
+  started     = false
+  on_boot     = false
+
+  disk {
+    interface    = "${var.nodes[each.value.node].disk_bus}0"
+    import_from  = local.disk_images[each.value.node]
+    datastore_id = var.nodes[each.value.node].datastore
+    file_format  = var.nodes[each.value.node].disk_format
+    size         = 10
+  }
+
+  lifecycle {
+    ignore_changes       = all
+    replace_triggered_by = [terraform_data.template_image[each.key]]
+  }
+}
+
+locals {
+  boot = {
+    for name, node in var.nodes : name => {
+      disk      = null
+      isos      = []
+      templates = [proxmox_virtual_environment_vm.template[node.template].vm_id]
+    }
+  }
+}

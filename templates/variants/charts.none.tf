@@ -1,0 +1,4 @@
+# No manifest is a chart.
+locals {
+  charts = {}
+}

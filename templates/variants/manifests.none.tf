@@ -1,0 +1,4 @@
+# The spec has no add-on, manifest or secret.
+locals {
+  manifest_patches = []
+}
