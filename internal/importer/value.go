@@ -1,0 +1,213 @@
+package importer
+
+import (
+	"cmp"
+	"math/big"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/talosgen/talosgen/internal/diag"
+)
+
+// kind is a value's shape, as a sentence names it.
+type kind string
+
+const (
+	absent kind = "" // not there, or null
+	broken kind = "broken"
+	scalar kind = "a single value"
+	list   kind = "a list in [ ]"
+	object kind = "an object in { }"
+)
+
+// value is a variable or a part of one, with its place. It remembers what was asked of it, so that
+// the rest can be reported.
+type value struct {
+	in     *input
+	parent *value
+	name   string
+	kind   kind
+	// at is its name, or the start of a list's item. span is what follows the name.
+	at, span hcl.Range
+	text     string
+	members  []*value
+	used     bool
+	asked    []string
+}
+
+func (v *value) key() string { return strings.ToLower(v.name) }
+
+func (v *value) stated() bool { return v.kind != absent }
+
+// title names the value in a sentence.
+func (v *value) title() string {
+	if v.name == "" && v.parent != nil {
+		return "an item of " + v.parent.title()
+	}
+	return v.name
+}
+
+func (v *value) add(name string, at hcl.Range, expr hcl.Expression) {
+	m := &value{in: v.in, parent: v, name: name, at: at, span: expr.Range()}
+	v.members = append(v.members, m)
+	if items, problems := hcl.ExprList(expr); !problems.HasErrors() {
+		m.kind = list
+		for _, item := range items {
+			m.add("", item.StartRange(), item)
+		}
+	} else if pairs, problems := hcl.ExprMap(expr); !problems.HasErrors() {
+		m.kind = object
+		m.addPairs(pairs)
+		m.dropRepeats()
+	} else {
+		m.kind, m.text = v.in.constant(expr)
+	}
+}
+
+func (v *value) addPairs(pairs []hcl.KeyValuePair) {
+	for _, pair := range pairs {
+		if k, name := v.in.constant(pair.Key); k == scalar && name != "" {
+			v.in.reveal(pair.Key.Range())
+			v.add(name, pair.Key.Range(), pair.Value)
+		} else if k != broken {
+			v.in.diags.Errorf(pair.Key.Range(), "Empty name", "This value has no name. Give it one, or remove it.")
+		}
+	}
+}
+
+// dropRepeats reports a name that stands twice in one object, where Terraform loses the first.
+func (v *value) dropRepeats() {
+	seen := map[string]*value{}
+	v.members = slices.DeleteFunc(v.members, func(m *value) bool {
+		key := m.key()
+		if v.key() == "node_labels" {
+			key = m.name // Kubernetes heeds their letter case
+		}
+		first := seen[key]
+		if first == nil {
+			seen[key] = m
+		} else if m.name != "//" {
+			v.in.diags.Errorf(m.at, "Name used twice", "%s is already on %s. Merge the two, or rename one.", m.name, diag.Line(first.at, m.at))
+		}
+		return first != nil
+	})
+}
+
+// constant evaluates a single value to its text, so that "4" and 4 are alike, as in Terraform.
+func (in *input) constant(expr hcl.Expression) (kind, string) {
+	val, problems := cty.DynamicVal, hcl.Diagnostics(nil)
+	if !costly(expr) {
+		val, problems = expr.Value(nil)
+	}
+	switch {
+	case problems.HasErrors() || !val.IsKnown():
+	case val.IsNull():
+		return absent, ""
+	case val.Type() == cty.String:
+		return scalar, strings.TrimSpace(val.AsString())
+	case val.Type() == cty.Bool:
+		return scalar, strconv.FormatBool(val.True())
+	case val.Type() == cty.Number:
+		if n, accuracy := val.AsBigFloat().Int64(); accuracy == big.Exact {
+			return scalar, strconv.FormatInt(n, 10)
+		}
+		n, _ := val.AsBigFloat().Float64()
+		return scalar, strconv.FormatFloat(n, 'g', -1, 64)
+	}
+	in.diags.Errorf(expr.Range(), "Not a plain value", "import reads text in quotes, numbers of a usual size, true, false, lists and objects, and no references, functions or loops. Write the value out, with quotes around text.")
+	return broken, ""
+}
+
+// costly reports whether evaluating could take for ever, as loops and spelling out 1e999999999 do.
+func costly(expr hcl.Expression) (found bool) {
+	if node, ok := expr.(hclsyntax.Node); ok {
+		_ = hclsyntax.VisitAll(node, func(n hclsyntax.Node) hcl.Diagnostics {
+			switch n := n.(type) {
+			case *hclsyntax.ForExpr:
+				found = true
+			case *hclsyntax.LiteralValueExpr:
+				if n.Val.Type() == cty.Number {
+					exponent := n.Val.AsBigFloat().MantExp(nil)
+					found = found || max(exponent, -exponent) > 1024
+				}
+			}
+			return nil
+		})
+	}
+	return found
+}
+
+// is reports whether v has this shape. Any other but null is an error.
+func (v *value) is(want kind) bool {
+	if v.used = true; v.kind != want && v.kind != absent && v.kind != broken {
+		if home := v.in.homes[v.key()]; home != "" && !slices.Contains(v.parent.asked, v.key()) {
+			v.misplaced("It belongs " + home + ".")
+		} else {
+			v.in.diags.Errorf(v.at, "Wrong type", "The module takes %s as %s, and this is %s. Correct it, or check the brackets around it.", v.title(), want, v.kind)
+		}
+		v.kind = broken
+	}
+	return v.kind == want
+}
+
+// get gives an object's attribute. One that is not there is absent, at the object's place.
+func (v *value) get(name string) *value {
+	if !slices.Contains(v.asked, name) {
+		v.asked = append(v.asked, name)
+		v.in.homes[name] = cmp.Or(v.in.homes[name], v.place())
+	}
+	if m := v.peek(name); m != nil {
+		m.used = true
+		return m
+	}
+	return &value{in: v.in, parent: v, name: name, at: v.at}
+}
+
+// peek is get for a look that does not count as reading. It returns nil for what is not there.
+func (v *value) peek(name string) *value {
+	if i := slices.IndexFunc(v.members, func(m *value) bool { return strings.EqualFold(m.name, name) }); i >= 0 && v.kind == object {
+		return v.members[i]
+	}
+	return nil
+}
+
+const inAnEntry = "in an entry of "
+
+// place says where the attributes of v stand.
+func (v *value) place() string {
+	switch {
+	case v.parent == nil:
+		return "at the top of the file"
+	case v.parent.parent == nil:
+		return "in " + v.key()
+	}
+	return inAnEntry + v.parent.key()
+}
+
+// items gives a list's items that are not null.
+func (v *value) items() []*value {
+	if !v.is(list) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(v.members), func(m *value) bool { m.used = true; return !m.stated() })
+}
+
+// entries gives a map's entries that are not null, in Terraform's order: by key.
+func (v *value) entries() []*value {
+	if !v.is(object) {
+		return nil
+	}
+	entries := slices.DeleteFunc(slices.Clone(v.members), func(m *value) bool { m.used = true; return !m.stated() })
+	slices.SortFunc(entries, func(a, b *value) int { return cmp.Compare(a.name, b.name) })
+	return entries
+}
+
+// objects keeps the values that are objects, and reports the others.
+func objects(values []*value) []*value {
+	return slices.DeleteFunc(values, func(v *value) bool { return !v.is(object) })
+}
