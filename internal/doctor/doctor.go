@@ -1,0 +1,204 @@
+// Package doctor checks, without changing anything, whether Proxmox can take a cluster.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-version"
+
+	"github.com/talosgen/talosgen/internal/addon"
+	"github.com/talosgen/talosgen/internal/cluster"
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/proxmox"
+	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/tofu"
+)
+
+// Verdict is how a check came out.
+type Verdict string
+
+// The verdicts.
+const (
+	OK   Verdict = "ok"
+	Warn Verdict = "warn"
+	Fail Verdict = "FAIL"
+)
+
+// Finding is the result of one check. Unless it is OK, its text has the cause and the remedy.
+type Finding struct {
+	Verdict       Verdict
+	Subject, Text string
+}
+
+// Findings are the results of some checks.
+type Findings []Finding
+
+// Failed reports whether any check failed.
+func (f Findings) Failed() bool {
+	return slices.ContainsFunc(f, func(f Finding) bool { return f.Verdict == Fail })
+}
+
+type exam struct {
+	ctx     context.Context
+	cluster *cluster.Cluster
+	addons  *addon.Set
+	api     *proxmox.Client
+	found   Findings
+	isPVE8  bool
+	vnets   []spec.ProxmoxID // bridges that are SDN VNets
+}
+
+func (e *exam) add(v Verdict, subject, format string, args ...any) {
+	e.found = append(e.found, Finding{v, subject, fmt.Sprintf(format, args...)})
+}
+
+// failed records err, and reports whether there was one.
+func (e *exam) failed(subject string, err error) bool {
+	if err != nil {
+		e.add(Fail, subject, "%s", diag.Sentence(err))
+	}
+	return err != nil
+}
+
+// All runs every check. binary is the user's choice of tofu, or "".
+func All(ctx context.Context, c *cluster.Cluster, addons *addon.Set, binary string) Findings {
+	e := &exam{ctx: ctx, cluster: c, addons: addons}
+	if b, err := tofu.Find(ctx, binary); !e.failed("binary", err) {
+		e.add(OK, "binary", "%s", b)
+		if c.State.Encrypt.Val && !e.failed("state", tofu.CheckEncryption(b)) {
+			e.add(OK, "state", "there is a passphrase to encrypt it with")
+		}
+	}
+	e.resolves("Kubernetes endpoint", string(c.Endpoint.Val.Host), "Nodes and kubectl need it: add a DNS record for the VIP or the load balancer.")
+	if !e.connect() {
+		return e.found
+	}
+	guests, err := e.api.Guests(ctx)
+	if e.failed("VM IDs", err) {
+		return e.found
+	}
+	var missing []*cluster.Node
+	before := len(e.found)
+	for _, n := range c.Nodes {
+		if g, ok := guests[n.VMID]; !ok || !Owns(c, n, g) {
+			missing = append(missing, n)
+			e.failed("VM IDs", CheckID(ctx, e.api, guests, n.VMID, n.Name))
+		}
+	}
+	for _, t := range c.Templates {
+		if !OwnsTemplate(c, t, guests[t.VMID]) {
+			e.failed("VM IDs", CheckID(ctx, e.api, guests, t.VMID, "a template"))
+		}
+	}
+	if len(e.found) == before {
+		e.add(OK, "VM IDs", "%d free, %d of this cluster", len(missing), len(c.Nodes)-len(missing))
+	}
+	e.nodes(c.Nodes, missing)
+	for _, name := range addons.Variables() {
+		if os.Getenv(name) == "" {
+			e.add(Fail, "secrets", "A secret takes its value from %s. Set that variable.", name)
+		}
+	}
+	return e.found
+}
+
+func (e *exam) nodes(nodes, missing []*cluster.Node) {
+	e.hosts(nodes, missing)
+	e.mappings(nodes)
+	e.firewall(nodes)
+	e.privileges(nodes)
+}
+
+// Before runs the checks that decide whether these nodes can be changed or, if they are among
+// the new ones, created. It returns what is not OK. Their IDs are for the guard to check.
+func Before(ctx context.Context, c *cluster.Cluster, addons *addon.Set, api *proxmox.Client, nodes, created []*cluster.Node) Findings {
+	e := &exam{ctx: ctx, cluster: c, addons: addons, api: api}
+	if e.version() {
+		e.nodes(nodes, created)
+	}
+	e.resolves("Kubernetes endpoint", string(c.Endpoint.Val.Host), "Nodes and kubectl need it: add a DNS record for the VIP or the load balancer.")
+	return slices.DeleteFunc(e.found, func(f Finding) bool { return f.Verdict == OK })
+}
+
+// Owns reports whether a guest bears the marks of a node.
+func Owns(c *cluster.Cluster, n *cluster.Node, g proxmox.Guest) bool {
+	return g.IsVM() && g.HasTag(c.Tag()) && g.Name == n.VMName
+}
+
+// OwnsTemplate reports whether a guest bears the marks of a template.
+func OwnsTemplate(c *cluster.Cluster, t cluster.Template, g proxmox.Guest) bool {
+	return g.IsVM() && g.HasTag(c.Tag()) && g.Name == t.Name()
+}
+
+// CheckID says who has the ID of a VM that is yet to be created. The provider would take that
+// guest over.
+func CheckID(ctx context.Context, api *proxmox.Client, guests map[int]proxmox.Guest, id int, owner string) error {
+	holder := "a guest that these credentials may not see"
+	if g, ok := guests[id]; ok {
+		holder = g.String()
+	} else if free, err := api.IsFree(ctx, id); err != nil || free {
+		return err
+	}
+	return TakenError(fmt.Sprintf("the ID %d of %s belongs to %s: choose another in the spec", id, owner, holder))
+}
+
+// TakenError is CheckID's answer for an ID that is not free.
+type TakenError string
+
+func (e TakenError) Error() string { return string(e) }
+
+// resolves only warns, since this machine may not use the nodes' DNS.
+func (e *exam) resolves(subject, host, remedy string) {
+	if net.ParseIP(host) != nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(e.ctx, 5*time.Second)
+	defer cancel()
+	if addresses, err := net.DefaultResolver.LookupHost(ctx, host); err != nil {
+		e.add(Warn, subject, "%s does not resolve here. %s", host, remedy)
+	} else {
+		e.add(OK, subject, "%s is %s", host, diag.Join(addresses, "and"))
+	}
+}
+
+func (e *exam) connect() bool {
+	settings, err := proxmox.Resolve(e.cluster.Proxmox)
+	if e.failed("Proxmox endpoint", err) {
+		return false
+	}
+	e.resolves("Proxmox endpoint", string(settings.Endpoint.Host), "Correct the endpoint, or use the host's address.")
+	if e.api, err = proxmox.Connect(e.ctx, settings); e.failed("Proxmox login", err) || !e.version() {
+		return false
+	}
+	e.add(OK, "Proxmox login", "%s at %s", e.api.User, settings.Endpoint)
+	if settings.Insecure {
+		e.add(Warn, "certificate", "It is not verified, so whoever answers gets the credentials. Point SSL_CERT_FILE at a copy of /etc/pve/pve-root-ca.pem, and remove insecure.")
+	} else {
+		e.add(OK, "certificate", "verified")
+	}
+	return true
+}
+
+// importSince is the first Proxmox that downloads and imports a disk image through its API.
+var importSince = version.Must(version.NewVersion("8.4"))
+
+// version reports whether Proxmox answers at all.
+func (e *exam) version() bool {
+	text, err := e.api.Version(e.ctx)
+	if e.failed("Proxmox login", err) {
+		return false
+	}
+	if v, err := version.NewVersion(text); err == nil && v.Core().LessThan(importSince) && e.cluster.Image.Content() == "import" {
+		e.add(Fail, "Proxmox version", "%s cannot import a disk image through its API. Update it to 8.4 or later, or use an ISO.", text)
+	} else {
+		e.add(OK, "Proxmox version", "%s", text)
+		e.isPVE8 = strings.HasPrefix(text, "8.")
+	}
+	return true
+}

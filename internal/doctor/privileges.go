@@ -1,0 +1,175 @@
+package doctor
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/talosgen/talosgen/internal/addon"
+	"github.com/talosgen/talosgen/internal/cluster"
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+// grant is a role, and the paths on which a cluster needs it.
+type grant struct {
+	role, purpose     string
+	privileges, paths []string
+}
+
+const (
+	vmsPath     = "/vms"
+	bridgesPath = "/sdn/zones/localnetwork/"
+)
+
+// grants lists the least that tofu and talosgen need for these nodes. A role's privileges do not
+// depend on the spec, so that clusters can share the roles.
+func grants(c *cluster.Cluster, addons *addon.Set, nodes []*cluster.Node, isPVE8 bool) []grant {
+	var all []grant
+	// need adds a path to a role's.
+	need := func(role, purpose, privileges, path string) {
+		i := slices.IndexFunc(all, func(g grant) bool { return g.role == role })
+		if i < 0 {
+			i, all = len(all), append(all, grant{role: role, purpose: purpose, privileges: strings.Fields(privileges)})
+		}
+		if !slices.Contains(all[i].paths, path) {
+			all[i].paths = append(all[i].paths, path)
+		}
+	}
+	disks := func(datastore spec.ProxmoxID) {
+		need("TalosgenDisks", "allocate disks", "Datastore.AllocateSpace Datastore.Audit", "/storage/"+string(datastore))
+	}
+	files := func(datastore spec.ProxmoxID) {
+		need("TalosgenImages", "keep and delete images and snippets", "Datastore.Allocate Datastore.AllocateSpace Datastore.AllocateTemplate Datastore.Audit", "/storage/"+string(datastore))
+	}
+	need("TalosgenVM", "create, change and delete VMs", `VM.Allocate VM.Audit VM.PowerMgmt VM.Config.CDROM VM.Config.Cloudinit
+		VM.Config.CPU VM.Config.Disk VM.Config.HWType VM.Config.Memory VM.Config.Network VM.Config.Options`, vmsPath)
+	for _, n := range nodes {
+		disks(n.Datastore.Val)
+		for _, d := range n.Disks {
+			disks(d.Datastore.Val)
+		}
+		if c.Image.FileID.Stated() {
+			disks(c.Image.Store())
+		} else {
+			files(c.Image.Store())
+			need("TalosgenDownload", "have hosts download images", "Sys.AccessNetwork", "/nodes/"+string(n.Host))
+		}
+		for _, nic := range n.NICs {
+			need("TalosgenNetwork", "attach NICs", "SDN.Use", bridgesPath+nic.Bridge.String())
+		}
+		for _, device := range n.PCI {
+			need("TalosgenPCI", "pass devices through", "Mapping.Audit Mapping.Use", "/mapping/pci/"+device.Name)
+		}
+		if n.StartupOrder.Stated() {
+			need("TalosgenStartup", "set startup_order", "Sys.Modify", "/")
+		}
+		if !n.Address().IsValid() {
+			need(agentRole, "ask the guest agent for leases", agentPrivilege(isPVE8), vmsPath)
+		}
+	}
+	for _, class := range c.Addons.ProxmoxCSI.StorageClasses {
+		disks(class.Datastore.Val) // to see that it is there
+	}
+	if len(c.Hosts) > 1 {
+		need("TalosgenMigrate", "move a node to another host", "VM.Migrate", vmsPath)
+	}
+	if len(c.Templates) > 0 {
+		need("TalosgenClone", "clone templates", "VM.Clone", vmsPath)
+	}
+	if snippets := c.Proxmox.SnippetsDatastore; snippets.Stated() {
+		files(snippets.Val)
+	}
+	if pool := c.Proxmox.ResourcePool; pool.Stated() {
+		need("TalosgenPool", "create the resource pool", "Pool.Allocate Pool.Audit", "/pool/"+pool.String())
+	}
+	if len(addons.Access) > 0 {
+		need("TalosgenAccess", "make the add-ons' tokens, which amounts to being an administrator", "Permissions.Modify Realm.AllocateUser Sys.Audit Sys.Modify User.Modify", "/")
+	}
+	return all
+}
+
+const agentRole = "TalosgenAgent"
+
+func agentPrivilege(isPVE8 bool) string {
+	if isPVE8 {
+		return "VM.Monitor"
+	}
+	return "VM.GuestAgent.Audit"
+}
+
+func (e *exam) privileges(nodes []*cluster.Node) {
+	before := len(e.found)
+	for _, g := range grants(e.cluster, e.addons, nodes, e.isPVE8) {
+		for _, path := range g.paths {
+			lacking, err := e.lacks(g, path, nodes)
+			if e.failed("privileges", err) {
+				return
+			}
+			verdict := Fail
+			if g.role == "TalosgenMigrate" { // not needed to build a cluster
+				verdict = Warn
+			}
+			if len(lacking) > 0 {
+				e.add(verdict, "privileges", `To %s, %s needs %s on %s. "talosgen doctor --print-setup" prints the commands.`, g.purpose, e.api.User, strings.Join(lacking, ", "), path)
+			}
+		}
+	}
+	if len(e.found) == before {
+		e.add(OK, "privileges", "all that this spec needs")
+	}
+}
+
+// lacks knows the other ways in which Proxmox grants the same.
+func (e *exam) lacks(g grant, path string, nodes []*cluster.Node) ([]string, error) {
+	if bridge, ok := strings.CutPrefix(path, bridgesPath); ok && slices.Contains(e.vnets, spec.ProxmoxID(bridge)) {
+		return nil, nil // its path has its zone in it, and seeing it takes a privilege there
+	}
+	lacking, err := e.api.Lacks(e.ctx, path, g.privileges)
+	if err != nil || len(lacking) == 0 {
+		return nil, err
+	}
+	if g.role == "TalosgenDownload" {
+		if older, err := e.api.Lacks(e.ctx, "/", []string{"Sys.Audit", "Sys.Modify"}); err != nil || len(older) == 0 {
+			return nil, err
+		}
+	}
+	if path != vmsPath {
+		return lacking, nil
+	}
+	for _, n := range nodes {
+		if lacking, err := e.api.Lacks(e.ctx, fmt.Sprintf("%s/%d", vmsPath, n.VMID), g.privileges); err != nil || len(lacking) > 0 {
+			return lacking, err
+		}
+	}
+	return nil, nil
+}
+
+// Setup is a shell script that prepares Proxmox for a cluster. Every name in it was validated, and
+// has no character that a shell reads.
+func Setup(c *cluster.Cluster, addons *addon.Set) string {
+	const user = "talosgen@pve"
+	var out strings.Builder
+	fmt.Fprintf(&out, "# Prepares Proxmox VE 8.4 or 9 for the cluster %s. Run it as root on one host.\n", c.Name)
+	fmt.Fprintf(&out, "# Where the user or a role exists already, its line fails and does no harm.\n\npveum user add %s\n", user)
+	for _, g := range grants(c, addons, c.Nodes, false) {
+		fmt.Fprintf(&out, "\n# To %s.\npveum role add %s --privs %s\n", g.purpose, g.role, strings.Join(g.privileges, ","))
+		if g.role == agentRole {
+			fmt.Fprintf(&out, "# On Proxmox 8 that fails, and this takes its place.\npveum role add %s --privs %s\n", g.role, agentPrivilege(true))
+		}
+		for _, path := range g.paths {
+			fmt.Fprintf(&out, "pveum acl modify %s --users %s --roles %s\n", path, user, g.role)
+		}
+	}
+	out.WriteString("\n# For an SDN VNet, grant TalosgenNetwork on /sdn/zones/ZONE/VNET instead. Only DHCP needs a\n" +
+		"# privilege for the guest agent: VM.Monitor in Proxmox 8, VM.GuestAgent.Audit in Proxmox 9.\n\n")
+	allow := func(datastore spec.ProxmoxID, content string) {
+		fmt.Fprintf(&out, "# Allow %[2]s content on %[1]s, beside what it allows now.\n"+
+			"pvesm set %[1]s --content \"$(pvesh get /storage/%[1]s --output-format yaml | sed -n 's/^content: //p'),%[2]s\"\n\n", datastore, content)
+	}
+	allow(c.Image.Store(), c.Image.Content())
+	if snippets := c.Proxmox.SnippetsDatastore; snippets.Stated() {
+		allow(snippets.Val, "snippets")
+	}
+	fmt.Fprintf(&out, "# PROXMOX_VE_API_TOKEN is the full-tokenid that this prints, an equals sign, and its value.\npveum user token add %s %s --privsep 0\n", user, c.Tag())
+	return out.String()
+}

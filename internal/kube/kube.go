@@ -1,0 +1,53 @@
+// Package kube talks to a cluster's Kubernetes API, and merges kubeconfigs.
+package kube
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+)
+
+// Credentials are a client's, as PEM.
+type Credentials struct{ CA, Cert, Key []byte }
+
+// Client is a connection to the API.
+type Client struct {
+	config *rest.Config
+	api    kubernetes.Interface
+}
+
+// New prepares a connection. It dials nothing yet.
+func New(server string, creds Credentials) (*Client, error) {
+	klog.SetLogger(klog.Logger{}) // errors are returned too
+	config := &rest.Config{
+		Host:            server,
+		TLSClientConfig: rest.TLSClientConfig{CAData: creds.CA, CertData: creds.Cert, KeyData: creds.Key},
+		Timeout:         15 * time.Second, QPS: -1, WarningHandler: rest.NoWarnings{},
+	}
+	// HTTP/2 would go on using a connection to a VIP that has moved; HTTP/1 drops it at a timeout.
+	config.NextProtos = []string{"http/1.1"}
+	api, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return nil, fmt.Errorf("the state's keys for Kubernetes are not usable: %w", err)
+	}
+	return &Client{config, api}, nil
+}
+
+// retry repeats a call that a restarting API server or a moving VIP can fail once.
+func retry(ctx context.Context, call func() error) (err error) {
+	for attempt := range 5 {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(time.Duration(attempt) * time.Second):
+		}
+		if err = call(); err == nil {
+			break
+		}
+	}
+	return err
+}

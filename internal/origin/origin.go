@@ -1,0 +1,144 @@
+// Package origin reads what another tool knows of a running cluster: its state, or its secrets.
+package origin
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/siderolabs/crypto/x509"
+	"github.com/siderolabs/talos/pkg/machinery/config/generate/secrets"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/talos"
+	"github.com/talosgen/talosgen/internal/tofu"
+)
+
+// Origin is where a cluster comes from. Only a state has more than the secrets.
+type Origin struct {
+	Secrets *secrets.Bundle
+	// VMs are the IDs of those that the state manages, templates aside.
+	VMs []int
+	// Contract is zero unless the state says under which one the configs were made.
+	Contract talos.Minor
+}
+
+// FromSecrets reads what "talosctl gen secrets" writes. No error quotes the file.
+func FromSecrets(data []byte) (*Origin, error) {
+	bundle := new(secrets.Bundle)
+	if err := yaml.Unmarshal(spec.PlainText(data), bundle); err != nil {
+		return nil, fmt.Errorf(`it is not a file of "talosctl gen secrets"%s: check the file, or make one with "talosctl gen secrets --from-controlplane-config"`, lineOf(err))
+	}
+	if bundle.Certs == nil {
+		return nil, errors.New(`it has no certs, and so is not a file of "talosctl gen secrets": give a state with --from-state, and turn a control plane's config into one with "talosctl gen secrets --from-controlplane-config"`)
+	}
+	return &Origin{Secrets: bundle}, check(bundle)
+}
+
+var lineNumber = regexp.MustCompile(`line \d+`)
+
+func lineOf(err error) string {
+	if line := lineNumber.FindString(err.Error()); line != "" {
+		return ", from " + line
+	}
+	return ""
+}
+
+func check(bundle *secrets.Bundle) error {
+	if err := bundle.Validate(); err != nil {
+		return fmt.Errorf("its secrets are not whole, so take another copy; if SOPS has encrypted them, decrypt it first: %s", strings.Join(strings.Fields(err.Error()), " "))
+	}
+	return nil
+}
+
+// FromState reads the state of any module that uses the Talos provider, whatever its resources are called.
+func FromState(data []byte) (*Origin, error) {
+	const pull = `give the output of "tofu state pull"`
+	state, err := tofu.ParseState(spec.PlainText(data))
+	if err != nil {
+		return nil, errors.New("it is not a state, or is cut short: " + pull)
+	} else if state.EncryptedData != "" {
+		return nil, errors.New("it is encrypted: " + pull)
+	}
+	o, found := new(Origin), 0
+	var stated, frozen string
+	for _, r := range state.Resources {
+		for _, instance := range r.Instances {
+			switch text := instance.Attributes; {
+			case r.Type == "talos_machine_secrets":
+				o.Secrets, found = decode[storedSecrets](text).bundle(), found+1
+			case r.Type == "talos_machine_configuration":
+				stated = cmp.Or(stated, decode[struct {
+					Version string `json:"talos_version"`
+				}](text).Version)
+			case r.Type == "terraform_data" && r.Name == "config_contract":
+				frozen = decode[struct{ Input struct{ Value string } }](text).Input.Value
+			case r.Type == "proxmox_virtual_environment_vm" && r.Mode == "managed":
+				if vm := decode[storedVM](text); !vm.Template {
+					o.VMs = append(o.VMs, vm.ID)
+				}
+			}
+		}
+	}
+	if found != 1 {
+		return nil, fmt.Errorf("it has %d resources of the type talos_machine_secrets, and adopt needs one: %s in the folder that has the cluster's, or give its secrets with --secrets", found, pull)
+	}
+	if m := minor.FindStringSubmatch(cmp.Or(frozen, stated)); m != nil {
+		o.Contract.Major = 1
+		o.Contract.Minor, _ = strconv.Atoi(m[1])
+	}
+	return o, check(o.Secrets)
+}
+
+var minor = regexp.MustCompile(`^v?1\.(\d{1,2})\b`)
+
+// decode leaves zero what another release of a provider has stored otherwise.
+func decode[T any](text json.RawMessage) (v T) {
+	_ = json.Unmarshal(text, &v)
+	return v
+}
+
+type storedVM struct {
+	ID       int `json:"vm_id"`
+	Template bool
+}
+
+type storedPair struct{ Cert, Key []byte }
+
+func (p storedPair) pem() *x509.PEMEncodedCertificateAndKey {
+	return &x509.PEMEncodedCertificateAndKey{Crt: p.Cert, Key: p.Key}
+}
+
+type storedSecrets struct {
+	Machine struct {
+		Certs struct {
+			Etcd, K8s, OS  storedPair
+			Aggregator     storedPair `json:"k8s_aggregator"`
+			ServiceAccount storedPair `json:"k8s_serviceaccount"`
+		}
+		Cluster secrets.Cluster
+		Secrets struct {
+			BootstrapToken string `json:"bootstrap_token"`
+			AESCBC         string `json:"aescbc_encryption_secret"`
+			Secretbox      string `json:"secretbox_encryption_secret"`
+		}
+		TrustdInfo secrets.TrustdInfo
+	} `json:"machine_secrets"`
+}
+
+func (s storedSecrets) bundle() *secrets.Bundle {
+	m := s.Machine
+	return &secrets.Bundle{
+		Cluster: &m.Cluster, TrustdInfo: &m.TrustdInfo,
+		Secrets: &secrets.Secrets{BootstrapToken: m.Secrets.BootstrapToken, AESCBCEncryptionSecret: m.Secrets.AESCBC, SecretboxEncryptionSecret: m.Secrets.Secretbox},
+		Certs: &secrets.Certs{
+			Etcd: m.Certs.Etcd.pem(), K8s: m.Certs.K8s.pem(), OS: m.Certs.OS.pem(), K8sAggregator: m.Certs.Aggregator.pem(),
+			K8sServiceAccount: &x509.PEMEncodedKey{Key: m.Certs.ServiceAccount.Key},
+		},
+	}
+}

@@ -1,0 +1,159 @@
+// Package proxmox reads from the Proxmox VE API. It changes nothing: tofu is the only writer.
+package proxmox
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+// Settings say where the API is and how far to trust it.
+type Settings struct {
+	Endpoint spec.Endpoint
+	Insecure bool
+}
+
+// Resolve takes what the spec leaves open from the provider's variables.
+func Resolve(p spec.Proxmox) (Settings, error) {
+	endpoint := p.Endpoint.Val
+	if text := strings.TrimSpace(os.Getenv("PROXMOX_VE_ENDPOINT")); !p.Endpoint.Stated() {
+		if text == "" {
+			return Settings{}, errors.New("there is no Proxmox endpoint: set endpoint in the proxmox block, or PROXMOX_VE_ENDPOINT")
+		}
+		if err := endpoint.UnmarshalText([]byte(text)); err != nil {
+			return Settings{}, fmt.Errorf("PROXMOX_VE_ENDPOINT: %w", err)
+		}
+		// For the provider, a whole URL without a port means 443.
+		if u, err := url.Parse(text); err == nil && u.Scheme == "https" && u.Port() == "" {
+			endpoint.Port = 443
+		}
+		// The provider reads the variable too, and only as a whole URL.
+		if err := os.Setenv("PROXMOX_VE_ENDPOINT", endpoint.String()); err != nil {
+			return Settings{}, err
+		}
+	}
+	insecure, _ := strconv.ParseBool(os.Getenv("PROXMOX_VE_INSECURE"))
+	if p.Insecure.Stated() {
+		insecure = p.Insecure.Val
+	}
+	return Settings{endpoint.Endpoint, insecure}, nil
+}
+
+// Client is a logged-in connection.
+type Client struct {
+	Settings
+	// User is who is logged in, with the token's name if it is one.
+	User string
+
+	http   *http.Client
+	header http.Header
+}
+
+var tokenSyntax = regexp.MustCompile(`^([^\s=!]+@[^\s=!]+![^\s=!]+)=\S+$`)
+
+// Connect logs in as the provider would: by token, else by ticket, else by password.
+func Connect(ctx context.Context, s Settings) (*Client, error) {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: s.Insecure}
+	c := &Client{Settings: s, http: &http.Client{Transport: transport, Timeout: 20 * time.Second}, header: http.Header{}}
+
+	ticket, username, password := os.Getenv("PROXMOX_VE_AUTH_TICKET"), os.Getenv("PROXMOX_VE_USERNAME"), os.Getenv("PROXMOX_VE_PASSWORD")
+	switch token := strings.TrimSpace(os.Getenv("PROXMOX_VE_API_TOKEN")); {
+	case token != "":
+		m := tokenSyntax.FindStringSubmatch(token)
+		if m == nil {
+			return nil, errors.New("PROXMOX_VE_API_TOKEN is not a token: it is the token's ID (USER@REALM!NAME), an equals sign and its secret; in a shell, put it in single quotes")
+		}
+		c.User = m[1]
+		c.header.Set("Authorization", "PVEAPIToken="+token)
+		return c, os.Setenv("PROXMOX_VE_API_TOKEN", token) // without stray space, for the provider
+	case ticket != "":
+		c.User = "the holder of PROXMOX_VE_AUTH_TICKET"
+	case username != "" && password != "":
+		form := url.Values{"username": {username}, "password": {password}}
+		login, err := call[struct{ Ticket string }](ctx, c, http.MethodPost, "/access/ticket", form.Encode())
+		if err != nil {
+			return nil, err
+		}
+		c.User, ticket = username, login.Ticket
+	default:
+		return nil, errors.New(`there are no Proxmox credentials: set PROXMOX_VE_API_TOKEN, or PROXMOX_VE_USERNAME and PROXMOX_VE_PASSWORD; "talosgen doctor --print-setup" prints the commands that make a token`)
+	}
+	c.header.Set("Cookie", "PVEAuthCookie="+ticket)
+	return c, nil
+}
+
+// StatusError is an answer other than success.
+type StatusError struct {
+	Path, Message string
+	Code          int
+}
+
+func (e *StatusError) Error() string {
+	if e.Code == http.StatusUnauthorized {
+		return "Proxmox refused the credentials: check PROXMOX_VE_API_TOKEN, or the user name with its realm, as in root@pam, and the password"
+	}
+	return fmt.Sprintf("Proxmox answered %s with %d %s", e.Path, e.Code, e.Message)
+}
+
+func get[T any](ctx context.Context, c *Client, path string) (T, error) {
+	return call[T](ctx, c, http.MethodGet, path, "")
+}
+
+func call[T any](ctx context.Context, c *Client, method, path, form string) (T, error) {
+	var answer struct {
+		Data    T
+		Message string
+		Errors  map[string]string
+	}
+	req, err := http.NewRequestWithContext(ctx, method, c.Endpoint.String()+"/api2/json"+path, strings.NewReader(form))
+	if err != nil {
+		return answer.Data, err
+	}
+	if req.Header = c.header.Clone(); form != "" {
+		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	}
+	resp, err := c.http.Do(req)
+	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return answer.Data, fmt.Errorf("the certificate of %s cannot be verified (%w): point SSL_CERT_FILE at a copy of /etc/pve/pve-root-ca.pem, or set insecure = true in the proxmox block", c.Endpoint, bad.Err)
+	} else if failed, ok := errors.AsType[*url.Error](err); ok {
+		return answer.Data, fmt.Errorf("cannot reach Proxmox at %s (%w): check the endpoint and its port", c.Endpoint, failed.Err)
+	}
+	defer resp.Body.Close()
+	err = json.NewDecoder(resp.Body).Decode(&answer)
+	if resp.StatusCode != http.StatusOK {
+		_, message, _ := strings.Cut(resp.Status, " ")
+		if answer.Message != "" {
+			message = strings.TrimSpace(answer.Message)
+		}
+		for _, detail := range answer.Errors {
+			message += " " + detail
+		}
+		return answer.Data, &StatusError{path, message, resp.StatusCode}
+	}
+	if err != nil {
+		return answer.Data, fmt.Errorf("%s does not answer %s as Proxmox does (%w): check the endpoint", c.Endpoint, path, err)
+	}
+	return answer.Data, nil
+}
+
+// Number is a count or a flag, which Proxmox sends now as a number and now as text.
+type Number int64
+
+// UnmarshalJSON reads either.
+func (n *Number) UnmarshalJSON(data []byte) error {
+	value, _ := strconv.ParseFloat(strings.Trim(string(data), `"`), 64) // null is zero
+	*n = Number(value)
+	return nil
+}

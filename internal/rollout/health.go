@@ -1,0 +1,180 @@
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/siderolabs/talos/pkg/machinery/config"
+	"github.com/siderolabs/talos/pkg/machinery/constants"
+
+	"github.com/talosgen/talosgen/internal/talos"
+	"github.com/talosgen/talosgen/internal/talosapi"
+)
+
+const (
+	notReady = "is not Ready"
+	noAPI    = "cannot be seen, since the Kubernetes API does not answer"
+	lookAtIt = `Look at the VM's console, or at "talosctl dmesg" with the output of "talosgen talosconfig".`
+)
+
+// problem says what is wrong with a node, or "" when it is healthy.
+func (r *run) problem(n *node) string {
+	switch status := n.status; {
+	case status.Mode == talosapi.Maintenance:
+		return "is in maintenance mode"
+	case !n.address.IsValid():
+		return "has no lease that its guest agent reports"
+	case status.Mode != talosapi.Ours:
+		return "does not answer at " + n.address.String()
+	case status.Leaving:
+		return "is going down"
+	case status.Err != nil:
+		return "fails at " + status.Err.Error()
+	case n.isControlPlane() && status.Etcd().State == talosapi.Running && !status.Etcd().Healthy:
+		return "has an unhealthy etcd"
+	case n.isControlPlane() && !slices.ContainsFunc(status.Members, func(m talosapi.Member) bool { return n.is(m) && !m.Learner }):
+		return "has not joined etcd"
+	case !status.Services["kubelet"].Healthy:
+		return "has no healthy kubelet"
+	case r.kubeErr != nil:
+		return noAPI
+	case n.object == nil:
+		return "has not joined Kubernetes"
+	case n.object.BootID != status.BootID || n.object.Lost: // a Node stays Ready for a while after it has gone
+		return "has not reported to Kubernetes"
+	case isOtherRelease(n.object.Kubelet, kubernetesOf(status.Config)):
+		return "still runs the kubelet " + n.object.Kubelet
+	}
+	for _, c := range components(n.status.Config) {
+		if pod, ok := n.object.Pods[c.name]; !ok && c.name == apiServer || ok && (!pod.Ready || isOtherRelease(tagOf(pod.Image), tagOf(c.image))) {
+			return fmt.Sprintf("has no ready %s %s", c.name, tagOf(c.image))
+		}
+	}
+	// Without a network plugin, which may be the user's to install, no node is Ready.
+	if !n.object.Ready && (r.project.Configs.Addons.InstallsCNI || n.status.Config.Cluster().Network().CNI().Name() != constants.NoneCNI) {
+		return notReady
+	}
+	return ""
+}
+
+// isDown holds for a node that is known to be of no use to the cluster now.
+func (r *run) isDown(n *node) bool { problem := r.problem(n); return problem != "" && problem != noAPI }
+
+// isOtherRelease compares two tags, if both are versions.
+func isOtherRelease(a, b string) bool {
+	var x, y talos.Version
+	if x.UnmarshalText([]byte(a)) != nil || y.UnmarshalText([]byte(b)) != nil {
+		return false
+	}
+	x.Pre, y.Pre = "", "" // as in v1.36.3-slim
+	return x != y
+}
+
+const apiServer = "kube-apiserver"
+
+// component is a static pod of a control plane, and the section of the config that shapes it.
+type component struct{ name, section, image string }
+
+func components(cfg config.Provider) []component {
+	if !cfg.Machine().Type().IsControlPlane() {
+		return nil
+	}
+	c := cfg.Cluster()
+	return []component{
+		{apiServer, "cluster.apiServer.", c.APIServer().Image()},
+		{"kube-controller-manager", "cluster.controllerManager.", c.ControllerManager().Image()},
+		{"kube-scheduler", "cluster.scheduler.", c.Scheduler().Image()},
+	}
+}
+
+// watch waits until none of the nodes has a problem, and otherwise lists what is left. It begins by
+// asking those in unsure, and then asks only those with a problem.
+func (r *run) watch(ctx context.Context, nodes, unsure []*node, limit time.Duration, problem func(*node) string) (left string) {
+	if len(nodes) == 0 {
+		return ""
+	}
+	said, only := map[*node]string{}, ""
+	if len(nodes) == 1 {
+		only = nodes[0].name
+	}
+	if poll(ctx, limit, func() bool {
+		r.look(ctx, unsure, only)
+		unsure = nil
+		for _, n := range nodes {
+			now := problem(n)
+			if now != "" {
+				unsure = append(unsure, n)
+			}
+			if now != "" && now != said[n] {
+				r.ui.Step(n.name, "waiting: it "+now)
+			}
+			said[n] = now
+		}
+		return len(unsure) == 0
+	}) {
+		return ""
+	}
+	for _, n := range unsure {
+		left += fmt.Sprintf("\n  %s %s", n.name, said[n])
+	}
+	if r.kubeErr != nil {
+		left += "\n  the Kubernetes API: " + r.kubeErr.Error()
+	}
+	return "\n" + left + "\n\n"
+}
+
+// comeBack waits until the nodes of a step are healthy.
+func (r *run) comeBack(ctx context.Context, nodes []*node, problem func(*node) string) error {
+	if left := r.watch(ctx, nodes, nodes, r.nodeTimeout(), problem); left != "" {
+		return r.notBack(nodes, left)
+	}
+	return nil
+}
+
+func (r *run) notBack(nodes []*node, why string) error {
+	undo := "or undo the edit; "
+	if slices.Contains(nodes[0].fields, kubeletField) { // Kubernetes does not go back
+		undo = ""
+	}
+	return fmt.Errorf("stopped before the next node, since after %s (node_timeout):%s%s Once it is back, run apply again; %sor build it anew with --replace %s --allow-destroy %[5]s",
+		r.cluster.Rollout.NodeTimeout.Val, why, lookAtIt, undo, strings.Join(names(nodes), ","))
+}
+
+// waitForControlPlanes does not wait for them to be Ready, which can take the manifests.
+func (r *run) waitForControlPlanes(ctx context.Context) error {
+	// The endpoint that counts from here on is the one in the new kubeconfig.
+	if err := r.connectKubernetes(); err != nil {
+		return err
+	}
+	return r.waitFor(ctx, filter(r.nodes, (*node).isControlPlane), r.problemButReady)
+}
+
+func (r *run) problemButReady(n *node) string {
+	if problem := r.problem(n); problem != notReady {
+		return problem
+	}
+	return ""
+}
+
+// waitUntilHealthy checks what the provider's own health check would, without blocking a plan.
+func (r *run) waitUntilHealthy(ctx context.Context) error {
+	err := r.waitFor(ctx, r.nodes, r.problem)
+	if err == nil && r.created {
+		return r.release(ctx, r.nodes)
+	}
+	return err
+}
+
+func (r *run) waitFor(ctx context.Context, nodes []*node, problem func(*node) string) error {
+	nodes = filter(nodes, func(n *node) bool { return n.want != nil && r.isSelected(n) })
+	if !r.applied && !slices.ContainsFunc(nodes, func(n *node) bool { return problem(n) != "" }) {
+		return nil // what was observed still holds
+	}
+	if left := r.watch(ctx, nodes, nodes, r.Timeout, problem); left != "" {
+		return fmt.Errorf("everything is applied, but after %s the cluster is not healthy:%s%s Run apply again to wait longer, or with --replace for a node that is beyond help", r.Timeout, left, lookAtIt)
+	}
+	return nil
+}

@@ -1,0 +1,153 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/talosgen/talosgen/internal/addon"
+	"github.com/talosgen/talosgen/internal/project"
+	"github.com/talosgen/talosgen/internal/render"
+	"github.com/talosgen/talosgen/internal/tofu"
+)
+
+// open takes the module's folder, writes the module, and readies tofu.
+func (r *run) open(ctx context.Context) (err error) {
+	binary, err := tofu.Find(ctx, r.Binary)
+	if err != nil {
+		return err
+	}
+	if r.cluster.State.Encrypt.Val {
+		if err := tofu.CheckEncryption(binary); err != nil {
+			return err
+		}
+	}
+	for _, name := range r.project.Configs.Addons.Variables() {
+		value := cmp.Or(os.Getenv(name), os.Getenv("TF_VAR_"+addon.ModuleVariable(name)))
+		if value == "" && r.needsValues {
+			return fmt.Errorf("a secret takes its value from %s, which is not set: export it", name)
+		}
+		if err := os.Setenv("TF_VAR_"+addon.ModuleVariable(name), value); err != nil {
+			return err
+		}
+	}
+	dir := r.project.Module
+	if r.folder, err = render.Open(dir); err != nil {
+		return fmt.Errorf("cannot use %s: %w", dir, err)
+	}
+	edits, err := r.project.Edits(r.files)
+	if err != nil {
+		return err
+	}
+	for len(edits) > 0 && edits[0].Precious {
+		r.lock, edits = append(r.lock, edits[0]), edits[1:]
+	}
+	if err := render.Apply(edits); err != nil {
+		return fmt.Errorf("cannot write the module: %w", err)
+	}
+	// A module that is all new stays: its .gitignore has to cover what tofu leaves beside it.
+	if len(edits) < len(r.files) || slices.ContainsFunc(edits, func(e render.Edit) bool { return e.Old != nil }) {
+		r.undo = render.Undo(edits)
+	}
+	if r.module, err = openModule(dir, binary, r.BackendConfig); err != nil {
+		return err
+	}
+	r.module.StopOrphans()
+	if err := r.restoreEmptyState(); err != nil {
+		return err
+	}
+	if !r.module.NeedsInit() {
+		return nil
+	}
+	r.ui.Notef("Initialising %s with %s.", dir, binary)
+	return r.module.Init(ctx)
+}
+
+func openModule(dir string, binary tofu.Binary, backendConfig []string) (*tofu.Module, error) {
+	_, err := os.Stat(filepath.Join(dir, render.EncryptionFile))
+	return tofu.Open(dir, tofu.Options{Binary: binary, Work: filepath.Join(dir, render.WorkDir), BackendConfig: backendConfig, Encrypted: err == nil})
+}
+
+// keepFiles makes the new module and lock the project's.
+func (r *run) keepFiles() error {
+	r.undo = nil
+	return render.Apply(r.lock)
+}
+
+// close takes back a module that was not approved, so that a plain tofu cannot apply it.
+func (r *run) close() error {
+	if r.folder == nil {
+		return nil
+	}
+	if r.module != nil {
+		r.module.Close()
+	}
+	return errors.Join(render.Apply(r.undo), r.folder.Close())
+}
+
+// Output reads one of the module's outputs. It needs no valid spec, and no tofu for a plain state
+// on disk, so that nobody is locked out of their cluster by a typing mistake.
+func Output(ctx context.Context, paths project.Paths, opts Options, name string) (string, error) {
+	state, err := tofu.ReadStateFile(filepath.Join(paths.Module, tofu.StateFile))
+	if _, statErr := os.Stat(paths.Module); statErr == nil && (err != nil || state.Output(name) == "") {
+		state, err = pullState(ctx, paths.Module, opts)
+	}
+	if err != nil {
+		return "", err
+	}
+	if state.Output(name) == "" {
+		return "", fmt.Errorf(`the state of %s has no %s: run "talosgen apply" first`, paths.Module, name)
+	}
+	return state.Output(name), nil
+}
+
+func pullState(ctx context.Context, dir string, opts Options) (*tofu.State, error) {
+	module, err := openAsItIs(ctx, dir, opts)
+	if err != nil {
+		return nil, err
+	}
+	return module.State(ctx)
+}
+
+// openAsItIs readies tofu to read the state of a module, which it neither writes nor holds.
+func openAsItIs(ctx context.Context, dir string, opts Options) (*tofu.Module, error) {
+	if _, err := os.Stat(dir); err != nil {
+		return nil, fmt.Errorf(`there is no module at %s: check -o, or run "talosgen apply" for a new cluster and "talosgen restore" for a lost state`, dir)
+	}
+	binary, err := tofu.Find(ctx, opts.Binary)
+	if err != nil {
+		return nil, err
+	}
+	module, err := openModule(dir, binary, opts.BackendConfig)
+	if err != nil || !module.NeedsInit() {
+		return module, err
+	}
+	folder, err := render.Open(dir)
+	if err != nil {
+		return nil, fmt.Errorf("cannot use %s: %w", dir, err)
+	}
+	return module, errors.Join(module.Init(ctx), folder.Close())
+}
+
+// openToRead is open and readState for a command that needs a cluster, and changes no file.
+func (r *run) openToRead(ctx context.Context) (err error) {
+	if r.module, err = openAsItIs(ctx, r.project.Module, r.Options); err != nil {
+		return err
+	}
+	if err := r.readState(ctx); err != nil || r.records.hasSecrets() {
+		return err
+	}
+	return fmt.Errorf(`the state of %s has no cluster. "talosgen apply" builds one. %s`, r.project.Module, r.restoreAdvice())
+}
+
+// hold keeps other runs away from a module that was opened to read.
+func (r *run) hold(context.Context) (err error) {
+	if r.folder, err = render.Open(r.project.Module); err != nil {
+		return fmt.Errorf("cannot use %s: %w", r.project.Module, err)
+	}
+	return nil
+}

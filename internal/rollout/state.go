@@ -1,0 +1,149 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/tofu"
+)
+
+// The module's resources.
+const (
+	vmResource            = "proxmox_virtual_environment_vm.node"
+	identityResource      = "terraform_data.identity"
+	instanceResource      = "terraform_data.instance"
+	metadataResource      = "proxmox_virtual_environment_file.metadata"
+	rulesResource         = "proxmox_virtual_environment_firewall_rules.node"
+	firewallResource      = "proxmox_virtual_environment_firewall_options.node"
+	initialResource       = "talos_machine_configuration_apply.initial"
+	currentResource       = "talos_machine_configuration_apply.current"
+	templateResource      = "proxmox_virtual_environment_vm.template"
+	templateImageResource = "terraform_data.template_image"
+	poolResource          = "proxmox_virtual_environment_pool.this"
+	tokenResource         = "proxmox_user_token.client"
+	isoResource           = "proxmox_download_file.iso"
+	imageResource         = "proxmox_download_file.disk"
+	schematicResource     = "talos_image_factory_schematic.this"
+	frozenResource        = "terraform_data.frozen"
+	secretsResource       = "talos_machine_secrets.this"
+	bootstrapResource     = "talos_machine_bootstrap.this"
+	kubeconfigResource    = "talos_cluster_kubeconfig.this"
+	contractResource      = "terraform_data.config_contract"
+)
+
+// The resources that have instances, by what they are for. A node's have its name as their key.
+var (
+	vmParts     = []string{identityResource, metadataResource, vmResource, instanceResource, rulesResource, firewallResource}
+	configParts = []string{instanceResource, initialResource, currentResource}
+	sharedParts = []string{schematicResource, imageResource, isoResource, templateImageResource, templateResource, poolResource, frozenResource,
+		"proxmox_virtual_environment_role.client", "proxmox_virtual_environment_user.client", "proxmox_acl.client", tokenResource}
+)
+
+func instance(resource, key string) string { return fmt.Sprintf("%s[%q]", resource, key) }
+
+func resourceOf(address string) string {
+	resource, _, _ := strings.Cut(address, "[")
+	return resource
+}
+
+// records is what the state says of the cluster.
+type records struct {
+	vms, templates   map[string]vmRecord
+	initial, current map[string]configRecord
+	schematics       map[string]schematicRecord
+	secrets          secretsRecord // zero until there are any
+	kubeconfig       clientRecord
+	contract         string
+	bootstrapped     bool
+}
+
+type secretsRecord struct {
+	Client  clientRecord `json:"client_configuration"`
+	Machine struct {
+		Certs struct{ OS, K8s authority }
+	} `json:"machine_secrets"`
+}
+
+type clientRecord struct {
+	Host        string
+	Certificate []byte `json:"client_certificate"`
+}
+
+type vmRecord struct {
+	ID    int           `json:"vm_id"`
+	Host  spec.HostName `json:"node_name"`
+	Name  string
+	NICs  []nicRecord  `json:"network_device"`
+	Disks []diskRecord `json:"disk"`
+	Tags  []string
+	// Reboots is the provider's default, and so tells of an import that is not completed.
+	Reboots bool `json:"reboot_after_update"`
+}
+
+type nicRecord struct {
+	MAC string `json:"mac_address"`
+}
+
+type schematicRecord struct{ ID, Schematic string }
+
+type diskRecord struct {
+	Interface string
+	Size      int
+	Path      string `json:"path_in_datastore"`
+}
+
+type configRecord struct {
+	Node    string
+	Config  string   `json:"machine_configuration"`
+	Patches []string `json:"config_patches"`
+}
+
+func (r records) hasSecrets() bool { return len(r.secrets.Machine.Certs.OS.Cert) > 0 }
+
+func (r *run) readState(ctx context.Context) (err error) {
+	if r.state, err = r.module.State(ctx); errors.Is(err, tofu.ErrDamagedState) {
+		return fmt.Errorf("%w. %s", err, r.restoreAdvice())
+	} else if err != nil {
+		return err
+	}
+	if r.records, err = readRecords(r.state); err != nil || !r.records.hasSecrets() {
+		return err
+	}
+	certs := r.records.secrets.Machine.Certs
+	r.keys, err = newKeys(certs.OS, certs.K8s)
+	return err
+}
+
+func readRecords(state *tofu.State) (_ records, err error) {
+	contract := decoded[struct{ Input struct{ Value string } }](state, contractResource, &err)
+	kubeconfig := decoded[struct {
+		Client clientRecord `json:"kubernetes_client_configuration"`
+	}](state, kubeconfigResource, &err)
+	found := records{
+		vms:          decoded[vmRecord](state, vmResource, &err),
+		templates:    decoded[vmRecord](state, templateResource, &err),
+		initial:      decoded[configRecord](state, initialResource, &err),
+		current:      decoded[configRecord](state, currentResource, &err),
+		schematics:   decoded[schematicRecord](state, schematicResource, &err),
+		secrets:      decoded[secretsRecord](state, secretsResource, &err)[""],
+		kubeconfig:   kubeconfig[""].Client,
+		contract:     contract[""].Input.Value,
+		bootstrapped: len(decoded[struct{}](state, bootstrapResource, &err)) > 0,
+	}
+	return found, err
+}
+
+// config is the one that a node was last sent, or "".
+func (r records) config(name string) string {
+	return cmp.Or(r.current[name].Config, r.initial[name].Config)
+}
+
+func decoded[T any](state *tofu.State, resource string, errs *error) map[string]T {
+	instances, err := tofu.Instances[T](state, resource)
+	*errs = errors.Join(*errs, err)
+	return instances
+}

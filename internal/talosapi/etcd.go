@@ -1,0 +1,95 @@
+package talosapi
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/siderolabs/talos/pkg/machinery/api/machine"
+	"github.com/siderolabs/talos/pkg/machinery/client"
+	"github.com/siderolabs/talos/pkg/machinery/constants"
+)
+
+// Member is a member of etcd.
+type Member struct {
+	ID       uint64
+	Hostname string
+	// Learner is set while it catches up, and has no vote.
+	Learner bool
+}
+
+func members(ctx context.Context, c *client.Client) (all []Member, err error) {
+	answer, err := c.EtcdMemberList(ctx, &machine.EtcdMemberListRequest{})
+	for _, list := range answer.GetMessages() {
+		for _, m := range list.GetMembers() {
+			all = append(all, Member{m.GetId(), m.GetHostname(), m.GetIsLearner()})
+		}
+	}
+	return all, err
+}
+
+func hasNoData(ctx context.Context, c *client.Client) (bool, error) {
+	files, err := c.LS(ctx, &machine.ListRequest{Root: constants.EtcdDataPath})
+	for err == nil {
+		var file *machine.FileInfo
+		if file, err = files.Recv(); file.GetRelativeName() == "member" {
+			return false, nil
+		}
+	}
+	if errors.Is(err, io.EOF) || strings.Contains(err.Error(), "no such file") {
+		return true, nil
+	}
+	return false, fmt.Errorf("listing etcd's folder: %w", err)
+}
+
+// LeaveEtcd takes the node out of etcd and erases its copy of the data. It joins again if it reboots.
+func (n Node) LeaveEtcd(ctx context.Context) error {
+	return n.call(ctx, orderTimeout, func(ctx context.Context, c *client.Client) error {
+		// This only spares the others an election.
+		_, _ = c.EtcdForfeitLeadership(ctx, &machine.EtcdForfeitLeadershipRequest{})
+		return c.EtcdLeaveCluster(ctx, &machine.EtcdLeaveClusterRequest{})
+	})
+}
+
+// RemoveMember takes another member, which cannot leave by itself, out of etcd.
+func (n Node) RemoveMember(ctx context.Context, id uint64) error {
+	return n.call(ctx, orderTimeout, func(ctx context.Context, c *client.Client) error {
+		return c.EtcdRemoveMemberByID(ctx, &machine.EtcdRemoveMemberByIDRequest{MemberId: id})
+	})
+}
+
+// Snapshot copies etcd's database.
+func (n Node) Snapshot(ctx context.Context) (snapshot []byte, err error) {
+	err = n.call(ctx, transferTimeout, func(ctx context.Context, c *client.Client) error {
+		stream, err := c.EtcdSnapshot(ctx, &machine.EtcdSnapshotRequest{})
+		if err != nil {
+			return err
+		}
+		defer stream.Close()
+		snapshot, err = io.ReadAll(stream)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	// etcd ends a snapshot with its checksum.
+	end := max(0, len(snapshot)-sha256.Size)
+	if sum := sha256.Sum256(snapshot[:end]); !bytes.Equal(sum[:], snapshot[end:]) {
+		return nil, errors.New("the snapshot does not match its checksum")
+	}
+	return snapshot, nil
+}
+
+// Recover starts a new etcd from a snapshot, on a control plane that has no data.
+func (n Node) Recover(ctx context.Context, snapshot []byte) error {
+	return n.call(ctx, transferTimeout, func(ctx context.Context, c *client.Client) error {
+		if _, err := c.EtcdRecover(ctx, bytes.NewReader(snapshot)); err != nil {
+			return err
+		}
+		return c.Bootstrap(ctx, &machine.BootstrapRequest{RecoverEtcd: true})
+	})
+}

@@ -1,0 +1,39 @@
+package talosapi
+
+import (
+	"fmt"
+	"maps"
+
+	clientconfig "github.com/siderolabs/talos/pkg/machinery/client/config"
+)
+
+// Merge adds a cluster's talosconfig to the user's, which may be empty, and selects it. A context
+// of the same name is replaced only if it has the same CA. It returns the context's name.
+func Merge(existing, ours []byte) (merged []byte, context string, err error) {
+	added, err := clientconfig.FromBytes(ours)
+	if err != nil {
+		return nil, "", err
+	}
+	all := new(clientconfig.Config)
+	if len(existing) > 0 {
+		if all, err = clientconfig.FromBytes(existing); err != nil {
+			return nil, "", fmt.Errorf("it is not a talosconfig: %w", err)
+		}
+	}
+	current := added.Contexts[added.Context]
+	for name := range maps.Keys(all.Contexts) {
+		if c := all.Contexts[name]; c != nil && c.CA == current.CA && isNumbered(name, added.Context) {
+			delete(all.Contexts, name)
+		}
+	}
+	all.Merge(added)
+	merged, err = all.Bytes()
+	return merged, all.Context, err
+}
+
+// isNumbered reports whether name is base, or what Merge makes of base when that is taken.
+func isNumbered(name, base string) bool {
+	var n int
+	_, _ = fmt.Sscanf(name[min(len(base), len(name)):], "-%d", &n)
+	return name == base || name == fmt.Sprintf("%s-%d", base, n)
+}
