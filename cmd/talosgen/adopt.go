@@ -1,0 +1,56 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/talosgen/talosgen/internal/origin"
+	"github.com/talosgen/talosgen/internal/project"
+	"github.com/talosgen/talosgen/internal/render"
+	"github.com/talosgen/talosgen/internal/rollout"
+)
+
+func newAdopt(a *app) *cobra.Command {
+	l := &live{app: a}
+	var state, secrets string
+	cmd := &cobra.Command{
+		Use:   "adopt",
+		Short: "Take over a running cluster that something else has built",
+		Long: `Finds the spec's nodes among the running VMs, and shows what the next apply would change, with the
+settings that would keep things as they are. If you agree, it writes the lock and a new state.
+It changes no VM and no node, and only reads the old state.`,
+		Example: `  talosgen adopt --from-state ../old/terraform.tfstate
+  talosgen adopt --secrets secrets.yaml`,
+		Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if (state == "") == (secrets == "") {
+				return errors.New(`give either --from-state with the old module's state, or --secrets with a file of "talosctl gen secrets"`)
+			}
+			path, read := cmp.Or(state, secrets), origin.FromState
+			if secrets != "" {
+				read = origin.FromSecrets
+			}
+			data, err := os.ReadFile(path)
+			if err != nil {
+				return err
+			}
+			from, err := read(data)
+			if err != nil {
+				return fmt.Errorf("cannot adopt from %s: %w", path, err)
+			}
+			return l.run(cmd, func(ctx context.Context, p *project.Project, files render.Files, opts rollout.Options, ui rollout.UI) error {
+				return rollout.Adopt(ctx, p, files, opts, ui, from)
+			})
+		},
+	}
+	l.readsState(cmd)
+	l.asks(cmd)
+	cmd.Flags().StringVar(&state, "from-state", "", "the old module's state, a `FILE`")
+	cmd.Flags().StringVar(&secrets, "secrets", "", "the cluster's secrets, a `FILE` of \"talosctl gen secrets\"")
+	return cmd
+}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/talosgen/talosgen/internal/cluster"
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/project"
+	"github.com/talosgen/talosgen/internal/render"
+)
+
+// app is what the commands share: where output goes, and which spec they work on.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	file, out      string
+}
+
+func (a *app) paths() project.Paths { return project.Locate(a.file, a.out) }
+
+// usesModule adds the flag of the commands that read or write the module.
+func (a *app) usesModule(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&a.out, "out", "o", "", "the module's `DIR` (default: tofu beside cluster.hcl, tofu-NAME beside NAME.hcl)")
+	_ = cmd.MarkFlagDirname("out")
+}
+
+// load reads the project and prints its diagnostics.
+func (a *app) load() (*project.Project, error) {
+	var diags diag.List
+	paths := a.paths()
+	p, err := project.Load(paths, paths.Disk, &diags)
+	return p, errors.Join(err, a.print(&diags))
+}
+
+// render is load, with the module's files.
+func (a *app) render() (*project.Project, render.Files, error) {
+	var diags diag.List
+	paths := a.paths()
+	p, files, err := project.Render(paths, paths.Disk, &diags)
+	return p, files, errors.Join(err, a.print(&diags))
+}
+
+func (a *app) print(diags *diag.List) error { return diags.Print(a.stderr, styleOf(a.stderr)) }
+
+// styleOf wraps and colours for a terminal only.
+func styleOf(w io.Writer) diag.Style {
+	file, ok := w.(*os.File)
+	if !ok {
+		return diag.Style{}
+	}
+	width, _, err := term.GetSize(int(file.Fd()))
+	if err != nil {
+		return diag.Style{}
+	}
+	return diag.Style{Width: uint(min(max(width, 0), 100)), Color: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+}
+
+func writeJSON[T any](w io.Writer, v T) error {
+	enc := json.NewEncoder(w)
+	enc.SetIndent("", "  ")
+	enc.SetEscapeHTML(false)
+	return enc.Encode(v)
+}
+
+func findNode(c *cluster.Cluster, name string) (*cluster.Node, error) {
+	if n := c.Node(name); n != nil {
+		return n, nil
+	}
+	return nil, fmt.Errorf("%s has no node %q. %s", c.Name, name, diag.Suggest(name, cluster.Names(c.Nodes), `"talosgen nodes" lists them.`))
+}
+
+// completeNodes offers the spec's node names to the shell.
+func (a *app) completeNodes(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	paths := a.paths()
+	p, err := project.Load(paths, paths.Disk, new(diag.List))
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return cluster.Names(p.Cluster.Nodes), cobra.ShellCompDirectiveNoFileComp
+}
+
+// noArgs catches the spec's name given without its flag.
+func noArgs(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("%q takes no arguments; to name a spec, write -f %s", cmd.CommandPath(), args[0])
+	}
+	return nil
+}

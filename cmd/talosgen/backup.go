@@ -1,0 +1,101 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"filippo.io/age"
+	"github.com/spf13/cobra"
+
+	"github.com/talosgen/talosgen/internal/project"
+	"github.com/talosgen/talosgen/internal/render"
+	"github.com/talosgen/talosgen/internal/rollout"
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+func newBackup(a *app) *cobra.Command {
+	l := &live{app: a}
+	var keys []string
+	var skipEtcd bool
+	cmd := &cobra.Command{
+		Use:   "backup [FILE|DIR]",
+		Short: "Write one archive with the state, the cluster's secrets and a snapshot of etcd",
+		Long: `Whoever can open the archive owns the cluster, so keep it out of git, and give it a --recipient.
+Without one it is encrypted only if the state is, with that passphrase. In a DIR it gets a dated name;
+with neither, it goes beside the copies that apply makes on this machine. Its path is printed.`,
+		Example: `  talosgen backup /mnt/nas/backups --recipient age1...
+  talosgen backup ~/homelab.tar.gz`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 && args[0] == "" { // as from a variable that is not set
+				return errors.New("the backup's name is empty: name a file or a folder")
+			}
+			recipients, err := recipientsOf(keys)
+			if err != nil {
+				return err
+			}
+			return l.run(cmd, func(ctx context.Context, p *project.Project, _ render.Files, opts rollout.Options, ui rollout.UI) error {
+				path := rollout.BackupDir(p)
+				if len(args) == 1 {
+					path = args[0]
+				} else if err := os.MkdirAll(path, 0o700); err != nil {
+					return err
+				}
+				info, err := os.Stat(path)
+				if err == nil && !info.IsDir() {
+					return fmt.Errorf("%s exists, and may be the only good backup: choose another name, or a folder", path)
+				}
+				content, encrypted, err := rollout.Backup(ctx, p, opts, ui, recipients, !skipEtcd)
+				if err != nil {
+					return err
+				}
+				if info != nil || os.IsPathSeparator(path[len(path)-1]) {
+					path = filepath.Join(path, p.Cluster.Name+time.Now().UTC().Format("-20060102-150405")+".tar.gz"+map[bool]string{true: ".age"}[encrypted])
+				}
+				if err := render.WritePrivate(path, content); err != nil {
+					return fmt.Errorf("cannot write the backup: %w", err)
+				}
+				if !encrypted {
+					ui.Warnf("The backup is not encrypted, and holds the cluster's keys. --recipient encrypts one.")
+				}
+				ui.Show(path + "\n")
+				return nil
+			})
+		},
+	}
+	l.readsState(cmd)
+	cmd.Flags().StringArrayVarP(&keys, "recipient", "r", nil, "an age public `KEY` to encrypt for, or a file of them; may be repeated")
+	cmd.Flags().BoolVar(&skipEtcd, "skip-etcd", false, "take no snapshot, as when the cluster is down")
+	return cmd
+}
+
+// recipientsOf never repeats a key in an error: it may be the private one.
+func recipientsOf(keys []string) (all []age.Recipient, err error) {
+	for i, key := range keys {
+		text, err := os.ReadFile(key)
+		if err != nil {
+			text = []byte(key)
+		}
+		found, err := age.ParseRecipients(keyLines(text, strings.ToLower))
+		if err != nil {
+			return nil, fmt.Errorf(`--recipient number %d is neither an age public key, which begins with age1, nor a file of them: "age-keygen -y" prints the one of your key`, i+1)
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}
+
+// keyLines spells keys as age wants them.
+func keyLines(data []byte, letterCase func(string) string) *bytes.Buffer {
+	var out bytes.Buffer
+	for line := range strings.Lines(string(spec.PlainText(data))) {
+		fmt.Fprintln(&out, letterCase(strings.TrimSpace(line)))
+	}
+	return &out
+}

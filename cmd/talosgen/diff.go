@@ -1,0 +1,83 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/git"
+	"github.com/talosgen/talosgen/internal/project"
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+var diffFormats = []string{"text", "markdown", "json"}
+
+func newDiff(a *app) *cobra.Command {
+	var base, format string
+	var failOn spec.Effect
+	cmd := &cobra.Command{
+		Use:   "diff",
+		Short: "Show what a change to the spec does to each node",
+		Long: `Compares the spec, lock and patches on disk with those of a git revision. It needs no cluster and
+no credentials. Without -f it finds cluster.hcl in this folder or one above it.
+
+The effects, mildest first: create, live, reboot, upgrade, replace, destroy.
+A change that cannot work, such as a smaller disk, is an error.`,
+		Example: `  talosgen diff
+  talosgen diff --base origin/main --format markdown
+  talosgen diff --fail-on replace    # exit 2 if a disk would be lost`,
+		Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if format = strings.ToLower(format); !slices.Contains(diffFormats, format) {
+				return fmt.Errorf("there is no format %q: choose %s", format, diag.Join(diffFormats, "or"))
+			}
+			if !cmd.Flags().Changed("file") {
+				a.file = project.Nearest()
+			}
+			return a.diff(base, format, failOn)
+		},
+	}
+	cmd.Flags().StringVar(&base, "base", "HEAD", "the git `REV` to compare with")
+	cmd.Flags().StringVar(&format, "format", "text", "the output's `FORMAT`: text, markdown or json")
+	cmd.Flags().TextVar(&failOn, "fail-on", spec.None, "exit 2 if any node has this `EFFECT` or a worse one")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(diffFormats, cobra.ShellCompDirectiveNoFileComp))
+	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(spec.EffectNames(), cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func (a *app) diff(base, format string, failOn spec.Effect) error {
+	paths := a.paths()
+	revision, err := git.Open(filepath.Dir(paths.Spec), base)
+	if err != nil {
+		return err
+	}
+	var diags diag.List
+	p, report, err := project.Diff(paths, revision.Read, paths.Disk, &diags)
+	if err := errors.Join(err, a.print(&diags)); err != nil {
+		return err
+	}
+	switch format {
+	case "json":
+		err = writeJSON(a.stdout, report.Document(p.Cluster.Name, diags.Records()))
+	case "markdown":
+		_, err = io.WriteString(a.stdout, report.Markdown(p.Cluster.Name, diags.Records()))
+	default:
+		_, err = io.WriteString(a.stdout, report.Text())
+	}
+	switch {
+	case err != nil:
+		return err
+	case diags.HasErrors():
+		return project.ErrInvalid
+	case failOn != spec.None && report.Worst() >= failOn:
+		fmt.Fprintf(a.stderr, "\nThe worst effect is %s, and --fail-on is %s.\n", report.Worst(), failOn)
+		return errDifferences
+	}
+	return nil
+}

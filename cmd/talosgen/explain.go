@@ -1,0 +1,121 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+func newExplain(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "explain [BLOCK | SETTING | BLOCK.SETTING]",
+		Short: "Describe a block or setting: its type, default, meaning and effect",
+		Example: `  talosgen explain
+  talosgen explain memory
+  talosgen explain proxmox.endpoint`,
+		Args:      cobra.MaximumNArgs(1),
+		ValidArgs: topics(),
+		RunE: func(_ *cobra.Command, args []string) error {
+			table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+			if len(args) == 0 {
+				listSections(table)
+			} else if topic := strings.ToLower(strings.TrimSpace(args[0])); !explain(table, topic) {
+				last := topic[strings.LastIndex(topic, ".")+1:]
+				return fmt.Errorf("there is no block or setting %q. %s", args[0], diag.Suggest(last, topics(), `"talosgen explain" lists the blocks.`))
+			}
+			return table.Flush()
+		},
+	}
+}
+
+const localsDoc = "Named values, used elsewhere as local.NAME."
+
+func topics() []string {
+	names := []string{"locals"}
+	for _, section := range spec.Reference() {
+		names = append(names, section.Names...)
+		for _, s := range section.Settings {
+			names = append(names, s.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func listSections(w io.Writer) {
+	fmt.Fprintf(w, "locals\t%s\n", localsDoc)
+	for _, section := range spec.Reference() {
+		for i, name := range section.Names {
+			fmt.Fprintf(w, "%s\t%s\n", name, section.Docs[i])
+		}
+	}
+	fmt.Fprintln(w, "\nRun \"talosgen explain NAME\" for one of these, or for any setting.")
+}
+
+// explain prints all that topic can mean, and reports whether it means anything.
+func explain(w io.Writer, topic string) bool {
+	var parts []string
+	if topic == "locals" {
+		parts = append(parts, fmt.Sprintf("locals { ... }\n%s\n\nExpressions may call %s.\n", localsDoc, strings.Join(spec.FunctionNames(), ", ")))
+	}
+	steps := strings.Split(topic, ".")
+	name, block := steps[len(steps)-1], ""
+	if len(steps) > 1 {
+		block = steps[len(steps)-2]
+	}
+	reference := spec.Reference()
+	takesMachine := slices.ContainsFunc(reference, func(s spec.Section) bool { return s.Machine && slices.Contains(s.Names, block) })
+	for _, section := range reference {
+		if i := slices.Index(section.Names, name); i >= 0 && (block == "" || slices.Contains(section.Within, block)) {
+			parts = append(parts, describeSection(section, i))
+		}
+		inBlock := block == "" || slices.Contains(section.Names, block) || takesMachine && section.Names[0] == spec.MachineSection
+		for _, s := range section.Settings {
+			if s.Name == name && inBlock {
+				parts = append(parts, describeSetting(section, s))
+			}
+		}
+	}
+	fmt.Fprint(w, strings.Join(parts, "\n"))
+	return len(parts) > 0
+}
+
+func describeSection(section spec.Section, i int) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s\n%s\n", section.Headers[i], section.Docs[i])
+	if len(section.Within) > 0 {
+		fmt.Fprintf(&out, "It stands in %s.\n", diag.Join(section.Within, "or"))
+	}
+	if section.Machine {
+		fmt.Fprintf(&out, "It takes machine settings: see \"talosgen explain %s\".\n", spec.MachineSection)
+	}
+	if len(section.Settings) > 0 {
+		fmt.Fprintln(&out, "\n  SETTING\tDEFAULT\tEFFECT\tMEANING")
+	}
+	for _, s := range section.Settings {
+		fmt.Fprintf(&out, "  %s\t%s\t%s\t%s\n", s.Name, s.Default, s.EffectNames(), s.Doc)
+	}
+	return out.String()
+}
+
+func describeSetting(section spec.Section, s spec.Setting) string {
+	var out strings.Builder
+	where := "in " + diag.Join(section.Names, "or")
+	if section.Names[0] == spec.MachineSection {
+		where = "a machine setting: in defaults, host, a pool or node"
+	}
+	fmt.Fprintf(&out, "%s (%s)\n%s\n\n  Type\t%s\n  Default\t%s\n", s.Name, where, s.Doc, s.Type, s.Default)
+	label := "Effect"
+	for _, e := range s.Effects {
+		fmt.Fprintf(&out, "  %s\t%s: %s\n", label, e, e.Meaning())
+		label = "or"
+	}
+	return out.String()
+}

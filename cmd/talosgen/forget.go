@@ -1,0 +1,35 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/talosgen/talosgen/internal/project"
+	"github.com/talosgen/talosgen/internal/render"
+	"github.com/talosgen/talosgen/internal/rollout"
+)
+
+func newForget(a *app) *cobra.Command {
+	l := &live{app: a}
+	cmd := &cobra.Command{
+		Use:   "forget NODE...",
+		Short: "Take the nodes of a dead host out of etcd, Kubernetes and the state",
+		Long: `While a host is down, tofu cannot plan. This lets it go on without that host's nodes and images.
+It deletes no VM, and refuses a node that is alive or whose host answers.`,
+		Example:           `  talosgen forget cp-03 worker-03`,
+		ValidArgsFunction: a.completeNodes,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New(`name the nodes to forget; "talosgen status" shows which are on the dead host`)
+			}
+			return l.run(cmd, func(ctx context.Context, p *project.Project, files render.Files, opts rollout.Options, ui rollout.UI) error {
+				return rollout.Forget(ctx, p, files, opts, ui, tidy(args))
+			})
+		},
+	}
+	l.readsState(cmd)
+	l.asks(cmd)
+	return cmd
+}

@@ -1,0 +1,76 @@
+// Command talosgen turns one short spec into an OpenTofu module for a Talos cluster on Proxmox VE.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/project"
+)
+
+// version is set by the linker for a release.
+var version string
+
+// errDifferences gives exit code 2. What differs has been printed.
+var errDifferences = errors.New("differences found")
+
+func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)         // a run is short, and most of what it allocates is garbage at once
+		debug.SetMemoryLimit(640 << 20) // but not at any price
+	}
+	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := newRoot(&app{stdin: stdin, stdout: stdout, stderr: stderr})
+	root.SetArgs(args)
+	switch err := root.Execute(); {
+	case err == nil:
+		return 0
+	case errors.Is(err, errDifferences):
+		return 2
+	case errors.Is(err, context.Canceled):
+		fmt.Fprintln(stderr, "Interrupted. The state is saved: run the command again to go on.")
+	case !errors.Is(err, project.ErrInvalid):
+		fmt.Fprintf(stderr, "Error: %s\n", diag.Mask([]byte(err.Error())))
+	}
+	return 1
+}
+
+func newRoot(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "talosgen",
+		Short: "Turn one short spec into an OpenTofu module for a Talos cluster on Proxmox VE",
+		Example: `  talosgen init       # write a starter cluster.hcl
+  talosgen render     # write its module to tofu/`,
+		Version:       buildVersion(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %q", err, cmd.CommandPath()+" --help")
+	})
+	root.PersistentFlags().StringVarP(&a.file, "file", "f", project.DefaultSpec, "the spec, a `FILE` or its folder")
+	_ = root.MarkPersistentFlagFilename("file", "hcl")
+	root.AddCommand(newInit(a), newValidate(a), newNodes(a), newConfig(a), newExplain(a), newRender(a), newDiff(a), newImport(a),
+		newInstall(a), newDoctor(a), newPlan(a), newApply(a), newDestroy(a), newKubeconfig(a), newTalosconfig(a),
+		newStatus(a), newReboot(a), newForget(a), newBackup(a), newRestore(a), newAdopt(a))
+	return root
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}

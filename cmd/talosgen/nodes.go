@@ -1,0 +1,84 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"net/netip"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/talosgen/talosgen/internal/cluster"
+	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/talos"
+)
+
+func newNodes(a *app) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "nodes",
+		Short: "List the nodes that the spec gives, and write nothing",
+		Example: `  talosgen nodes
+  talosgen nodes --json | jq -r '.[].networks[0].mac'`,
+		Args: noArgs,
+		RunE: func(*cobra.Command, []string) error {
+			p, err := a.load()
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return writeJSON(a.stdout, nodeRecords(p.Cluster))
+			}
+			return writeNodes(a.stdout, p.Cluster)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the nodes as JSON")
+	return cmd
+}
+
+func writeNodes(w io.Writer, c *cluster.Cluster) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "NAME\tROLE\tPOOL\tHOST\tVM ID\tADDRESS\tMAC\tCORES\tMEMORY\tDISK")
+	for _, n := range c.Nodes {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%s\t%s\t%d\t%s\t%s\n",
+			n.Name, n.Role, n.Pool, n.Host, n.VMID, n.Where(), n.Primary().MAC, n.CPUs(), n.Memory.Val, n.Disk.Val)
+	}
+	return table.Flush()
+}
+
+type nodeRecord struct {
+	Name      string        `json:"name"`
+	Role      talos.Role    `json:"role"`
+	Pool      string        `json:"pool"`
+	Host      spec.HostName `json:"host"`
+	VMID      int           `json:"vm_id"`
+	Cores     int           `json:"cores"`
+	MemoryMiB spec.Size     `json:"memory_mib"`
+	DiskGiB   spec.DiskSize `json:"disk_gib"`
+	Networks  []nicRecord   `json:"networks"`
+}
+
+type nicRecord struct {
+	Name string      `json:"name"`
+	MAC  spec.MAC    `json:"mac"`
+	IPv4 *netip.Addr `json:"ipv4"`
+	IPv6 *netip.Addr `json:"ipv6"`
+}
+
+func orNull(addr netip.Addr) *netip.Addr {
+	if !addr.IsValid() {
+		return nil
+	}
+	return &addr
+}
+
+func nodeRecords(c *cluster.Cluster) []nodeRecord {
+	records := make([]nodeRecord, len(c.Nodes))
+	for i, n := range c.Nodes {
+		records[i] = nodeRecord{n.Name, n.Role, n.Pool, n.Host, n.VMID, n.Cores.Val, n.Memory.Val, n.Disk.Val, nil}
+		for _, nic := range n.NICs {
+			records[i].Networks = append(records[i].Networks, nicRecord{nic.Network, nic.MAC, orNull(nic.IPv4), orNull(nic.IPv6)})
+		}
+	}
+	return records
+}

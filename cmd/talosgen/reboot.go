@@ -1,0 +1,35 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/talosgen/talosgen/internal/project"
+	"github.com/talosgen/talosgen/internal/render"
+	"github.com/talosgen/talosgen/internal/rollout"
+)
+
+func newReboot(a *app) *cobra.Command {
+	l := &live{app: a}
+	cmd := &cobra.Command{
+		Use:   "reboot [NODE|POOL]...",
+		Short: "Reboot all nodes, or those named, in turn",
+		Long: `Drains and reboots as apply does, under the spec's rollout block, and applies no change of the spec.
+If it is interrupted, "talosgen apply" uncordons the node that it left.`,
+		Example: `  talosgen reboot
+  talosgen reboot worker cp-02`,
+		ValidArgsFunction: a.completeNodes,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			l.Only = append(l.Only, args...)
+			return l.run(cmd, func(ctx context.Context, p *project.Project, _ render.Files, opts rollout.Options, ui rollout.UI) error {
+				return rollout.Reboot(ctx, p, opts, ui)
+			})
+		},
+	}
+	l.readsState(cmd)
+	l.restarts(cmd)
+	l.asks(cmd)
+	l.nodesFlag(cmd, &l.Only, "only", "a `NODE` or pool, as an argument names one")
+	return cmd
+}

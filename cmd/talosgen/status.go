@@ -1,0 +1,92 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/project"
+	"github.com/talosgen/talosgen/internal/render"
+	"github.com/talosgen/talosgen/internal/rollout"
+)
+
+func newStatus(a *app) *cobra.Command {
+	l := &live{app: a}
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show each node's power, health and versions, etcd, and when the certificates expire",
+		Long: `Changes nothing, works during an apply, and answers within seconds when nodes or a host are down.
+It exits 0 whenever it could look. PENDING has what shows without a plan; "talosgen plan" has all.`,
+		Example: `  talosgen status
+  talosgen status --json | jq -e .healthy`,
+		Args: noArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return l.run(cmd, func(ctx context.Context, p *project.Project, _ render.Files, opts rollout.Options, ui rollout.UI) error {
+				status, err := rollout.Look(ctx, p, opts, ui)
+				if err != nil {
+					return err
+				} else if asJSON {
+					return writeJSON(a.stdout, status)
+				}
+				return printStatus(a.stdout, status)
+			})
+		},
+	}
+	l.readsState(cmd)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func printStatus(w io.Writer, s *rollout.Status) error {
+	versions := func(v rollout.Versions) string {
+		if v.Running == "" || v.Wanted == "" || v.Running == v.Wanted {
+			return cmp.Or(v.Running, "-")
+		}
+		return v.Running + " → " + v.Wanted
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "NODE\tHOST\tPOWER\tHEALTH\tTALOS\tKUBERNETES\tPENDING")
+	for _, n := range s.Nodes {
+		health := cmp.Or(n.Problem, "healthy")
+		if n.Cordoned {
+			health += ", cordoned"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", n.Name, n.Host, n.Power, health, versions(n.Talos), versions(n.Kubernetes), cmp.Or(strings.Join(n.Pending, "; "), "-"))
+	}
+	fmt.Fprintf(table, "\netcd: %s\n", etcdWords(s.Etcd))
+	for _, c := range s.Certificates {
+		switch advice := `: "talosgen apply" renews it`; {
+		case c.DaysLeft < 0:
+			fmt.Fprintf(table, "The %s has expired%s.\n", c.Name, advice)
+		case c.DaysLeft < 30:
+			fmt.Fprintf(table, "The %s expires in %s%s.\n", c.Name, diag.Count(c.DaysLeft, "day"), advice)
+		default:
+			fmt.Fprintf(table, "The %s expires in %d days.\n", c.Name, c.DaysLeft)
+		}
+	}
+	return table.Flush()
+}
+
+func etcdWords(etcd rollout.EtcdStatus) string {
+	if !etcd.Quorum {
+		return "no quorum"
+	}
+	var unwell []string
+	for _, m := range etcd.Members {
+		if !m.Healthy || m.Learner {
+			unwell = append(unwell, m.Name)
+		}
+	}
+	text := fmt.Sprintf("%d of %s healthy", len(etcd.Members)-len(unwell), diag.Count(len(etcd.Members), "member"))
+	if len(unwell) > 0 {
+		text += ", not " + diag.Join(unwell, "or")
+	}
+	return text
+}

@@ -1,0 +1,2 @@
+talos_worker_config = []
+proxmox_servers     = {}

@@ -1,0 +1,41 @@
+cluster "homelab" {
+  talos_version      = "1.13.9"
+  kubernetes_version = "1.36.3"
+  vip                = "192.168.1.100"
+}
+
+proxmox {
+  endpoint = "192.168.1.2"
+  hosts    = ["pve-1", "pve-2"]
+}
+
+network "lan" {
+  cidr    = "192.168.1.0/24"
+  gateway = "192.168.1.1"
+}
+
+locals {
+  a = local.b
+  b = "${local.a}GiB"
+  c = file("missing.txt")
+}
+
+locals {
+  a = 1
+}
+
+defaults {
+  memory = local.a
+}
+
+control_plane "cp" {
+  count    = 3
+  first_id = 801
+  first_ip = 101
+}
+
+state {
+  backend "pg" {
+    conn_str = "postgres://tofu:example@db.example.net/state"
+  }
+}

@@ -1,0 +1,21 @@
+cluster "homelab" {
+  talos_version      = "1.13.9"
+  kubernetes_version = "1.36.3"
+  vip                = "192.168.1.100"
+}
+
+proxmox {
+  endpoint = "192.168.1.2"
+  hosts    = ["pve-1", "pve-2"]
+}
+
+network "lan" {
+  cidr    = "192.168.1.0/24"
+  gateway = "192.168.1.1"
+}
+
+control_plane "cp" {
+  count    = 3
+  first_id = 801
+  first_ip = 101
+}

@@ -1,0 +1,3 @@
+format = 99
+
+something "new" {}

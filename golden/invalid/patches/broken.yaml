@@ -1,0 +1,4 @@
+machine:
+  sysctls:
+    a: b
+   c: d

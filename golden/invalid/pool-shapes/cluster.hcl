@@ -1,0 +1,46 @@
+cluster "homelab" {
+  talos_version      = "1.13.9"
+  kubernetes_version = "1.36.3"
+  vip                = "192.168.1.100"
+}
+
+proxmox {
+  endpoint = "192.168.1.2"
+  hosts    = ["pve-1", "pve-2"]
+}
+
+network "lan" {
+  cidr    = "192.168.1.0/24"
+  gateway = "192.168.1.1"
+}
+
+control_plane "cp" {
+  count    = 3
+  first_id = 801
+  first_ip = 101
+}
+
+workers "empty" {}
+
+workers "under_score" {
+  count = 1
+}
+
+workers "huge" {
+  count = 1e9
+}
+
+workers "format" {
+  count       = 2
+  name_format = "worker"
+}
+
+workers {
+  count = 1
+}
+
+workers "names" {
+  first_ip = 120
+
+  node "two words" {}
+}

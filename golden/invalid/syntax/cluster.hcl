@@ -1,0 +1,3 @@
+cluster "homelab" {
+  talos_version = "1.13.9
+}

@@ -1,0 +1,43 @@
+package golden
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+// TestReferencePage keeps docs/reference.md equal to the settings' declarations.
+func TestReferencePage(t *testing.T) {
+	var page strings.Builder
+	page.WriteString("<!-- Made from the tags in internal/spec by \"make golden\". -->\n\n# Reference\n\n" +
+		"Every block and setting. `talosgen explain` prints the same, and [The spec](spec.md) has the rules\n" +
+		"that connect them. The effect is what changing a setting does to a node of a running cluster:\n\n" +
+		"| Effect | Meaning |\n|---|---|\n")
+	for e := spec.None; e <= spec.Destroy; e++ {
+		fmt.Fprintf(&page, "| %s | %s |\n", e, e.Meaning())
+	}
+	fmt.Fprintf(&page, "\n## locals\n\nNamed values, used elsewhere as `local.NAME`. Any expression may call these functions, which work as\nin Terraform: %s.\n",
+		strings.Join(spec.FunctionNames(), ", "))
+
+	cell := strings.NewReplacer("|", `\|`, "*", `\*`).Replace
+	for _, section := range spec.Reference() {
+		fmt.Fprintf(&page, "\n## %s\n\n%s", strings.Join(section.Headers, ", "), cell(strings.Join(section.Docs, " ")))
+		if len(section.Within) > 0 {
+			fmt.Fprintf(&page, " It stands in %s.", diag.Join(section.Within, "or"))
+		}
+		if section.Machine {
+			page.WriteString(" It takes [machine settings](#machine-settings).")
+		}
+		page.WriteString("\n")
+		if len(section.Settings) > 0 {
+			page.WriteString("\n| Setting | Type | Default | Effect | Meaning |\n|---|---|---|---|---|\n")
+		}
+		for _, s := range section.Settings {
+			fmt.Fprintf(&page, "| `%s` | %s | %s | %s | %s |\n", s.Name, s.Type, cell(s.Default), s.EffectNames(), cell(s.Doc))
+		}
+	}
+	compare(t, "../docs", map[string]string{"reference.md": page.String()}, "reference.md")
+}
