@@ -1,0 +1,33 @@
+name: test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+
+      - uses: actions/setup-go@v6
+        with:
+          go-version-file: go.mod
+          cache-dependency-path: "**/go.sum"
+
+      - uses: mamba-org/setup-micromamba@v2
+
+      - name: Mirror the published providers
+        run: make real-providers
+
+      - name: Test and lint
+        run: .ci/run
+        env:
+          TALOSGEN_TEST_PROVIDER_MIRROR: .tools/real

@@ -1,0 +1,44 @@
+# Releases are static, and everything shares one build cache with them.
+export CGO_ENABLED := 0
+
+MODULES := . internal/lab
+LINTER  := $(firstword $(wildcard $(CURDIR)/.tools/conda/bin/golangci-lint) golangci-lint)
+
+.PHONY: build example tools real-providers test lint golden bench bench-rollout soak lab
+
+build: ## Build bin/talosgen
+	go build -o bin/talosgen ./cmd/talosgen
+
+example: build ## Render a highly available cluster to out/tofu
+	@mkdir -p out && cp golden/minimal/cluster.hcl out/
+	bin/talosgen render -f out/cluster.hcl
+
+tools: ## Fetch and build what the tests need into .tools
+	@scripts/tools.sh
+
+real-providers: tools ## Download the published providers, for TALOSGEN_TEST_PROVIDER_MIRROR=.tools/real
+	.tools/conda/bin/tofu -chdir=golden/gitops/tofu providers mirror $(CURDIR)/.tools/real
+	.tools/conda/bin/terraform -chdir=golden/gitops/tofu providers mirror $(CURDIR)/.tools/real
+
+test: tools ## Run every test
+	go test ./...
+	go test -C internal/lab -count=1 -parallel=4 -timeout=60m ./... $(if $(wildcard .tools/conda/.packages),,-v)
+
+lint: tools ## Run golangci-lint and go vet in each Go module
+	@set -e; for module in $(MODULES); do (cd $$module && go vet ./... && $(LINTER) run ./...); done
+
+golden: ## Rewrite the golden files and the reference page
+	go test ./golden -update
+
+lab: build tools ## Run a simulated Proxmox with Talos nodes until Ctrl-C; DIR=PATH says where
+	go build -C internal/lab -o $(CURDIR)/.tools/build/lab ./cmd/lab
+	.tools/build/lab -dir '$(or $(DIR),out/lab)'
+
+bench: tools ## Time the binary; TALHELPER=PATH adds the ratio to talhelper
+	go test -C internal/lab ./e2e -run='^$$' -bench='$(or $(BENCH),Render|Diff|Apply)' -benchtime=20x -timeout=60m
+
+bench-rollout: tools ## Time an upgrade of 7 and of 50 nodes in the lab
+	go test -C internal/lab ./e2e -run='^$$' -bench=Rollout -benchtime=1x -timeout=60m
+
+soak: tools ## Roll out random edits under random faults; SEEDS=N and FROM=SEED choose which
+	go test -C internal/lab ./e2e -run=TestSoak -count=1 -v -parallel=4 -timeout=0 -soak.seeds=$(or $(SEEDS),200) -soak.from=$(or $(FROM),0)

@@ -1,0 +1,65 @@
+// Command lab runs a simulated Proxmox cluster in the foreground, for trying talosgen without one.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/talosgen/talosgen/internal/lab"
+)
+
+func main() {
+	var opts lab.Options
+	flag.StringVar(&opts.Dir, "dir", "", "the `folder` for the lab's files (required)")
+	flag.StringVar(&opts.ProxmoxVersion, "proxmox-version", "", "the `release` of Proxmox VE to simulate (default 9.0.3)")
+	flag.Parse()
+	if opts.Dir == "" || flag.NArg() > 0 {
+		flag.Usage()
+		os.Exit(1)
+	}
+	if err := run(opts); err != nil {
+		fmt.Fprintln(os.Stderr, "lab:", err)
+		os.Exit(1)
+	}
+}
+
+func run(opts lab.Options) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	dir, err := filepath.Abs(opts.Dir)
+	if err != nil {
+		return err
+	}
+	_, err = os.Stat(filepath.Join(dir, lab.EventsFile))
+	restarted := err == nil
+	l, err := lab.Start(opts)
+	if err != nil {
+		return err
+	}
+	if restarted {
+		fmt.Print(restartNotice)
+	}
+	fmt.Printf(usage, l.Address(0), dir, lab.EnvFile, lab.EventsFile)
+	<-ctx.Done()
+	return l.Close()
+}
+
+const restartNotice = `A lab has run in this folder before. This one starts empty, with a new cluster.hcl and env.sh.
+The old VMs are gone: remove tofu/, state/ and cluster.lock.hcl there to start afresh.
+
+`
+
+const usage = `The lab is ready on %s/24. In another shell:
+
+  cd %q
+  . ./%s
+  talosgen doctor
+  talosgen apply
+
+What happens to the nodes is recorded in %s. Ctrl-C stops the lab and discards its VMs.
+`

@@ -1,0 +1,69 @@
+package lab
+
+import (
+	"github.com/talosgen/talosgen/internal/lab/fault"
+	"github.com/talosgen/talosgen/internal/lab/proxmox"
+)
+
+type (
+	// Guest is a VM or a container.
+	Guest = proxmox.Guest
+	// Fault says which calls go wrong, and how.
+	Fault = fault.Fault
+	// Injection is a fault in force.
+	Injection = fault.Injection
+)
+
+// Token is the API token of the lab's Proxmox user.
+func (l *Lab) Token() string { return l.proxmox.Token() }
+
+// Login is the name and password of the lab's Proxmox user.
+func (l *Lab) Login() (username, password string) { return l.proxmox.Login() }
+
+// Guests lists the guests by ID.
+func (l *Lab) Guests() []Guest { return l.proxmox.Guests() }
+
+// AddGuest adds a stranger's guest, which runs no Talos and causes no events.
+func (l *Lab) AddGuest(g Guest) error { return l.proxmox.AddGuest(g) }
+
+// DeleteGuest stops and removes a guest behind tofu's back.
+func (l *Lab) DeleteGuest(id int) error { return l.proxmox.DeleteGuest(id) }
+
+// StopGuest powers a guest off behind tofu's back.
+func (l *Lab) StopGuest(id int) error { return l.proxmox.StopGuest(id) }
+
+// AttachDisk plugs a new volume of VM 9999 into a slot such as "scsi1", as the CSI driver does.
+func (l *Lab) AttachDisk(id int, slot string) error { return l.proxmox.AttachDisk(id, slot) }
+
+// DetachDisk unplugs it again.
+func (l *Lab) DetachDisk(id int, slot string) error { return l.proxmox.DetachDisk(id, slot) }
+
+// SetBroken keeps a node from coming back once it goes down, or lets it boot again.
+func (l *Lab) SetBroken(name string, broken bool) { l.fleet.SetBroken(name, broken) }
+
+// SetBadRelease makes upgrades to a version, such as "v1.13.9", fall back to the old image.
+func (l *Lab) SetBadRelease(version string) { l.fleet.SetBadRelease(version) }
+
+// EtcdMembers lists the members' names, sorted.
+func (l *Lab) EtcdMembers() []string { return l.fleet.EtcdMembers() }
+
+// QuorumLosses counts the times that etcd has lost its majority.
+func (l *Lab) QuorumLosses() int { return l.fleet.QuorumLosses() }
+
+// Volumes lists every stored file and disk as host/volid, or once as volid on a shared datastore.
+func (l *Lab) Volumes() []string { return l.proxmox.Volumes() }
+
+// SetACL replaces the privileges of the user and the token, by path. At first they have all on "/".
+// As in Proxmox, an entry for a path hides what that path would inherit.
+func (l *Lab) SetACL(acl map[string][]string) { l.proxmox.SetACL(acl) }
+
+// SetContent sets what a datastore may hold. An unknown name adds a directory datastore.
+func (l *Lab) SetContent(datastore string, content ...string) {
+	l.proxmox.SetContent(datastore, content...)
+}
+
+// SetOnline cuts or restores the power of a host, and so of its guests.
+func (l *Lab) SetOnline(host string, online bool) { l.proxmox.SetOnline(host, online) }
+
+// Inject affects every matching call until it is released.
+func (l *Lab) Inject(f Fault) *Injection { return l.faults.Inject(f) }

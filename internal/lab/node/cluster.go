@@ -1,0 +1,163 @@
+package node
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"net/netip"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/siderolabs/talos/pkg/machinery/api/common"
+	"github.com/siderolabs/talos/pkg/machinery/api/machine"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/talosgen/talosgen/internal/lab/kube"
+	"github.com/talosgen/talosgen/internal/lab/pki"
+)
+
+// A cluster lasts from its bootstrap until its last control plane is deleted.
+type cluster struct {
+	etcd    *etcd
+	kube    *kube.Server
+	quorate bool
+}
+
+// cluster returns the bootstrapped cluster that the node's config belongs to, or nil.
+func (n *Node) cluster() *cluster {
+	if n.active == nil {
+		return nil
+	}
+	return n.fleet.clusters[string(n.kubernetesCA().Cert)]
+}
+
+func (n *Node) kubernetesCA() pki.Pair {
+	if ca := n.active.Cluster().IssuingCA(); ca != nil {
+		return pki.Pair{Cert: ca.Crt, Key: ca.Key}
+	}
+	return pki.Pair{}
+}
+
+// Bootstrap on a blank node of a running cluster starts a second etcd, as it would on Talos.
+func (machineService) Bootstrap(ctx context.Context, req *machine.BootstrapRequest) (*machine.BootstrapResponse, error) {
+	n := nodeOf(ctx)
+	if err := n.requireControlPlane(); err != nil {
+		return nil, err
+	}
+	if n.disk.etcd != nil {
+		return nil, status.Error(codes.AlreadyExists, "etcd data directory is not empty")
+	}
+	var snapshot []byte
+	if req.GetRecoverEtcd() {
+		if snapshot = n.boot.snapshot; snapshot == nil {
+			return nil, status.Error(codes.FailedPrecondition, "no snapshot has been uploaded")
+		}
+	}
+	// The old data is gone for good once no disk has it.
+	if c := n.cluster(); c != nil && !slices.ContainsFunc(n.fleet.nodes, func(o *Node) bool { return o.disk.etcd == c.etcd }) {
+		c.kube.Close()
+		delete(n.fleet.clusters, string(n.kubernetesCA().Cert))
+	}
+	e := &etcd{}
+	if n.cluster() == nil {
+		server, err := n.startKubernetes(snapshot)
+		if err != nil {
+			return nil, err
+		}
+		n.fleet.clusters[string(n.kubernetesCA().Cert)] = &cluster{etcd: e, kube: server}
+	}
+	e.add(n)
+	n.record("bootstrapped")
+	n.fleet.settle()
+	return &machine.BootstrapResponse{Messages: []*machine.Bootstrap{{}}}, nil
+}
+
+func (n *Node) startKubernetes(snapshot []byte) (*kube.Server, error) {
+	c, opts := n.active.Cluster(), n.fleet.opts
+	if c.ServiceAccount() == nil {
+		return nil, status.Error(codes.InvalidArgument, "the config has no service account key")
+	}
+	dir, err := os.MkdirTemp(opts.Dir, "cluster-")
+	if err != nil {
+		return nil, err
+	}
+	// One certificate serves every control plane and endpoint that the cluster may come to have.
+	hosts := append([]string{c.Endpoint().Hostname()}, c.CertSANs()...)
+	for _, subnet := range opts.Networks {
+		for a := subnet.Addr(); subnet.Contains(a); a = a.Next() {
+			hosts = append(hosts, a.String())
+		}
+	}
+	return kube.Start(kube.Options{
+		Dir: dir, Address: opts.Address, Hosts: hosts, CA: n.kubernetesCA(), Snapshot: snapshot,
+		ServiceAccountKey: c.ServiceAccount().Key, ServiceCIDRs: strings.Join(c.Network().ServiceCIDRs(), ","),
+	})
+}
+
+// publish tells Kubernetes of the nodes that are up, and opens the API at each member of an etcd
+// that has its quorum.
+func (c *cluster) publish(nodes []*Node) {
+	var kubelets []kube.Node
+	var endpoints []netip.AddrPort
+	for _, n := range nodes {
+		if !n.running() {
+			continue
+		}
+		// A kubelet waits for an address in its subnets.
+		if address, ok := n.addressIn(n.active.Machine().Kubelet().NodeIP().ValidSubnets()); ok {
+			kubelets = append(kubelets, n.kubelet(address))
+		}
+		if !n.isControlPlane() || !n.isMember() || !c.quorate {
+			continue
+		}
+		config := n.active.Cluster()
+		c.applyManifests(n)
+		for _, address := range n.addresses {
+			endpoints = append(endpoints, netip.AddrPortFrom(address, uint16(config.LocalAPIServerPort())))
+		}
+		// An endpoint that is a node's own address is down with that node.
+		endpoint, err := netip.ParseAddrPort(config.Endpoint().Host)
+		if isOwn := func(o *Node) bool { return slices.Contains(o.addresses, endpoint.Addr()) }; err == nil && !slices.ContainsFunc(n.fleet.nodes, isOwn) {
+			endpoints = append(endpoints, endpoint)
+		}
+	}
+	c.kube.Update(kubelets, endpoints)
+}
+
+// applyManifests hands over a control plane's manifests, once for each boot and config.
+func (c *cluster) applyManifests(n *Node) {
+	if n.boot.manifestsOf != n.active {
+		n.boot.manifestsOf = n.active
+		c.kube.Apply(n.name, n.manifests())
+	}
+}
+
+// Kubeconfig answers with a gzipped tar file, and needs no running cluster.
+func (machineService) Kubeconfig(_ *emptypb.Empty, stream grpc.ServerStreamingServer[common.Data]) error {
+	text, err := inspect(stream.Context(), func(n *Node) ([]byte, error) {
+		if err := n.requireControlPlane(); err != nil {
+			return nil, err
+		}
+		return kube.Kubeconfig(n.active.Cluster().Name(), n.active.Cluster().Endpoint().String(), n.kubernetesCA())
+	})
+	if err != nil {
+		return err
+	}
+	var packed bytes.Buffer
+	zipped := gzip.NewWriter(&packed)
+	archive := tar.NewWriter(zipped)
+	if err := archive.WriteHeader(&tar.Header{Name: "kubeconfig", Mode: 0o600, Size: int64(len(text))}); err != nil {
+		return err
+	}
+	_, err = archive.Write(text)
+	if err := errors.Join(err, archive.Close(), zipped.Close()); err != nil {
+		return err
+	}
+	return stream.Send(&common.Data{Bytes: packed.Bytes()})
+}

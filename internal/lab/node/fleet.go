@@ -1,0 +1,114 @@
+// Package node simulates Talos machines: their gRPC API, their configs and their etcd membership.
+package node
+
+import (
+	"log"
+	"net/netip"
+	"slices"
+	"sync"
+
+	"github.com/talosgen/talosgen/internal/lab/fault"
+	"github.com/talosgen/talosgen/internal/lab/pki"
+)
+
+// Options are what a Fleet takes from the rest of the lab.
+type Options struct {
+	// Dir takes a folder for each cluster that is bootstrapped.
+	Dir string
+	// Address is where etcd and the API server listen.
+	Address netip.Addr
+	// Networks are where nodes are expected.
+	Networks []netip.Prefix
+	Faults   *fault.Set
+	// HasSchematic reports whether the factory can build an installer.
+	HasSchematic func(id string) bool
+	// Record is told of each event, under the name of the node's VM.
+	Record func(node, event string)
+}
+
+// Fleet is all the nodes of a lab. One lock guards them, since most changes concern several.
+type Fleet struct {
+	opts Options
+
+	mu       sync.Mutex
+	nodes    []*Node
+	clusters map[string]*cluster // by Kubernetes CA certificate
+	closed   bool
+	// badRelease installs, and does not boot.
+	badRelease   string
+	quorumLosses int
+}
+
+// NewFleet returns a fleet without nodes.
+func NewFleet(opts Options) *Fleet {
+	return &Fleet{opts: opts, clusters: map[string]*cluster{}}
+}
+
+// Add returns a node that is powered off. It calls powerOff when it is told to shut down.
+func (f *Fleet) Add(name string, powerOff func()) *Node {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	n := &Node{fleet: f, name: name, powerOff: powerOff}
+	f.nodes = append(f.nodes, n)
+	n.record("created")
+	return n
+}
+
+// Close stops every server, and records no event.
+func (f *Fleet) Close() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.closed = true
+	for _, n := range f.nodes {
+		n.halt()
+	}
+	f.nodes = nil
+	f.settle()
+}
+
+// settle lets everything happen that follows from a change to a node.
+func (f *Fleet) settle() {
+	for _, n := range f.nodes {
+		if err := n.secure(); err != nil {
+			log.Printf("lab: %s cannot serve its API: %v", n.name, err)
+		}
+	}
+	for ca, c := range f.clusters {
+		nodes := slices.DeleteFunc(slices.Clone(f.nodes), func(n *Node) bool { return n.cluster() != c })
+		if !slices.ContainsFunc(nodes, (*Node).isControlPlane) {
+			c.kube.Close()
+			delete(f.clusters, ca)
+			continue
+		}
+		for _, n := range nodes {
+			c.etcd.admit(n)
+		}
+		had := c.quorate
+		if c.quorate = c.etcd.hasQuorum(); had && !c.quorate {
+			f.quorumLosses++
+		}
+		c.publish(nodes)
+	}
+}
+
+// issuer finds the key to a node's CA. A worker's config lacks it, so a control plane must be up.
+func (f *Fleet) issuer(ca []byte) (pki.Pair, bool) {
+	for _, n := range f.nodes {
+		if n.running() && n.isControlPlane() {
+			if pair := n.machineCA(); slices.Equal(pair.Cert, ca) {
+				return pair, true
+			}
+		}
+	}
+	return pki.Pair{}, false
+}
+
+// find returns the running node that has an address or a name.
+func (f *Fleet) find(target string) *Node {
+	for _, n := range f.nodes {
+		if n.running() && (n.hostname() == target || slices.ContainsFunc(n.addresses, func(a netip.Addr) bool { return a.String() == target })) {
+			return n
+		}
+	}
+	return nil
+}

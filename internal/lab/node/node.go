@@ -1,0 +1,218 @@
+package node
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"log"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/cosi-project/runtime/pkg/state"
+	"github.com/siderolabs/talos/pkg/machinery/config"
+	"github.com/siderolabs/talos/pkg/machinery/resources/runtime"
+	"golang.org/x/mod/semver"
+
+	"github.com/talosgen/talosgen/internal/lab/factory"
+	"github.com/talosgen/talosgen/internal/lab/pki"
+	"github.com/talosgen/talosgen/internal/lab/proxmox"
+)
+
+const (
+	// windDown is how long a node still answers after it has agreed to reboot or shut down.
+	windDown = 150 * time.Millisecond
+	// downtime is how long a reboot keeps it away.
+	downtime = 500 * time.Millisecond
+)
+
+// Node is the Talos machine inside one VM.
+type Node struct {
+	fleet     *Fleet
+	name      string
+	powerOff  func()
+	addresses []netip.Addr
+	disk      disk
+	isoFirst  bool
+	// active is the config in force, or the last that was. It is nil in maintenance mode.
+	active config.Provider
+	boot   *boot // nil while the node is down
+	// power counts starts and stops of the VM, which cancel a reboot under way.
+	power int
+	// broken is set for a node that no longer boots, and hung once it has tried.
+	broken, hung bool
+}
+
+// disk is what outlasts a restart.
+type disk struct {
+	serial string
+	size   int64
+	device string
+	// image is the Talos that runs: the ISO's until one is installed, and the zero value without either.
+	image     factory.Image
+	installed bool
+	config    config.Provider
+	// issuer stands for the certificate that a worker has had signed.
+	issuer pki.Pair
+	etcd   *etcd // the cluster whose data is here
+}
+
+// boot is what a restart discards.
+type boot struct {
+	id        string
+	since     time.Time
+	resources state.State
+	api       api
+	// stage is "running" until a reboot or shutdown is under way.
+	stage    runtime.MachineStage
+	leftEtcd bool
+	// joined is the cluster with which the kubelet has registered since it last started.
+	joined      *cluster
+	kubeletRuns int
+	// snapshot has been uploaded for a recovery.
+	snapshot []byte
+	// manifestsOf is the config whose manifests were last handed to Kubernetes.
+	manifestsOf config.Provider
+}
+
+// Start powers the node on.
+func (n *Node) Start(b proxmox.Boot) error {
+	n.fleet.mu.Lock()
+	defer n.fleet.mu.Unlock()
+	if n.disk.serial != b.Disk {
+		n.disk = disk{serial: b.Disk}
+		_ = json.Unmarshal(b.Image, &n.disk.image) // Anything else is a disk that does not boot.
+		n.disk.installed = n.disk.image.Version != ""
+	}
+	if !n.disk.installed {
+		n.disk.image = factory.Image{}
+		_ = json.Unmarshal(b.ISO, &n.disk.image)
+	}
+	n.power++
+	n.name, n.disk.size, n.disk.device = b.Name, b.DiskSize, b.Device
+	n.isoFirst = b.ISOFirst
+	// An address beyond loopback is one that the lab cannot reach.
+	n.addresses = slices.DeleteFunc(b.Addresses, func(a netip.Addr) bool { return !a.Is4() || !a.IsLoopback() })
+	return n.up()
+}
+
+// Stop cuts the node's power.
+func (n *Node) Stop() {
+	n.fleet.mu.Lock()
+	defer n.fleet.mu.Unlock()
+	n.power++
+	n.hung = false
+	n.down()
+}
+
+// Delete removes a stopped node. Its etcd member and its Node object stay behind.
+func (n *Node) Delete() {
+	f := n.fleet
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.nodes = slices.DeleteFunc(f.nodes, func(other *Node) bool { return other == n })
+	n.record("deleted")
+	f.settle()
+}
+
+func (n *Node) up() error {
+	// The ISO halts when it finds Talos on the disk.
+	if n.hung = n.broken; n.fleet.closed || n.hung || n.isoFirst && n.disk.installed {
+		return nil
+	}
+	n.active = n.disk.config
+	n.boot = &boot{id: newBootID(), since: time.Now(), stage: runtime.MachineStageRunning}
+	err := n.publishResources()
+	if err == nil && n.active == nil && n.disk.image.Version != "" {
+		err = n.serveMaintenance()
+	}
+	if err != nil {
+		n.halt()
+		return err
+	}
+	n.record("up")
+	n.fleet.settle()
+	return nil
+}
+
+func (n *Node) down() {
+	if n.boot != nil {
+		n.halt()
+		n.record("down")
+		n.fleet.settle()
+	}
+}
+
+func (n *Node) halt() {
+	if n.boot != nil {
+		n.boot.api.close()
+		n.boot = nil
+	}
+}
+
+// reboot restarts the node soon, and calls meanwhile while it is down. The VM keeps running.
+func (n *Node) reboot(stage runtime.MachineStage, meanwhile func()) {
+	if n.leaving() {
+		return
+	}
+	n.leave(stage)
+	n.after(windDown, func() {
+		n.down()
+		meanwhile()
+		n.after(downtime, func() {
+			if err := n.up(); err != nil {
+				log.Printf("lab: %s does not come back: %v", n.name, err)
+			}
+		})
+	})
+}
+
+func (n *Node) leaving() bool { return n.boot.stage != runtime.MachineStageRunning }
+
+func (n *Node) leave(stage runtime.MachineStage) {
+	n.boot.stage = stage
+	if err := n.publishResources(); err != nil {
+		log.Printf("lab: %s cannot tell its stage: %v", n.name, err)
+	}
+}
+
+// after calls do later, with the fleet locked, unless the VM is started or stopped before.
+func (n *Node) after(delay time.Duration, do func()) {
+	power := n.power
+	time.AfterFunc(delay, func() {
+		n.fleet.mu.Lock()
+		defer n.fleet.mu.Unlock()
+		if n.power == power && !n.fleet.closed {
+			do()
+		}
+	})
+}
+
+func (n *Node) record(event string) { n.fleet.opts.Record(n.name, event) }
+
+// running reports whether the node is up, configured and on the network.
+func (n *Node) running() bool { return n.boot != nil && n.active != nil && len(n.addresses) > 0 }
+
+func (n *Node) isControlPlane() bool {
+	return n.active != nil && n.active.Machine().Type().IsControlPlane()
+}
+
+func (n *Node) atLeast(minor string) bool {
+	return semver.Compare(semver.MajorMinor(n.disk.image.Version), minor) >= 0
+}
+
+// hostname falls back to the one on the cloud-init drive.
+func (n *Node) hostname() string {
+	if n.active != nil {
+		if c := n.active.NetworkHostnameConfig(); c != nil && c.Hostname() != "" {
+			return c.Hostname()
+		}
+	}
+	return n.name
+}
+
+func newBootID() string {
+	b := make([]byte, 16)
+	rand.Read(b)
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}

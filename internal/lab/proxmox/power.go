@@ -1,0 +1,145 @@
+package proxmox
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+)
+
+// Machine is what runs inside a VM. Its methods are called with the server locked.
+type Machine interface {
+	Start(Boot) error
+	Stop()
+	Delete()
+	// VIP returns the shared address that the machine holds now, or the zero value.
+	VIP() netip.Addr
+}
+
+// Boot is what a machine finds when its VM is powered on.
+type Boot struct {
+	Name string
+	// Addresses are the IPv4 ones of the NICs, in order: static or leased.
+	Addresses []netip.Addr
+	// Image is the download from which the system disk was made, if there is one.
+	Image []byte
+	// ISO is in a drive of the boot order, and ISOFirst says that it comes before the disk.
+	ISO      []byte
+	ISOFirst bool
+	// Disk identifies the system disk, and DiskSize is in bytes.
+	Disk     string
+	DiskSize int64
+	// Device is what Linux calls the system disk.
+	Device string
+}
+
+func (g *guest) status() string {
+	if g.running {
+		return "running"
+	}
+	return "stopped"
+}
+
+func (g *guest) powerOn() error {
+	if g.running {
+		return fmt.Errorf("VM %d already running", g.id)
+	}
+	if g.isTemplate() {
+		return errors.New("you can't start a vm if it's a template")
+	}
+	g.applyPending()
+	for key, value := range g.config {
+		if err := g.checkDevice(key, value); err != nil {
+			return err
+		}
+	}
+	if g.addMachine(); g.machine != nil {
+		g.takeLeases()
+		if err := g.machine.Start(g.boot()); err != nil {
+			return fmt.Errorf("start failed: %w", err)
+		}
+	}
+	g.running = true
+	return nil
+}
+
+func (g *guest) powerOff() {
+	if g.running && g.machine != nil {
+		g.machine.Stop()
+	}
+	g.running = false
+}
+
+// checkDevice finds what Proxmox notices only when it plugs a device in.
+func (g *guest) checkDevice(key, value string) error {
+	p := parseProperties(value, "file")
+	if kindOf(key) == "net" && p["bridge"] != "" && !slices.Contains(bridges, p["bridge"]) {
+		return fmt.Errorf("bridge '%s' does not exist", p["bridge"])
+	}
+	if g.managed && kindOf(key) == "hostpci" {
+		return g.checkPCI(key, p)
+	}
+	if g.managed && isDrive(key) && strings.Contains(p["file"], ":") && g.host.volume(p["file"]) == nil {
+		return missingVolume(p["file"])
+	}
+	return nil
+}
+
+func (g *guest) boot() Boot {
+	boot := Boot{Name: g.name()}
+	order := splitList(parseProperties(g.config["boot"], "legacy")["order"])
+	if len(order) == 0 {
+		order = sortedKeys(g.config)
+	}
+	for _, key := range order {
+		switch v := g.volume(key); {
+		case v == nil:
+		case v.content == "iso":
+			if boot.ISO == nil {
+				boot.ISO, boot.ISOFirst = v.image, boot.Disk == ""
+			}
+		case boot.Disk == "" && isDisk(key) && parseProperties(g.config[key], "file")["media"] != "cdrom":
+			boot.Image, boot.Disk, boot.DiskSize, boot.Device = v.image, v.serial, v.size, g.device(key)
+		}
+	}
+	for _, key := range sortedKeys(g.config) {
+		if address, ok := g.address(key); ok {
+			boot.Addresses = append(boot.Addresses, address.Addr())
+		}
+	}
+	return boot
+}
+
+func (g *guest) hasCloudInit() bool {
+	for key, value := range g.config {
+		if isDrive(key) && isCloudInit(parseProperties(value, "file")["file"]) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Server) start(r *request, g *guest) (any, error) {
+	return s.task(r, "qmstart", g.id, g.powerOn()), nil
+}
+
+func (s *Server) stop(r *request, g *guest) (any, error) {
+	g.powerOff()
+	return s.task(r, "qmstop", g.id, nil), nil
+}
+
+// reboot is a power cycle, and so applies pending changes. A reboot from inside does not.
+func (s *Server) reboot(r *request, g *guest) (any, error) {
+	if !g.running {
+		return nil, fmt.Errorf("VM %d not running", g.id)
+	}
+	g.powerOff()
+	return s.task(r, "qmreboot", g.id, g.powerOn()), nil
+}
+
+func currentStatus(_ *request, g *guest) (any, error) {
+	status := g.summary()
+	status["qmpstatus"] = g.status()
+	return status, nil
+}
