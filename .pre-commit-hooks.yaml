@@ -1,0 +1,8 @@
+- id: talosgen-check
+  name: talosgen render --check
+  description: Fails when the spec is invalid, or the lock or module is out of date.
+  language: golang
+  entry: talosgen render --check
+  pass_filenames: false
+  # A spec can read a file of any name.
+  always_run: true
