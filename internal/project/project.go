@@ -154,7 +154,7 @@ func (p *Project) Write(files render.Files) (edits []render.Edit, err error) {
 	}
 	defer func() { err = errors.Join(err, folder.Close()) }()
 	if edits, err = p.Edits(files); err == nil {
-		err = render.Apply(edits)
+		err = folder.Apply(edits)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the module: %w", err)

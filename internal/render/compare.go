@@ -3,6 +3,7 @@ package render
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -21,11 +22,19 @@ type Edit struct {
 	Old, New []byte // nil where there is no file
 	// Foreign is set when the file in the way is not one that talosgen wrote.
 	Foreign bool
-	// Precious is set for a file that could not be made again, which must survive a power cut.
+	// Precious is set for the lock, which lies outside the module and could not be made again.
 	Precious bool
 
-	private bool
-	raw     []byte // Old as it is on disk
+	raw []byte // Old as it is on disk
+}
+
+// Undo gives the edits that take back edits which have been applied.
+func Undo(edits []Edit) []Edit {
+	undo := make([]Edit, len(edits))
+	for i, e := range edits {
+		undo[len(edits)-1-i] = Edit{Path: e.Path, Old: e.New, New: e.raw, raw: e.New}
+	}
+	return undo
 }
 
 // Diff shows the edit as a unified diff.
@@ -59,6 +68,9 @@ func CompareFile(path string, content []byte) ([]Edit, error) {
 // Compare lists the edits that make dir hold files: changed and new files, then the leftover ones.
 // Applied in that order, they never leave terraform.tfvars naming a patch that is missing.
 func Compare(dir string, files Files) ([]Edit, error) {
+	if (&swap{dir: dir}).isLinked() {
+		return nil, fmt.Errorf(`a render into %s has not ended, and has left links that must not be committed: run "talosgen render"`, dir)
+	}
 	var edits []Edit
 	paths := files.Paths()
 	paths = append(slices.DeleteFunc(paths, func(name string) bool { return name == tfvarsFile }), tfvarsFile)

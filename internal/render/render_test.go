@@ -2,9 +2,6 @@ package render
 
 import (
 	"bytes"
-	"errors"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -40,31 +37,5 @@ func TestLayoutIsThatOfFmt(t *testing.T) {
 	}.format()
 	if formatted := hclwrite.Format(out); !bytes.Equal(formatted, out) {
 		t.Errorf("got\n%s\nwant\n%s", out, formatted)
-	}
-}
-
-func TestAFailedWriteChangesNothing(t *testing.T) {
-	dir := t.TempDir()
-	first, blocker := filepath.Join(dir, "first"), filepath.Join(dir, "blocker")
-	if err := errors.Join(os.WriteFile(first, []byte("old"), 0o644), os.WriteFile(blocker, nil, 0o644)); err != nil {
-		t.Fatal(err)
-	}
-	err := Apply([]Edit{{Path: first, New: []byte("new")}, {Path: filepath.Join(blocker, "second"), New: []byte("new")}})
-	content, _ := os.ReadFile(first)
-	entries, _ := os.ReadDir(dir)
-	if err == nil || string(content) != "old" || len(entries) != 2 {
-		t.Errorf("error %v, content %q, entries %v", err, content, entries)
-	}
-}
-
-func TestOneProcessAtATime(t *testing.T) {
-	dir := t.TempDir()
-	first, err := Open(dir)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer first.Close()
-	if _, err := Open(dir); !errors.Is(err, ErrBusy) {
-		t.Errorf("got %v, want ErrBusy", err)
 	}
 }

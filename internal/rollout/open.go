@@ -46,7 +46,7 @@ func (r *run) open(ctx context.Context) (err error) {
 	for len(edits) > 0 && edits[0].Precious {
 		r.lock, edits = append(r.lock, edits[0]), edits[1:]
 	}
-	if err := render.Apply(edits); err != nil {
+	if err := r.folder.Apply(edits); err != nil {
 		return fmt.Errorf("cannot write the module: %w", err)
 	}
 	// A module that is all new stays: its .gitignore has to cover what tofu leaves beside it.
@@ -75,7 +75,7 @@ func openModule(dir string, binary tofu.Binary, backendConfig []string) (*tofu.M
 // keepFiles makes the new module and lock the project's.
 func (r *run) keepFiles() error {
 	r.undo = nil
-	return render.Apply(r.lock)
+	return r.folder.Apply(r.lock)
 }
 
 // close takes back a module that was not approved, so that a plain tofu cannot apply it.
@@ -86,7 +86,7 @@ func (r *run) close() error {
 	if r.module != nil {
 		r.module.Close()
 	}
-	return errors.Join(render.Apply(r.undo), r.folder.Close())
+	return errors.Join(r.folder.Apply(r.undo), r.folder.Close())
 }
 
 // Output reads one of the module's outputs. It needs no valid spec, and no tofu for a plain state

@@ -99,7 +99,7 @@ func (r *run) restoreLock(backup *archive.Archive) (err error) {
 	if _, err := os.Stat(paths.Lock); !errors.Is(err, fs.ErrNotExist) || len(backup.Lock) == 0 {
 		return nil
 	}
-	if err := render.Apply([]render.Edit{{Path: paths.Lock, New: backup.Lock, Precious: true}}); err != nil {
+	if err := render.WriteFile(paths.Lock, backup.Lock); err != nil {
 		return err
 	}
 	r.ui.Show(fmt.Sprintf("Restored %s.\n", paths.Lock))
