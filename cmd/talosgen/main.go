@@ -49,8 +49,13 @@ func newRoot(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "talosgen",
 		Short: "Turn one short spec into an OpenTofu module for a Talos cluster on Proxmox VE",
+		Long: `talosgen turns one short spec into a reviewable OpenTofu or Terraform module for a Talos
+Kubernetes cluster on Proxmox VE. It can build that cluster, and change it one node at a time.
+
+The exit code is 0 on success, 1 on failure, and 2 when a check finds differences.`,
 		Example: `  talosgen init       # write a starter cluster.hcl
-  talosgen render     # write its module to tofu/`,
+  talosgen render     # write its module to tofu/
+  talosgen apply      # build the cluster, or change it`,
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -62,10 +67,39 @@ func newRoot(a *app) *cobra.Command {
 	})
 	root.PersistentFlags().StringVarP(&a.file, "file", "f", project.DefaultSpec, "the spec, a `FILE` or its folder")
 	_ = root.MarkPersistentFlagFilename("file", "hcl")
-	root.AddCommand(newInit(a), newValidate(a), newNodes(a), newConfig(a), newExplain(a), newRender(a), newDiff(a), newImport(a),
-		newInstall(a), newDoctor(a), newPlan(a), newApply(a), newDestroy(a), newKubeconfig(a), newTalosconfig(a),
-		newStatus(a), newReboot(a), newForget(a), newBackup(a), newRestore(a), newAdopt(a))
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	cobra.EnableCommandSorting = false // they stand in the order of use
+	group("Write and review a spec, offline:", newInit(a), newImport(a), newValidate(a), newNodes(a), newConfig(a), newExplain(a), newRender(a), newDiff(a))
+	group("Build and change a cluster:", newInstall(a), newDoctor(a), newPlan(a), newApply(a), newKubeconfig(a), newTalosconfig(a), newAdopt(a), newDestroy(a))
+	group("Look after it:", newStatus(a), newReboot(a), newForget(a), newBackup(a), newRestore(a))
+	root.AddCommand(newMan())
+	addCobrasOwn(root)
 	return root
+}
+
+// addCobrasOwn adds help and completion early, so that they can have examples like the rest.
+func addCobrasOwn(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for example, path := range map[string][]string{
+		"talosgen help apply":                                             {"help"},
+		"talosgen completion bash --help":                                 {"completion"},
+		"source <(talosgen completion bash)":                              {"completion", "bash"},
+		"source <(talosgen completion zsh)":                               {"completion", "zsh"},
+		"talosgen completion fish | source":                               {"completion", "fish"},
+		"talosgen completion powershell | Out-String | Invoke-Expression": {"completion", "powershell"},
+	} {
+		cmd, _, _ := root.Find(path)                       // just added
+		if cmd.Example = "  " + example; !cmd.Runnable() { // else a misspelt shell gets the help as its script
+			cmd.Args, cmd.RunE = nil, func(*cobra.Command, []string) error { return errors.New("name a shell: bash, zsh, fish or powershell") }
+		}
+	}
 }
 
 func buildVersion() string {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/spf13/cobra"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"talosgen": main}) }
@@ -48,9 +49,12 @@ func edit(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func TestEveryCommandHasAnExample(t *testing.T) {
-	for _, cmd := range newRoot(new(app)).Commands() {
-		if !strings.Contains(cmd.Example, "talosgen "+cmd.Name()) {
-			t.Errorf("%s has no example", cmd.Name())
+	for commands := []*cobra.Command{newRoot(new(app))}; len(commands) > 0; commands = append(commands[1:], commands[0].Commands()...) {
+		var help strings.Builder
+		path := commands[0].CommandPath()
+		code := run(append(strings.Fields(path)[1:], "--help"), nil, &help, &help)
+		if _, example, _ := strings.Cut(help.String(), "Examples:\n"); code != 0 || !strings.Contains(strings.Split(example, "\n\n")[0], path) {
+			t.Errorf("%s has no example:\n%s", path, &help)
 		}
 	}
 }
