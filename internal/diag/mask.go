@@ -28,13 +28,19 @@ var endsInSecretName = sync.OnceValue(func() *regexp.Regexp { return regexp.Must
 // NamesSecret reports whether a key of this name usually holds a credential.
 func NamesSecret(key string) bool { return endsInSecretName().MatchString(key) }
 
+// TokenForm is how a message shows the form of a Proxmox API token. Mask leaves it readable.
+const TokenForm = "USER@REALM!ID=SECRET"
+
+// noSecrets are the values that say nothing secret, whatever their key.
+var noSecrets = []string{"true", "false", "null", TokenForm}
+
 // Mask hides whatever looks like a credential in text that is about to be shown. No secret belongs
 // in a spec, but the message that says so must not print it. Offsets and lines stay as they are.
 func Mask(text []byte) []byte {
 	masked := bytes.Clone(text)
 	for _, pattern := range secretPatterns() {
 		for _, m := range pattern.FindAllSubmatchIndex(text, -1) {
-			if slices.Contains([]string{"true", "false", "null"}, string(text[m[2]:m[3]])) {
+			if whole, secret := text[m[0]:m[1]], text[m[2]:m[3]]; string(whole) == TokenForm || slices.Contains(noSecrets, string(secret)) {
 				continue
 			}
 			for i := m[2]; i < m[3]; i++ {

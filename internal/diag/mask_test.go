@@ -22,3 +22,20 @@ func TestMask(t *testing.T) {
 		}
 	}
 }
+
+func TestMaskTellsATokensFormFromAToken(t *testing.T) {
+	for text, want := range map[string]string{
+		"in the form USER@REALM!ID=SECRET.":                "in the form USER@REALM!ID=SECRET.",
+		"PROXMOX_VE_API_TOKEN=USER@REALM!ID=SECRET":        "PROXMOX_VE_API_TOKEN=USER@REALM!ID=SECRET",
+		`api_token = "USER@REALM!ID=SECRET"`:               `api_token = "USER@REALM!ID=SECRET"`,
+		"root@pam!ci=SECRET":                               "root@pam!ci=******",
+		"USER@REALM!ID=hunter22":                           "USER@REALM!ID=********",
+		"USER@REALM!ID=SECRET-22":                          "USER@REALM!ID=*********",
+		"USER@REALM!ID=SECRET, as in root@pam!ci=hunter22": "USER@REALM!ID=SECRET, as in root@pam!ci=********",
+		`api_token = "USER@REALM!ID=SECRET hunter22"`:      `api_token = "*****************************"`,
+	} {
+		if got := string(Mask([]byte(text))); got != want {
+			t.Errorf("%s\nbecame\n%s\nwant\n%s", text, got, want)
+		}
+	}
+}

@@ -116,7 +116,7 @@ func (v *value) proxmoxToken(names ...string) {
 		}
 	}
 	if len(found) > 0 {
-		v.in.diags.Warnf(at, "Secret not copied", "A spec is committed, so it holds no credentials. In place of %s, set %s in the environment, in the form <user>@<realm>!<id>=<secret>.", diag.Join(found, "and"), tokenVariable)
+		v.in.diags.Warnf(at, "Secret not copied", "A spec is committed, so it holds no credentials. In place of %s, set %s in the environment, in the form %s.", diag.Join(found, "and"), tokenVariable, diag.TokenForm)
 	}
 }
 
@@ -135,7 +135,7 @@ func (v *value) withhold() {
 	if proxmox && strings.Contains(v.key(), "pass") {
 		remedy = "Set PROXMOX_VE_PASSWORD and PROXMOX_VE_USERNAME in the environment."
 	} else if proxmox {
-		remedy = "Set " + tokenVariable + " in the environment, in the form <user>@<realm>!<id>=<secret>."
+		remedy = "Set " + tokenVariable + " in the environment, in the form " + diag.TokenForm + "."
 	}
 	v.in.diags.Warnf(v.at, "Secret not copied", "%s looks like a credential, and a spec is committed. %s", v.name, remedy)
 }
