@@ -165,11 +165,7 @@ func (b *Configs) collectShared(n *cluster.Node) (err error) {
 
 // finish makes a node's own patch, and validates its config.
 func (b *Configs) finish(n *cluster.Node, diags *diag.List) error {
-	for _, d := range n.Disks {
-		if n.EncryptDisks.Val && d.Path() != "" && !isUserVolume(b.cluster, d) {
-			diags.Warnf(d.Mount.Or(d.At), "Data disk not encrypted", "Talos encrypts a data disk only at /var/mnt/%s, and from config contract 1.10 on. Mount it there, or keep nothing secret on it.", d.Name)
-		}
-	}
+	checkEncryption(b.cluster, n, diags)
 	l := b.nodes[n]
 	if err := l.own.fill(nodePatch(b.cluster, n)); err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/config"
 
 	"github.com/talosgen/talosgen/internal/cluster"
+	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/talos"
 )
 
@@ -56,11 +57,38 @@ func byID(bus string, slot int) string {
 	}[bus], slot)
 }
 
+// userVolumesSince is the first Talos, and the first contract, with user volumes.
+var userVolumesSince, _ = talos.ConfigSince("UserVolumeConfig")
+
+func userVolumePath(d cluster.Disk) string { return "/var/mnt/" + d.Name }
+
 // isUserVolume follows the contract and not the version, so that an upgrade never changes how a
 // disk is laid out. A user volume is always under /var/mnt.
 func isUserVolume(c *cluster.Cluster, d cluster.Disk) bool {
-	since, _ := talos.ConfigSince("UserVolumeConfig")
-	return !c.ConfigContract.Val.Before(since) && d.Path() == "/var/mnt/"+d.Name
+	return !c.ConfigContract.Val.Before(userVolumesSince) && d.Path() == userVolumePath(d)
+}
+
+// checkEncryption warns of each mounted disk that encrypt_disks does not reach, and names all that
+// keeps it from being a user volume.
+func checkEncryption(c *cluster.Cluster, n *cluster.Node, diags *diag.List) {
+	for _, d := range n.Disks {
+		if !n.EncryptDisks.Val || d.Path() == "" || isUserVolume(c, d) {
+			continue
+		}
+		var conditions, steps []string
+		if contract := c.ConfigContract.Val; contract.Before(userVolumesSince) {
+			conditions = append(conditions, fmt.Sprintf("from config contract %s on (this cluster has %s)", userVolumesSince, contract))
+			if c.TalosVersion.Val.Line().Before(userVolumesSince) {
+				steps = append(steps, fmt.Sprintf("raise talos_version to %s or later", userVolumesSince))
+			}
+			// A lock keeps the contract when the version rises.
+			steps = append(steps, fmt.Sprintf("set config_contract = %q", userVolumesSince))
+		}
+		if d.Path() != userVolumePath(d) {
+			conditions, steps = append(conditions, "at "+userVolumePath(d)), append(steps, "mount it there")
+		}
+		diags.Warnf(d.Mount.Or(d.At), "Data disk not encrypted", "Talos encrypts a data disk only %s. Keep nothing secret on it, or %s, which can format a disk that exists.", diag.Join(conditions, "and"), diag.Join(steps, "and"))
+	}
 }
 
 // storage adds a node's encryption and mounts to m, and returns the documents that go beside it.
