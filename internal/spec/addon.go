@@ -3,12 +3,6 @@ package spec
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
-	"net/netip"
-	"net/url"
-	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
@@ -133,74 +127,7 @@ func (o *Object) parseValue(val cty.Value) error {
 	return err
 }
 
-// Charts name Secrets by keys such as existingSecret, so only these count.
-var chartCredential = regexp.MustCompile(`(?i)(password|passphrase|token_secret|privateKey|clientSecret|^token)$`)
-
-func isChartCredential(key string) bool { return chartCredential.MatchString(key) }
-
-// holdsSecretObject finds a Secret with values, as in a chart's extraObjects.
-func holdsSecretObject(val cty.Value) (found bool) {
-	for _, v := range cty.DeepValues(val) {
-		if t := v.Type(); !v.IsNull() && t.IsObjectType() && t.HasAttribute("kind") && v.GetAttr("kind").RawEquals(cty.StringVal("Secret")) {
-			found = found || t.HasAttribute("data") || t.HasAttribute("stringData")
-		}
-	}
-	return found
-}
-
 // Decode reads the object into a Go value. It is empty when there is none.
 func (o Object) Decode(into *map[string]any) {
 	_ = json.Unmarshal([]byte(o), into) // it was written as JSON
-}
-
-// URL is where a chart, a manifest or a repository is.
-type URL string
-
-var scpLike = regexp.MustCompile(`^([\w.-]+@[\w.-]+):(\S+)$`)
-
-// UnmarshalText reads a URL without a password. git's user@host:path becomes an ssh URL.
-func (u *URL) UnmarshalText(text []byte) error {
-	*u = URL(scpLike.ReplaceAll(text, []byte("ssh://$1/$2")))
-	parsed, err := url.Parse(string(*u))
-	if err != nil || parsed.Host == "" || !slices.Contains([]string{"https", "http", "oci", "ssh"}, parsed.Scheme) {
-		return errors.New(`this is not a URL: write one with its scheme, such as "https://example.net/path"`)
-	}
-	if _, has := parsed.User.Password(); has || parsed.User != nil && parsed.Scheme != "ssh" {
-		return errors.New("credentials do not belong in the spec: remove everything before the @, and use a secret block")
-	}
-	return nil
-}
-
-// AddressRange is a subnet, or else the addresses from First to Last.
-type AddressRange struct {
-	Subnet      netip.Prefix
-	First, Last netip.Addr
-}
-
-// UnmarshalText reads a subnet, FIRST-LAST, or one address.
-func (r *AddressRange) UnmarshalText(text []byte) error {
-	var subnet Subnet
-	if subnet.UnmarshalText(text) == nil {
-		*r = AddressRange{subnet.Prefix, subnet.Addr(), subnet.Host(-1)}
-		return nil
-	}
-	ends := strings.Split(string(text), "-")
-	var first, last Address
-	err := errors.Join(first.UnmarshalText([]byte(strings.TrimSpace(ends[0]))), last.UnmarshalText([]byte(strings.TrimSpace(ends[len(ends)-1]))))
-	if *r = (AddressRange{First: first.Addr, Last: last.Addr}); err != nil || len(ends) > 2 || first.Is4() != last.Is4() || last.Less(first.Addr) {
-		return fmt.Errorf(`%q is not a range of addresses: write a subnet, or two whole addresses as in "192.168.1.220-192.168.1.239"`, text)
-	}
-	return nil
-}
-
-// Contains reports whether addr is in the range.
-func (r AddressRange) Contains(addr netip.Addr) bool {
-	return addr.IsValid() && !addr.Less(r.First) && !r.Last.Less(addr)
-}
-
-func (r AddressRange) String() string {
-	if r.Subnet.IsValid() {
-		return r.Subnet.String()
-	}
-	return fmt.Sprintf("%s-%s", r.First, r.Last)
 }

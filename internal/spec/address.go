@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
@@ -104,4 +105,64 @@ func (m *MAC) UnmarshalText(text []byte) error {
 	}
 	*m = MAC(hw.String())
 	return nil
+}
+
+// IPv6 is an IPv6 address.
+type IPv6 struct{ Address }
+
+// UnmarshalText reads an address without a prefix length.
+func (a *IPv6) UnmarshalText(text []byte) error {
+	if err := a.Address.UnmarshalText(text); err != nil || a.Is6() {
+		return err
+	}
+	return fmt.Errorf("%q is an IPv4 address: write an IPv6 address here", text)
+}
+
+// MACPrefix is the first one to four bytes of a MAC, in lower case with colons.
+type MACPrefix string
+
+// UnmarshalText reads pairs of hex digits.
+func (p *MACPrefix) UnmarshalText(text []byte) error {
+	prefix := strings.TrimSuffix(strings.ReplaceAll(strings.ToLower(string(text)), "-", ":"), ":")
+	size := strings.Count(prefix, ":") + 1
+	hw, err := net.ParseMAC(prefix + strings.Repeat(":01", max(0, 6-size)))
+	if err != nil || size > 4 || hw[0]&1 != 0 {
+		return fmt.Errorf(`%q cannot begin a MAC address: write one to four bytes, the first of them even, as in "bc:24:11"`, text)
+	}
+	*p = MACPrefix(prefix)
+	return nil
+}
+
+// AddressRange is a subnet, or else the addresses from First to Last.
+type AddressRange struct {
+	Subnet      netip.Prefix
+	First, Last netip.Addr
+}
+
+// UnmarshalText reads a subnet, FIRST-LAST, or one address.
+func (r *AddressRange) UnmarshalText(text []byte) error {
+	var subnet Subnet
+	if subnet.UnmarshalText(text) == nil {
+		*r = AddressRange{subnet.Prefix, subnet.Addr(), subnet.Host(-1)}
+		return nil
+	}
+	ends := strings.Split(string(text), "-")
+	var first, last Address
+	err := errors.Join(first.UnmarshalText([]byte(strings.TrimSpace(ends[0]))), last.UnmarshalText([]byte(strings.TrimSpace(ends[len(ends)-1]))))
+	if *r = (AddressRange{First: first.Addr, Last: last.Addr}); err != nil || len(ends) > 2 || first.Is4() != last.Is4() || last.Less(first.Addr) {
+		return fmt.Errorf(`%q is not a range of addresses: write a subnet, or two whole addresses as in "192.168.1.220-192.168.1.239"`, text)
+	}
+	return nil
+}
+
+// Contains reports whether addr is in the range.
+func (r AddressRange) Contains(addr netip.Addr) bool {
+	return addr.IsValid() && !addr.Less(r.First) && !r.Last.Less(addr)
+}
+
+func (r AddressRange) String() string {
+	if r.Subnet.IsValid() {
+		return r.Subnet.String()
+	}
+	return fmt.Sprintf("%s-%s", r.First, r.Last)
 }

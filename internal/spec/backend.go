@@ -2,14 +2,10 @@ package spec
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
-	"github.com/zclconf/go-cty/cty"
-
-	"github.com/talosgen/talosgen/internal/diag"
 )
 
 // State is the state block.
@@ -36,8 +32,6 @@ func (b *Backend) decodeBody(d *decoder, body *hclsyntax.Body) {
 	copyBody(d, body, b.Body)
 }
 
-var passwordInText = regexp.MustCompile(`://[^\s/:@]*:[^\s/]+@|PRIVATE KEY-----|(?i)\bpassword\s*=`)
-
 func copyBody(d *decoder, from *hclsyntax.Body, to *hclwrite.Body) {
 	for _, name := range slices.Sorted(maps.Keys(from.Attributes)) {
 		attr := from.Attributes[name]
@@ -54,25 +48,4 @@ func copyBody(d *decoder, from *hclsyntax.Body, to *hclwrite.Body) {
 	for _, block := range from.Blocks {
 		copyBody(d, block.Body, to.AppendNewBlock(block.Type, block.Labels).Body())
 	}
-}
-
-// The credentials of some backends are a path.
-func isBackendCredential(key string) bool {
-	return diag.NamesSecret(key) && key != "credentials" || key == "sse_customer_key" || key == "encryption_key"
-}
-
-// holdsCredential looks for text with a password in it, or under a key that isCredential.
-func holdsCredential(name string, val cty.Value, isCredential func(key string) bool) (found bool) {
-	_ = cty.Walk(val, func(path cty.Path, v cty.Value) (bool, error) {
-		key := name
-		if len(path) > 0 {
-			step, _ := path[len(path)-1].(cty.GetAttrStep)
-			key = step.Name
-		}
-		if v.Type() == cty.String && !v.IsNull() && v.AsString() != "" {
-			found = found || isCredential(key) || passwordInText.MatchString(v.AsString())
-		}
-		return true, nil
-	})
-	return found
 }

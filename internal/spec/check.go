@@ -84,36 +84,3 @@ func checkPool(p *Pool, diags *diag.List) {
 		p.Count.state = broken
 	}
 }
-
-func checkImage(image *Image, diags *diag.List) {
-	if image.FirstTemplateID.Stated() && image.Source.Known() && image.Source.Val != "template" {
-		diags.Errorf(image.FirstTemplateID.At, "Setting needs a template", `first_template_id applies to source = "template". Remove it, or set that.`)
-	}
-	if !image.FileID.Stated() {
-		return
-	}
-	for _, setting := range []Source{image.Datastore.Source, image.Shared.Source} {
-		if setting.Stated() {
-			diags.Errorf(setting.At, "Setting needs a download", "With file_id nothing is downloaded. Remove this setting.")
-		}
-	}
-	if _, content := image.FileID.Val.Split(); image.Source.Known() && content != image.Content() {
-		diags.Errorf(image.FileID.At, "Image of another kind", "source = %q takes a file with %s content, and this one has %s. Change one of the two.", image.Source.Val, image.Content(), content)
-	}
-}
-
-// Content is the Proxmox content type of the image.
-func (i Image) Content() string {
-	if i.Source.Val == "iso" {
-		return "iso"
-	}
-	return "import"
-}
-
-// Store is the datastore that has the image.
-func (i Image) Store() ProxmoxID {
-	if datastore, _ := i.FileID.Val.Split(); datastore != "" {
-		return datastore
-	}
-	return i.Datastore.Val
-}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path"
 	"regexp"
-	"strings"
 )
 
 // DataDisk is a data_disk block.
@@ -49,24 +48,4 @@ type PCI struct {
 	PCIe   Value[bool] `hcl:"pcie" default:"false" effect:"reboot" doc:"Whether it is attached by PCI Express, which takes the q35 machine type."`
 	ROMBar Value[bool] `hcl:"rombar" default:"true" effect:"reboot" doc:"Whether the VM sees its ROM."`
 	XVGA   Value[bool] `hcl:"xvga" default:"false" effect:"reboot" doc:"Whether it is the VM's primary GPU."`
-}
-
-// FileID names a file in a datastore, as in "local:iso/talos.iso".
-type FileID string
-
-var fileIDSyntax = regexp.MustCompile(`^[A-Za-z][\w.-]*:(import|iso)/[\w.+=-]+$`)
-
-// UnmarshalText reads an ID.
-func (f *FileID) UnmarshalText(text []byte) error {
-	if *f = FileID(text); !fileIDSyntax.Match(text) {
-		return fmt.Errorf(`%q does not name an image: write it as "pvesm list" does, such as "local:iso/talos.iso" or "local:import/talos.qcow2"`, text)
-	}
-	return nil
-}
-
-// Split gives the file's datastore and content type.
-func (f FileID) Split() (datastore ProxmoxID, content string) {
-	name, rest, _ := strings.Cut(string(f), ":")
-	content, _, _ = strings.Cut(rest, "/")
-	return ProxmoxID(name), content
 }

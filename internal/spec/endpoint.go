@@ -7,6 +7,8 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -103,4 +105,22 @@ func parseURL(text string) (*url.URL, error) {
 	}
 	u.Path = strings.TrimRight(u.Path, "/")
 	return u, nil
+}
+
+// URL is where a chart, a manifest or a repository is.
+type URL string
+
+var scpLike = regexp.MustCompile(`^([\w.-]+@[\w.-]+):(\S+)$`)
+
+// UnmarshalText reads a URL without a password. git's user@host:path becomes an ssh URL.
+func (u *URL) UnmarshalText(text []byte) error {
+	*u = URL(scpLike.ReplaceAll(text, []byte("ssh://$1/$2")))
+	parsed, err := url.Parse(string(*u))
+	if err != nil || parsed.Host == "" || !slices.Contains([]string{"https", "http", "oci", "ssh"}, parsed.Scheme) {
+		return errors.New(`this is not a URL: write one with its scheme, such as "https://example.net/path"`)
+	}
+	if _, has := parsed.User.Password(); has || parsed.User != nil && parsed.Scheme != "ssh" {
+		return errors.New("credentials do not belong in the spec: remove everything before the @, and use a secret block")
+	}
+	return nil
 }

@@ -1,8 +1,6 @@
 package spec
 
 import (
-	"fmt"
-	"net"
 	"reflect"
 	"strings"
 )
@@ -67,30 +65,4 @@ func defaultNetwork(at Block) Network {
 	n := Network{Block: Block{"lan", at.At}}
 	setDefaults(reflect.ValueOf(&n).Elem())
 	return n
-}
-
-// IPv6 is an IPv6 address.
-type IPv6 struct{ Address }
-
-// UnmarshalText reads an address without a prefix length.
-func (a *IPv6) UnmarshalText(text []byte) error {
-	if err := a.Address.UnmarshalText(text); err != nil || a.Is6() {
-		return err
-	}
-	return fmt.Errorf("%q is an IPv4 address: write an IPv6 address here", text)
-}
-
-// MACPrefix is the first one to four bytes of a MAC, in lower case with colons.
-type MACPrefix string
-
-// UnmarshalText reads pairs of hex digits.
-func (p *MACPrefix) UnmarshalText(text []byte) error {
-	prefix := strings.TrimSuffix(strings.ReplaceAll(strings.ToLower(string(text)), "-", ":"), ":")
-	size := strings.Count(prefix, ":") + 1
-	hw, err := net.ParseMAC(prefix + strings.Repeat(":01", max(0, 6-size)))
-	if err != nil || size > 4 || hw[0]&1 != 0 {
-		return fmt.Errorf(`%q cannot begin a MAC address: write one to four bytes, the first of them even, as in "bc:24:11"`, text)
-	}
-	*p = MACPrefix(prefix)
-	return nil
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/talosgen/talosgen/internal/diag"
 )
 
@@ -75,13 +73,4 @@ func (k *KernelArg) UnmarshalText(text []byte) error {
 		return fmt.Errorf("%q is not one kernel argument: make each argument an item of the list", text)
 	}
 	return nil
-}
-
-// Text is free text. Space around it is dropped and lines end in LF, as Proxmox stores notes.
-type Text string
-
-func (t *Text) parseValue(val cty.Value) error {
-	text, err := textOf(val)
-	*t = Text(strings.ReplaceAll(text, "\r\n", "\n"))
-	return err
 }

@@ -92,3 +92,12 @@ func parseChoice(text string, choices []string) (string, error) {
 	}
 	return "", fmt.Errorf("%q is not a choice here. %s", text, diag.Suggest(text, choices, "Choose "+diag.Join(choices, "or")))
 }
+
+// Text is free text. Space around it is dropped and lines end in LF, as Proxmox stores notes.
+type Text string
+
+func (t *Text) parseValue(val cty.Value) error {
+	text, err := textOf(val)
+	*t = Text(strings.ReplaceAll(text, "\r\n", "\n"))
+	return err
+}
