@@ -1,0 +1,49 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+// Disk is a data disk in its slot. The system disk has slot 0.
+type Disk struct {
+	spec.DataDisk
+	Slot int
+}
+
+var lastSlot = map[string]int{"scsi": 30, "virtio": 15, "sata": 5}
+
+// assignDisks keeps each data disk in its slot. A slot is never given to another name: the removal
+// may not have been applied yet, and the provider would hand the new disk the old one's volume.
+func (x *expansion) assignDisks(m *member) {
+	taken := map[int]bool{}
+	m.FormerDisks = map[string]int{}
+	for name, slot := range m.locked.Disks.Entries {
+		taken[slot.Val], m.FormerDisks[name] = true, slot.Val
+	}
+	paths := map[string]string{}
+	for _, block := range m.DataDisks {
+		disk := Disk{block, m.locked.Disks.Entries[block.Name].Val}
+		for next := 1; disk.Slot == 0; next++ {
+			if !taken[next] {
+				disk.Slot, taken[next] = next, true
+			}
+		}
+		delete(m.FormerDisks, block.Name)
+		disk.Datastore.Derive(m.Datastore.Val)
+		switch path := disk.Path(); {
+		case disk.Size.Unset() || disk.Size.Stated() && disk.Size.Val == 0:
+			x.diags.Errorf(disk.Size.Or(disk.At), "Missing size", `The data disk %s has no size. Give it one, as in size = "100GiB".`, disk.Name)
+		case disk.Slot > lastSlot[m.DiskBus.Val]:
+			x.diags.Errorf(disk.At, "Too many disks", "The %s bus has room for %d data disks. Remove one, use scsi, or delete from the lock the disks that the VM no longer has.", m.DiskBus.Val, lastSlot[m.DiskBus.Val])
+		case path != "" && paths[path] != "":
+			x.diags.Errorf(disk.Mount.Or(disk.At), "Mount point used twice", "The data disk %s is mounted at %s already. Choose another path.", paths[path], path)
+		default:
+			paths[path] = disk.Name
+		}
+		m.Disks = append(m.Disks, disk)
+	}
+	slices.SortFunc(m.Disks, func(a, b Disk) int { return cmp.Compare(a.Slot, b.Slot) })
+}

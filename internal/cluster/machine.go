@@ -1,0 +1,107 @@
+package cluster
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/talos"
+)
+
+func (x *expansion) mergeMachines() {
+	hosts := map[string]*spec.Machine{}
+	for i := range x.spec.Hosts {
+		hosts[strings.ToLower(x.spec.Hosts[i].Name)] = &x.spec.Hosts[i].Machine
+	}
+	none := new(spec.Machine)
+	schematics := map[[2]string]talos.Schematic{}
+	for _, m := range x.members {
+		host := cmp.Or(hosts[strings.ToLower(string(m.Host))], none)
+		m.Machine = spec.Merge(&x.spec.Defaults.Machine, host, &m.PoolBlock.Machine, &m.Block.Machine)
+		m.VMName = cmp.Or(string(m.Block.VMName.Val), m.Name)
+		m.Description.Derive(spec.Text("Talos " + m.Role.Noun() + " of " + x.Name + ". Managed by talosgen: change the spec, not this VM."))
+		m.Tags.Items = sortedSet(m.Tags.Items, spec.Tag(x.Tag()))
+		m.Extensions.Items = sortedSet(m.Extensions.Items, talos.GuestAgent)
+
+		key := [2]string{m.Extensions.String(), m.KernelArgs.String()}
+		if _, ok := schematics[key]; !ok {
+			schematic, err := talos.NewSchematic(m.Extensions.Values(), m.KernelArgs.Strings())
+			if err != nil {
+				x.diags.Errorf(m.At, "Invalid image", "%s", diag.Sentence(err))
+			}
+			schematics[key] = schematic
+		}
+		m.Schematic = schematics[key]
+		x.checkHardware(m)
+		x.checkDevices(m)
+		x.assignDisks(m)
+		x.labelTopology(m)
+	}
+}
+
+// sortedSet adds always to a list whose order and repeats mean nothing.
+func sortedSet[T ~string](items []spec.Value[T], always T) []spec.Value[T] {
+	var extra spec.Value[T]
+	extra.Derive(always)
+	items = append(slices.Clone(items), extra)
+	slices.SortStableFunc(items, func(a, b spec.Value[T]) int { return cmp.Compare(a.Val, b.Val) })
+	return slices.CompactFunc(items, func(a, b spec.Value[T]) bool { return a.Val == b.Val })
+}
+
+func (x *expansion) checkHardware(m *member) {
+	least, role := m.Role.Minimum(), m.Role.Noun()
+	if m.CPUs() < least.CPUs {
+		x.diags.Errorf(m.Cores.At, "Too few cores", "Talos needs %d cores on a %s. Raise cores to at least that.", least.CPUs, role)
+	}
+	if memory := spec.Size(least.MemoryGiB) * spec.GiB; m.Memory.Val < memory {
+		x.diags.Errorf(m.Memory.At, "Too little memory", "Talos needs %s on a %s, and this gives it %s. Raise memory to at least %[1]q.", memory, role, m.Memory.Val)
+	}
+	if disk := spec.DiskSize(least.DiskGiB); m.Disk.Val < disk {
+		x.diags.Errorf(m.Disk.At, "Disk too small", "Talos needs a disk of %s, and this one has %s. Raise disk to at least %[1]q.", disk, m.Disk.Val)
+	}
+	if m.Role != talos.Worker {
+		return
+	}
+	for _, key := range m.Labels.Keys() {
+		if !talos.WorkerMayLabel(string(key)) {
+			x.diags.Errorf(m.Labels.Entries[key].At, "Label not allowed on a worker", "Kubernetes does not let a worker give itself %s, and would then refuse all of its labels. Use a key outside kubernetes.io and k8s.io, or one under node.kubernetes.io/, or set this one with kubectl.", key)
+		}
+	}
+}
+
+func (x *expansion) checkDevices(m *member) {
+	slices.SortFunc(m.PCI, func(a, b spec.PCI) int { return cmp.Compare(a.Name, b.Name) })
+	for i, device := range m.PCI {
+		if device.PCIe.Val && !strings.Contains(string(m.MachineType.Val), "q35") {
+			x.diags.Errorf(device.PCIe.At, "PCI Express needs q35", `%s has the machine type %s. Remove pcie, or set machine = "q35".`, m.Name, m.MachineType.Val)
+		} else if i == 16 {
+			x.diags.Errorf(device.At, "Too many PCI devices", "A VM can have 16. Remove some.")
+		}
+	}
+	if x.Image.SecureBoot.Val {
+		if m.BIOS.Override("ovmf"); m.BIOS.Val != "ovmf" {
+			x.diags.Errorf(m.BIOS.At, "Secure Boot needs UEFI", "image has secure_boot (line %d), which seabios cannot do. Remove bios.", x.Image.SecureBoot.At.Start.Line)
+		}
+	}
+	if len(m.SecurityGroups.Items) > 0 && !slices.ContainsFunc(m.NICs, func(n NIC) bool { return n.Firewall.Val || n.Firewall.Broken() }) {
+		x.diags.Errorf(m.SecurityGroups.At, "Security groups without a firewall", "They act only on networks with firewall = true, and there is none. Set that, or remove them.")
+	}
+}
+
+// labelTopology gives a node its region and zone, unless its own labels do.
+func (x *expansion) labelTopology(m *member) {
+	if !x.Proxmox.Region.Known() {
+		return
+	}
+	entries := map[spec.LabelKey]spec.Value[spec.LabelValue]{}
+	maps.Copy(entries, m.Labels.Entries)
+	for key, text := range map[spec.LabelKey]spec.LabelValue{"topology.kubernetes.io/region": x.Proxmox.Region.Val, "topology.kubernetes.io/zone": spec.LabelValue(m.Host)} {
+		value := entries[key]
+		value.Derive(text)
+		entries[key] = value
+	}
+	m.Labels.Entries = entries
+}
