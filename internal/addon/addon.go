@@ -5,10 +5,7 @@ package addon
 import (
 	"bytes"
 	"cmp"
-	"maps"
 	"slices"
-
-	"github.com/hashicorp/hcl/v2"
 
 	"github.com/talosgen/talosgen/internal/cluster"
 	"github.com/talosgen/talosgen/internal/diag"
@@ -46,16 +43,6 @@ type Manifest struct {
 	YAML   []byte
 	Chart  *Chart
 	Secret *Secret
-}
-
-// Chart is a Helm chart that the module renders.
-type Chart struct {
-	Name, Namespace string
-	Repository      spec.URL
-	Version         spec.ChartVersion
-	Values          []byte
-	// Hooks is set when the chart's hooks are needed, and work as plain objects.
-	Hooks bool
 }
 
 // tree is free-form YAML: chart values, or a Kubernetes object.
@@ -104,63 +91,6 @@ func note[T any](b *builder, block, prefix string, settings *T) {
 	}
 }
 
-// release is an add-on's chart as talosgen pins it, with the objects that go beside it.
-type release struct {
-	addon string
-	Chart
-	values  tree
-	objects []tree
-}
-
-func (b *builder) install(r release, user spec.Chart) {
-	block := "addon " + r.addon
-	r.Version, r.Repository = cmp.Or(user.Version.Val, r.Version), cmp.Or(user.Repository.Val, r.Repository)
-	b.Settings[block]["version"] = string(r.Version)
-	b.needInstall(user, user.Version.At, user.Repository.At)
-	if r.addon != "cilium" { // whose values also decide about Talos's kube-proxy
-		b.needInstall(user, user.Values.At)
-	}
-	if user.Manage.Val == spec.Never {
-		return
-	}
-	b.namespace(r.Namespace)
-	frozen := user.Manage.Val == spec.Bootstrap
-	r.Values = b.encode(merge(r.values, valuesOf(user)))
-	b.Manifests = append(b.Manifests, Manifest{Name: string(chartStage) + r.addon, Block: block, Frozen: frozen, Chart: &r.Chart})
-	if len(r.objects) > 0 {
-		b.Manifests = append(b.Manifests, Manifest{Name: string(configStage) + r.addon, Block: block, Frozen: frozen, YAML: b.encode(r.objects...)})
-	}
-}
-
-// needInstall warns of the settings and blocks at these places when nothing is installed to read them.
-func (b *builder) needInstall(user spec.Chart, places ...hcl.Range) {
-	for _, at := range places {
-		if user.Manage.Val == spec.Never && !at.Empty() {
-			b.diags.Warnf(at, "Setting has no effect", `With manage = "never" nothing is installed that would read it. Remove it, or use "bootstrap".`)
-		}
-	}
-}
-
-func valuesOf(user spec.Chart) tree {
-	values := tree{}
-	user.Values.Val.Decode(&values)
-	return values
-}
-
-// merge lays values over others as Helm does: objects merge, and all else replaces.
-func merge(under, over tree) tree {
-	merged := tree{}
-	maps.Copy(merged, under)
-	for key, value := range over {
-		a, aIsTree := merged[key].(tree)
-		if b, bIsTree := value.(tree); aIsTree && bIsTree {
-			value = merge(a, b)
-		}
-		merged[key] = value
-	}
-	return merged
-}
-
 func (b *builder) encode(documents ...tree) []byte {
 	parts := make([][]byte, len(documents))
 	for i, document := range documents {
@@ -174,29 +104,4 @@ func (b *builder) encode(documents ...tree) []byte {
 
 func object(apiVersion, kind string, metadata, body tree) tree {
 	return tree{"apiVersion": apiVersion, "kind": kind, "metadata": metadata, "spec": body}
-}
-
-// namespace has a namespace created, and returns its labels. An object whose namespace is missing
-// would keep Talos from creating any later one.
-func (b *builder) namespace(name string) tree {
-	if b.namespaces[name] == nil {
-		b.namespaces[name] = tree{}
-	}
-	return b.namespaces[name]
-}
-
-func (b *builder) createNamespaces() {
-	var objects []tree
-	for _, name := range slices.Sorted(maps.Keys(b.namespaces)) {
-		metadata := tree{"name": name}
-		if labels := b.namespaces[name]; len(labels) > 0 {
-			metadata["labels"] = labels
-		}
-		if name != "default" && name != "kube-system" {
-			objects = append(objects, tree{"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
-		}
-	}
-	if len(objects) > 0 {
-		b.Manifests = append(b.Manifests, Manifest{Name: string(namespaceStage) + "namespaces", YAML: b.encode(objects...)})
-	}
 }

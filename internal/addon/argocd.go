@@ -1,10 +1,6 @@
 package addon
 
-import (
-	"cmp"
-
-	"github.com/talosgen/talosgen/internal/spec"
-)
+import "cmp"
 
 func (b *builder) argoCD() {
 	a := &b.cluster.Addons.ArgoCD
@@ -29,18 +25,4 @@ func (b *builder) argoCD() {
 		}
 	}
 	b.install(r, a.Chart)
-}
-
-// follows reports whether a GitOps add-on has a repository.
-func (b *builder) follows(a *spec.GitOps) bool {
-	for _, setting := range []spec.Source{a.Path.Source, a.Revision.Source, a.Secret.Source} {
-		if setting.Stated() && a.Source.Unset() {
-			b.diags.Errorf(setting.At, "Setting needs a repository", "This says how to follow a repository. Set repository, or remove it.")
-		}
-	}
-	b.needInstall(a.Chart, a.Path.At, a.Revision.At)
-	if a.Secret.Unset() {
-		b.needInstall(a.Chart, a.Source.At)
-	}
-	return a.Source.Stated()
 }

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
@@ -16,7 +15,6 @@ type Secret struct {
 	Text                  map[string]string // what is no secret
 	FromEnv, FromFile     map[string]string
 	FromAccess            map[string]string // keys of Set.Access
-
 }
 
 func texts[K, V ~string](m spec.Map[K, V]) map[string]string {
@@ -44,23 +42,6 @@ func (b *builder) readSecrets() {
 			}
 		}
 	}
-}
-
-// credentials finds the secret that an add-on names, and moves it to that add-on's namespace.
-func (b *builder) credentials(a *spec.GitOps, namespace string) *Secret {
-	name := a.Secret
-	s := b.secrets[name.String()]
-	switch {
-	case !name.Stated():
-	case s == nil:
-		b.diags.Errorf(name.At, "Unknown secret", "There is no secret block %q. %s", name.Val, diag.Suggest(name.String(), slices.Sorted(maps.Keys(b.secrets)), "Add one."))
-	case s.Namespace != "" && s.Namespace != namespace:
-		b.diags.Errorf(name.At, "Secret in another namespace", "This add-on reads its secret in %s, and that one is in %s. Remove its namespace, or name another.", namespace, s.Namespace)
-	default:
-		s.Namespace = namespace
-		b.Settings["secret "+s.Name]["namespace"], b.Settings["secret "+s.Name]["repository"] = namespace, a.Source.String()
-	}
-	return s
 }
 
 func (b *builder) placeSecrets() {
