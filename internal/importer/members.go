@@ -18,8 +18,6 @@ type member struct {
 	block          *block
 }
 
-func (b *block) set(settings ...setting) { b.settings = append(b.settings, settings...) }
-
 // poolBlock writes a pool, and a node block for each member that needs one.
 func (m *model) poolBlock(p *pool, l *layers) *block {
 	b := &block{kind: "workers", label: p.name, at: p.nodes[0].at}

@@ -18,6 +18,8 @@ type block struct {
 	blocks      []*block
 }
 
+func (b *block) set(settings ...setting) { b.settings = append(b.settings, settings...) }
+
 // setting is a line of the spec, with the place in the user's files that it comes from.
 type setting struct {
 	name string

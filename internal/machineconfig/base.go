@@ -12,9 +12,6 @@ import (
 	"github.com/talosgen/talosgen/internal/talos"
 )
 
-// Redacted stands wherever a config has a secret.
-const Redacted = "REDACTED"
-
 // base generates a role's config with the options of the provider's talos_machine_configuration.
 // Real secrets would take seconds to make, and the validator does not parse them.
 func base(c *cluster.Cluster, role talos.Role) (config.Provider, error) {

@@ -1,49 +1,20 @@
 package machineconfig
 
 import (
-	"bytes"
-	"encoding/base64"
 	"path"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/siderolabs/talos/pkg/machinery/config"
 	configconfig "github.com/siderolabs/talos/pkg/machinery/config/config"
 	"github.com/siderolabs/talos/pkg/machinery/config/configloader"
 	"github.com/siderolabs/talos/pkg/machinery/config/configpatcher"
 	"github.com/siderolabs/talos/pkg/machinery/config/container"
-	"github.com/siderolabs/talos/pkg/machinery/config/encoder"
 	"go.yaml.in/yaml/v3"
-
-	"github.com/talosgen/talosgen/internal/diag"
-	"github.com/talosgen/talosgen/internal/spec"
 )
 
-// Redact encodes a config without its secrets: those that Talos knows of, and what looks like one
-// in the text that Talos only carries, such as manifests, files and environment variables.
-func Redact(cfg config.Provider) ([]byte, error) {
-	text, err := cfg.RedactSecrets(Redacted).EncodeBytes(encoder.WithComments(encoder.CommentsDisabled))
-	if err != nil {
-		return nil, err
-	}
-	docs, err := documents(text)
-	if err != nil {
-		return nil, err
-	}
-	parts := make([][]byte, len(docs))
-	for i, doc := range docs {
-		redactNode(doc, "")
-		if parts[i], err = spec.EncodeYAML(doc); err != nil {
-			return nil, err
-		}
-	}
-	return bytes.Join(parts, []byte("---\n")), nil
-}
-
 var (
-	redactedKey    = base64.StdEncoding.EncodeToString([]byte(Redacted))
 	secretManifest = regexp.MustCompile(`(?m)^\s*"?kind"?: *["']?Secret\b|"kind": *"Secret"`)
 	// These two are narrower than what is masked for display, since a match here can stop a render.
 	secretInText = regexp.MustCompile(`PRIVATE KEY-----|://[^\s/:@]+:[^\s/@$]+@|(TOKEN|token|PASSWORD|SECRET|AUTHKEY|[A-Z]_KEY)=[^\s$]{8}|(?i:password)"? ?[=:] ?["'][^"'$]{4}`)
@@ -58,35 +29,6 @@ func meaningOf(mapping *yaml.Node, i int) string {
 		}
 	}
 	return mapping.Content[i-1].Value
-}
-
-func redactNode(node *yaml.Node, key string) {
-	for i, child := range node.Content {
-		switch {
-		case node.Kind != yaml.MappingNode && i > 0 && strings.HasPrefix(node.Content[i-1].Value, "-"):
-			redactNode(child, node.Content[i-1].Value) // the value of a flag
-		case node.Kind != yaml.MappingNode:
-			redactNode(child, "")
-		case i%2 == 1:
-			redactNode(child, meaningOf(node, i))
-		}
-	}
-	if node.Tag != "!!str" || node.Value == "" {
-		return
-	}
-	// Redacted is itself valid base64, so the config still loads.
-	// A certificate is public, but a page long, and only its key tells it from a private one at a glance.
-	if node.Value == redactedKey || key == "crt" || diag.NamesSecret(key) {
-		node.Value = Redacted
-		return
-	}
-	manifests := strings.Split(node.Value, "\n---")
-	for i, manifest := range manifests {
-		if secretManifest.MatchString(manifest) {
-			manifests[i] = "\n# a Secret, " + Redacted + "\n"
-		}
-	}
-	node.Value = string(diag.Mask([]byte(strings.Join(manifests, "\n---"))))
 }
 
 // holdsSecret reports whether a patch must stay out of the module, which is committed.
