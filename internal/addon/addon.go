@@ -3,7 +3,6 @@
 package addon
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 
@@ -92,14 +91,11 @@ func note[T any](b *builder, block, prefix string, settings *T) {
 }
 
 func (b *builder) encode(documents ...tree) []byte {
-	parts := make([][]byte, len(documents))
-	for i, document := range documents {
-		var err error
-		if parts[i], err = spec.EncodeYAML(document); err != nil {
-			b.diags.Errorf(b.cluster.At, "Cannot write an add-on", "%s", diag.Sentence(err))
-		}
+	text, err := spec.EncodeDocuments(documents...)
+	if err != nil {
+		b.diags.Errorf(b.cluster.At, "Cannot write an add-on", "%s", diag.Sentence(err))
 	}
-	return bytes.Join(parts, []byte("---\n"))
+	return text
 }
 
 func object(apiVersion, kind string, metadata, body tree) tree {

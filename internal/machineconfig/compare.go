@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/config"
-	"github.com/siderolabs/talos/pkg/machinery/config/encoder"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -35,11 +34,10 @@ func Changed(before, after config.Provider) ([]string, error) {
 }
 
 func fields(cfg config.Provider) (map[string]string, error) {
-	text, err := cfg.EncodeBytes(encoder.WithComments(encoder.CommentsDisabled))
+	docs, err := documentsOf(cfg)
 	if err != nil {
 		return nil, err
 	}
-	docs, err := documents(text)
 	values := map[string]string{}
 	var walk func(node *yaml.Node, path string)
 	walk = func(node *yaml.Node, path string) {
@@ -56,7 +54,7 @@ func fields(cfg config.Provider) (map[string]string, error) {
 		_ = doc.Decode(&head) // the main document has neither
 		walk(doc, strings.TrimSuffix(head.Kind+"/"+head.Name, "/"))
 	}
-	return values, err
+	return values, nil
 }
 
 func fingerprint(node *yaml.Node) string {

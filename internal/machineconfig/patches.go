@@ -3,8 +3,6 @@
 package machineconfig
 
 import (
-	"bytes"
-	"errors"
 	"slices"
 	"strings"
 
@@ -146,20 +144,16 @@ func nodePatch(c *cluster.Cluster, n *cluster.Node) ([]byte, error) {
 		// A worker may not change its own taints, only register with them.
 		d.Machine.Kubelet.ExtraConfig.RegisterWithTaints = append(d.Machine.Kubelet.ExtraConfig.RegisterWithTaints, taint(t))
 	}
-	var documents [][]byte
-	var errs []error
-	add := func(text []byte, err error) { documents, errs = append(documents, text), append(errs, err) }
+	documents := []any{&d}
 	if c.ConfigContract.Val.Before(talos.HostnameDocumentContract) {
 		d.Machine.Network.Hostname = n.Name
-		add(spec.EncodeYAML(d))
 	} else {
-		add(spec.EncodeYAML(d))
-		add(spec.EncodeYAML(hostnameDocument{"v1alpha1", "HostnameConfig", "off", n.Name}))
+		documents = append(documents, hostnameDocument{"v1alpha1", "HostnameConfig", "off", n.Name})
 	}
 	for _, volume := range volumes {
-		add(spec.EncodeYAML(volume))
+		documents = append(documents, volume)
 	}
-	return bytes.Join(documents, []byte("---\n")), errors.Join(errs...)
+	return spec.EncodeDocuments(documents...)
 }
 
 // nameservers are those of the node's networks, the primary one's first, or else the cluster's.

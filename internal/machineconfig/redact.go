@@ -1,12 +1,10 @@
 package machineconfig
 
 import (
-	"bytes"
 	"encoding/base64"
 	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/config"
-	"github.com/siderolabs/talos/pkg/machinery/config/encoder"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/talosgen/talosgen/internal/diag"
@@ -21,22 +19,14 @@ var redactedKey = base64.StdEncoding.EncodeToString([]byte(Redacted))
 // Redact encodes a config without its secrets: those that Talos knows of, and what looks like one
 // in the text that Talos only carries, such as manifests, files and environment variables.
 func Redact(cfg config.Provider) ([]byte, error) {
-	text, err := cfg.RedactSecrets(Redacted).EncodeBytes(encoder.WithComments(encoder.CommentsDisabled))
+	docs, err := documentsOf(cfg.RedactSecrets(Redacted))
 	if err != nil {
 		return nil, err
 	}
-	docs, err := documents(text)
-	if err != nil {
-		return nil, err
-	}
-	parts := make([][]byte, len(docs))
-	for i, doc := range docs {
+	for _, doc := range docs {
 		redactNode(doc, "")
-		if parts[i], err = spec.EncodeYAML(doc); err != nil {
-			return nil, err
-		}
 	}
-	return bytes.Join(parts, []byte("---\n")), nil
+	return spec.EncodeDocuments(docs...)
 }
 
 func redactNode(node *yaml.Node, key string) {

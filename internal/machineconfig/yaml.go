@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 
+	"github.com/siderolabs/talos/pkg/machinery/config"
+	"github.com/siderolabs/talos/pkg/machinery/config/encoder"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -21,6 +23,15 @@ func documents(text []byte) (docs []*yaml.Node, err error) {
 		}
 		docs = append(docs, doc.Content...)
 	}
+}
+
+// documentsOf gives a config's documents without machinery's comments.
+func documentsOf(cfg config.Provider) ([]*yaml.Node, error) {
+	text, err := cfg.EncodeBytes(encoder.WithComments(encoder.CommentsDisabled))
+	if err != nil {
+		return nil, err
+	}
+	return documents(text)
 }
 
 func isEmpty(text []byte) bool {
