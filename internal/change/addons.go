@@ -1,7 +1,6 @@
 package change
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -10,17 +9,11 @@ import (
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
-func keysOfBoth[T any](a, b map[string]T) []string {
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
-	slices.Sort(keys)
-	return slices.Compact(keys)
-}
-
 // compareAddons notes the changes of add-ons, manifests and secrets that reach the machine
 // configs, and returns those that do not.
 func (c *comparison) compareAddons() (other []Cause) {
 	a, b := c.before.Configs.Addons, c.after.Configs.Addons
-	for _, block := range keysOfBoth(a.Settings, b.Settings) {
+	for _, block := range spec.KeysOfBoth(a.Settings, b.Settings) {
 		var causes []Cause
 		was, is := a.Settings[block], b.Settings[block]
 		switch {
@@ -29,7 +22,7 @@ func (c *comparison) compareAddons() (other []Cause) {
 		case is == nil:
 			causes = []Cause{{Setting: block, Note: "removed from the config; its objects stay in Kubernetes"}}
 		default:
-			for _, name := range keysOfBoth(was, is) {
+			for _, name := range spec.KeysOfBoth(was, is) {
 				if long := strings.Contains(was[name]+is[name], "\n") || len(was[name]+is[name]) > 160; was[name] != is[name] && long {
 					causes = append(causes, Cause{Setting: block + " " + name, Note: "changed"})
 				} else if was[name] != is[name] {

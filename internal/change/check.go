@@ -28,11 +28,7 @@ func (c *comparison) checkCluster() error {
 	}
 
 	// From the merged configs, since a patch can set these too.
-	before, err := c.before.Configs.Merged(was.Nodes[0])
-	if err != nil {
-		return err
-	}
-	after, err := c.after.Configs.Merged(is.Nodes[0])
+	before, after, err := c.merged(was.Nodes[0], is.Nodes[0])
 	if err != nil {
 		return err
 	}

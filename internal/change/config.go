@@ -53,14 +53,19 @@ func (c *comparison) compareConfig(was, is *cluster.Node, onVM, inConfig []Cause
 	return c.configs[key], nil
 }
 
+// merged gives the config of a node on each side.
+func (c *comparison) merged(was, is *cluster.Node) (before, after config.Provider, err error) {
+	if before, err = c.before.Configs.Merged(was); err != nil {
+		return nil, nil, err
+	}
+	after, err = c.after.Configs.Merged(is)
+	return before, after, err
+}
+
 func samePatch(a, b *machineconfig.Patch) bool { return bytes.Equal(a.YAML, b.YAML) }
 
 func (c *comparison) judgeConfig(was, is *cluster.Node, inConfig []Cause, repatched bool) (*configChange, error) {
-	before, err := c.before.Configs.Merged(was)
-	if err != nil {
-		return nil, err
-	}
-	after, err := c.after.Configs.Merged(is)
+	before, after, err := c.merged(was, is)
 	if err != nil {
 		return nil, err
 	}

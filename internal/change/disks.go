@@ -23,11 +23,7 @@ func Formats(n *cluster.Node, before, after config.Provider, had func(slot int) 
 }
 
 func (c *comparison) formats(was, is *cluster.Node) ([]Cause, error) {
-	before, err := c.before.Configs.Merged(was)
-	if err != nil {
-		return nil, err
-	}
-	after, err := c.after.Configs.Merged(is)
+	before, after, err := c.merged(was, is)
 	if err != nil {
 		return nil, err
 	}

@@ -129,7 +129,7 @@ func devices(was, is *cluster.Node) []spec.Difference {
 }
 
 func compareBlocks[T any](found *differences, kind string, before, after map[string]*T, brief func(*T) string, added, removed spec.Effect) {
-	for _, name := range keysOfBoth(before, after) {
+	for _, name := range spec.KeysOfBoth(before, after) {
 		switch a, b := before[name], after[name]; {
 		case a == nil:
 			found.add(kind+name, "", brief(b), added)

@@ -1,13 +1,14 @@
 package machineconfig
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/config"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/talosgen/talosgen/internal/spec"
 )
 
 // Changed lists the fields in which two configs differ, as paths such as "machine.sysctls.vm.swappiness".
@@ -22,15 +23,7 @@ func Changed(before, after config.Provider) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	changed := map[string]bool{}
-	for _, side := range []map[string]string{was, is} {
-		for path := range side {
-			if was[path] != is[path] {
-				changed[path] = true
-			}
-		}
-	}
-	return slices.Sorted(maps.Keys(changed)), nil
+	return slices.DeleteFunc(spec.KeysOfBoth(was, is), func(path string) bool { return was[path] == is[path] }), nil
 }
 
 func fields(cfg config.Provider) (map[string]string, error) {

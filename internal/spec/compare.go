@@ -47,9 +47,7 @@ func Differences[Block any](before, after *Block) []Difference {
 			continue
 		}
 		was, is := m.entries(), f.in(b).(keyed).entries()
-		keys := slices.AppendSeq(slices.Collect(maps.Keys(was)), maps.Keys(is))
-		slices.Sort(keys)
-		for _, key := range slices.Compact(keys) {
+		for _, key := range KeysOfBoth(was, is) {
 			add(f.Name+"."+key, was[key], is[key])
 		}
 	}
@@ -59,4 +57,11 @@ func Differences[Block any](before, after *Block) []Difference {
 // EffectOf gives the mildest effect that a setting of a kind of block declares.
 func EffectOf[Block any](name string) Effect {
 	return findField(fieldsOf(reflect.TypeFor[Block]()), name).Effects[0]
+}
+
+// KeysOfBoth lists the keys that either map has, in order.
+func KeysOfBoth[T any](a, b map[string]T) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
