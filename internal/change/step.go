@@ -34,7 +34,7 @@ func CheckTalosStep(from, to, kubernetes talos.Version) error {
 	}
 	// Talos is rolled first, so the new one must run the old Kubernetes.
 	oldest, newest, known := talos.KubernetesRange(to.Line())
-	if line := kubernetes.Line(); known && (line.Before(oldest) || newest.Before(line)) {
+	if known && !kubernetes.Line().Within(oldest, newest) {
 		return stepErrorf("Talos %s cannot run Kubernetes %s, which the nodes would still have when they get it. Apply the Kubernetes version first, and Talos afterwards", to, kubernetes)
 	}
 	return nil

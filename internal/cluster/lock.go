@@ -101,7 +101,7 @@ func ReadLock(filename string, data []byte, diags *diag.List) *Lock {
 
 // check finds what a merge of two good locks can leave behind.
 func (l *Lock) check(diags *diag.List) {
-	if contract := l.ConfigContract; contract.Val.Before(talos.OldestContract) || talos.NewestContract.Before(contract.Val) {
+	if contract := l.ConfigContract; !contract.Val.Within(talos.OldestContract, talos.NewestContract) {
 		diags.Errorf(contract.At, "Damaged lock", "This talosgen generates contracts %s to %s. If a newer one wrote this lock, update. Otherwise: %s", talos.OldestContract, talos.NewestContract, restoreLock)
 	}
 	l.byName = make(map[string]*LockedNode, len(l.Nodes))

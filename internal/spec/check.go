@@ -7,7 +7,7 @@ import (
 
 func checkCluster(c *Cluster, diags *diag.List) {
 	version, k8s, contract := &c.TalosVersion, c.KubernetesVersion, &c.ConfigContract
-	if contract.Stated() && (contract.Val.Before(talos.OldestContract) || talos.NewestContract.Before(contract.Val)) {
+	if contract.Stated() && !contract.Val.Within(talos.OldestContract, talos.NewestContract) {
 		diags.Errorf(contract.At, "Unsupported config contract", "The Talos provider generates contracts %s to %s, not %s. Write one of those, in quotes, or remove the setting.",
 			talos.OldestContract, talos.NewestContract, contract.Val)
 		contract.state = broken
@@ -31,7 +31,7 @@ func checkCluster(c *Cluster, diags *diag.List) {
 		}
 		return
 	}
-	if k8s.Stated() && (k8s.Val.Line().Before(oldest) || newest.Before(k8s.Val.Line())) {
+	if k8s.Stated() && !k8s.Val.Line().Within(oldest, newest) {
 		diags.Errorf(k8s.At, "Kubernetes version not supported", "Talos %s runs Kubernetes %s to %s, not %s. Choose a version in that range, or change talos_version (line %d).",
 			line, oldest, newest, k8s.Val, version.At.Start.Line)
 	}

@@ -88,6 +88,9 @@ func (m Minor) Before(other Minor) bool {
 	return cmp.Or(cmp.Compare(m.Major, other.Major), cmp.Compare(m.Minor, other.Minor)) < 0
 }
 
+// Within reports whether m is oldest, newest, or a line between them.
+func (m Minor) Within(oldest, newest Minor) bool { return !m.Before(oldest) && !newest.Before(m) }
+
 // KubernetesRange gives the Kubernetes lines that a Talos line runs. ok is false for a Talos
 // that talosgen does not know.
 func KubernetesRange(line Minor) (oldest, newest Minor, ok bool) {
