@@ -5,12 +5,11 @@ import (
 	"encoding/binary"
 	"strconv"
 	"strings"
+
+	"github.com/talosgen/talosgen/internal/spec"
 )
 
-const (
-	maxVMID     = 999_999_999
-	idBlockSize = 10_000
-)
+const idBlockSize = 10_000
 
 // idBlock is the first of the IDs that a cluster uses where its spec names none. The blocks lie
 // between 100000 and 9999999, far above the IDs that people choose.
@@ -36,8 +35,8 @@ func (x *expansion) assignIDs() {
 		} else if id.Unset() && first.Stated() {
 			m.VMID = first.Val + m.Slot
 			ids.add(m.VMID, claim{owner: m.Name, at: first.At, pool: m.PoolBlock})
-			if m.VMID > maxVMID {
-				x.diags.Errorf(first.At, "VM ID too large", "%s would get %d, and Proxmox allows IDs up to %d. Lower first_id.", m.Name, m.VMID, maxVMID)
+			if m.VMID > spec.MaxVMID {
+				x.diags.Errorf(first.At, "VM ID too large", "%s would get %d, and Proxmox allows IDs up to %d. Lower first_id.", m.Name, m.VMID, spec.MaxVMID)
 			}
 		}
 	}
@@ -59,7 +58,7 @@ func (x *expansion) assignIDs() {
 	ids.report(x.diags, "VM ID used twice", func(c claim) string {
 		if c.pool != nil {
 			first, slots := c.pool.FirstID.Val, x.span(c.pool)
-			if shift, ok := ids.freeRun(c.pool, slots, func(slot int) (int, bool) { return first + slot, first+slot <= maxVMID }); ok {
+			if shift, ok := ids.freeRun(c.pool, slots, func(slot int) (int, bool) { return first + slot, first+slot <= spec.MaxVMID }); ok {
 				return nextFree(slots, "ID", "IDs", strconv.Itoa(first+shift))
 			}
 		}

@@ -81,8 +81,8 @@ func (m *model) check() {
 		ids.add(owner, n.id)
 		macs.add(owner, n.mac)
 		addresses.add(owner, n.ip)
-		if n.id.val > maxVMID {
-			m.in.diags.Errorf(n.id.at, "VM ID too large", "%s would get %d, and Proxmox allows IDs up to %d. Choose a lower one.", owner, n.id.val, maxVMID)
+		if n.id.val > spec.MaxVMID {
+			m.in.diags.Errorf(n.id.at, "VM ID too large", "%s would get %d, and Proxmox allows IDs up to %d. Choose a lower one.", owner, n.id.val, spec.MaxVMID)
 		}
 		if why := m.unusable(n.ip.val); why != "" {
 			m.in.report(hcl.DiagError, n.ip.at, "Address not usable", fmt.Sprintf("%s would get %s, which is %s. Correct the address, or the subnet.", owner, n.ip.val, why))

@@ -50,7 +50,7 @@ func (m *model) readLAN(cidr, gateway, prefix *value, defaultCIDR, defaultGatewa
 
 func (v *value) subnet(fallback, family string) given[spec.Subnet] {
 	g := as[spec.Subnet](v, fallback)
-	if addr := g.val.Addr(); g.ok() && (spec.Family(addr) != family || g.val.Bits() > addr.BitLen()-2) {
+	if g.ok() && !g.val.HoldsNodes(family) {
 		v.invalid(fmt.Errorf("%s is not an %s subnet with room for nodes: correct it", g.val, family))
 		g.val = spec.Subnet{}
 	}
@@ -138,7 +138,7 @@ func readDataDisks(v *value) (disks []setting) {
 			device.leftOut("A disk's device follows from its slot, which the lock keeps.")
 		}
 		name := strings.Trim(nonWord.ReplaceAllString(strings.ReplaceAll(strings.ToLower(path.Base(string(mount.val))), "_", "-"), "-"), "-")
-		if len(name) > 34 || names[name] || new(spec.DNSName).UnmarshalText([]byte(name)) != nil {
+		if len(name) > spec.MaxDiskName || names[name] || new(spec.DNSName).UnmarshalText([]byte(name)) != nil {
 			name = "disk-" + strconv.Itoa(i+1)
 		}
 		mounts[mount.val], names[name] = true, true

@@ -118,13 +118,12 @@ func (v *value) number(fallback, least, most int) given[int] {
 }
 
 const (
-	minVMID, maxVMID     = 100, 999_999_999
 	maxCores, maxSockets = 2304, 16
 	maxGiB               = 256 * 1024
 	mib                  = spec.Size(1)
 )
 
-func (v *value) vmID(fallback int) given[int]  { return v.number(fallback, minVMID, maxVMID) }
+func (v *value) vmID(fallback int) given[int]  { return v.number(fallback, spec.MinVMID, spec.MaxVMID) }
 func (v *value) cores(fallback int) given[int] { return v.number(fallback, 0, maxCores) }
 func (v *value) count(fallback int) given[int] { return v.number(fallback, 0, spec.MaxNodes) }
 

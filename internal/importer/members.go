@@ -127,7 +127,7 @@ func start(members []*member, name string, first func(*member) given[int], usabl
 func firstID(members []*member) []setting {
 	return start(members, "first_id",
 		func(n *member) given[int] { return derive(n.id.val-n.slot, n.id) },
-		func(id int) bool { return id >= minVMID },
+		func(id int) bool { return id >= spec.MinVMID },
 		func(n *member) { n.block.set(numberOf("vm_id", n.id)) })
 }
 

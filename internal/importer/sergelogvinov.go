@@ -147,7 +147,7 @@ func (m *model) addZoned(z *zone, pool zonedPool, entry *value, stem string, mac
 			}
 		}
 		nic := func(network string, subnet given[spec.Subnet], part int) *block {
-			ip6 := derive(subnetPart(subnet.val, 16, part), subnet)
+			ip6 := derive(subnet.val.Part(16, part), subnet)
 			if ip6.ok() {
 				return &block{kind: "network", label: network, at: cmp.Or(subnet.at, n.at), settings: []setting{text("ip6", ip6.val.Host(pool.ip6+n.id.val).String())}}
 			}

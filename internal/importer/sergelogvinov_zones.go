@@ -3,8 +3,6 @@ package importer
 import (
 	"cmp"
 	"fmt"
-	"math/big"
-	"net/netip"
 	"slices"
 
 	"github.com/talosgen/talosgen/internal/spec"
@@ -61,7 +59,7 @@ func (m *model) readZones(vars *value) zoning {
 		}
 		zone.host = m.addHost(entry)
 		part := shift.val + index - 1
-		if zone.host.block = subnetPart(m.lan.cidr.val, 4, part); m.lan.cidr.ok() && !zone.host.block.IsValid() {
+		if zone.host.block = m.lan.cidr.val.Part(4, part); m.lan.cidr.ok() && !zone.host.block.IsValid() {
 			m.in.diags.Errorf(entry.at, "Range not usable", "With network_shift %d, %s would get part %d of %s, which has parts 0 to 15. Change network_shift.", shift.val, entry.name, part, m.lan.cidr.val)
 		}
 		m.readZoneHost(zone, hosts)
@@ -105,25 +103,13 @@ func (v *value) zonedSubnet(fallback, family string, bits, partBits int) given[s
 	g := v.subnet(fallback, family)
 	switch {
 	case !g.ok() || g.val.Bits() == bits:
-	case !subnetPart(g.val, partBits, 0).IsValid():
+	case !g.val.Part(partBits, 0).IsValid():
 		v.invalid(fmt.Errorf("%s is too small for the module to give each host a part: write a /%d", g.val, bits))
 		g.val = spec.Subnet{}
 	default:
 		v.in.diags.Warnf(v.at, "Prefix length differs", "The module gives its nodes /%d whatever this says, and the spec gives them /%d. Check that against your network.", bits, g.val.Bits())
 	}
 	return g
-}
-
-// subnetPart is Terraform's cidrsubnet. The result is not valid if there is no such part.
-func subnetPart(s spec.Subnet, bits, index int) spec.Subnet {
-	rest := s.Addr().BitLen() - s.Bits() - bits
-	if !s.IsValid() || rest < 0 || index < 0 || index >= 1<<bits {
-		return spec.Subnet{}
-	}
-	raw := s.Addr().AsSlice()
-	first := new(big.Int).Lsh(big.NewInt(int64(index)), uint(rest))
-	addr, _ := netip.AddrFromSlice(first.Add(first, new(big.Int).SetBytes(raw)).FillBytes(raw))
-	return spec.Subnet{Prefix: netip.PrefixFrom(addr, s.Bits()+bits)}
 }
 
 // zonedNetworks writes the module's two NICs.

@@ -2,9 +2,7 @@ package importer
 
 import (
 	"cmp"
-	"math/big"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -12,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/spec"
 )
 
 // kind is a value's shape, as a sentence names it.
@@ -104,20 +103,13 @@ func (in *input) constant(expr hcl.Expression) (kind, string) {
 	if !costly(expr) {
 		val, problems = expr.Value(nil)
 	}
-	switch {
-	case problems.HasErrors() || !val.IsKnown():
-	case val.IsNull():
-		return absent, ""
-	case val.Type() == cty.String:
-		return scalar, strings.TrimSpace(val.AsString())
-	case val.Type() == cty.Bool:
-		return scalar, strconv.FormatBool(val.True())
-	case val.Type() == cty.Number:
-		if n, accuracy := val.AsBigFloat().Int64(); accuracy == big.Exact {
-			return scalar, strconv.FormatInt(n, 10)
+	if !problems.HasErrors() && val.IsKnown() {
+		if val.IsNull() {
+			return absent, ""
 		}
-		n, _ := val.AsBigFloat().Float64()
-		return scalar, strconv.FormatFloat(n, 'g', -1, 64)
+		if text, err := spec.TextOf(val); err == nil {
+			return scalar, text
+		}
 	}
 	in.diags.Errorf(expr.Range(), "Not a plain value", "import reads text in quotes, numbers of a usual size, true, false, lists and objects, and no references, functions or loops. Write the value out, with quotes around text.")
 	return broken, ""

@@ -15,6 +15,21 @@ func (s Subnet) Host(offset int) netip.Addr {
 	return add(s.Addr(), n)
 }
 
+// Part is cidrsubnet. The result is not valid if there is no such part.
+func (s Subnet) Part(bits, index int) Subnet {
+	rest := s.Addr().BitLen() - s.Bits() - bits
+	if !s.IsValid() || rest < 0 || index < 0 || index >= 1<<bits {
+		return Subnet{}
+	}
+	first := add(s.Addr(), new(big.Int).Lsh(big.NewInt(int64(index)), uint(rest)))
+	return Subnet{netip.PrefixFrom(first, s.Bits()+bits)}
+}
+
+// HoldsNodes reports whether the subnet is of a Family and has room for a node beside its gateway.
+func (s Subnet) HoldsNodes(family string) bool {
+	return Family(s.Addr()) == family && s.Bits() <= s.Addr().BitLen()-2
+}
+
 // Unusable says why no machine in the subnet can have addr, or "" when one can.
 func (s Subnet) Unusable(addr netip.Addr) string {
 	switch {

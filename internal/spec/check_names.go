@@ -81,8 +81,8 @@ func objectNames[T any, P interface {
 func (l *loader) checkDevices(m *Machine) {
 	objectNames(l, "data_disk", m.DataDisks)
 	for _, disk := range m.DataDisks {
-		if len(disk.Name) > 34 || strings.Contains(disk.Name, ".") {
-			l.diags.Errorf(disk.At, "Invalid name", "%q cannot name a Talos volume. Use at most 34 letters, digits and hyphens.", disk.Name)
+		if len(disk.Name) > MaxDiskName || strings.Contains(disk.Name, ".") {
+			l.diags.Errorf(disk.At, "Invalid name", "%q cannot name a Talos volume. Use at most %d letters, digits and hyphens.", disk.Name, MaxDiskName)
 		}
 	}
 	unique := l.names("pci")

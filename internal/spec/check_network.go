@@ -99,7 +99,7 @@ func checkSubnet(c *Cluster, name string, subnet *Value[Subnet], family, example
 	if !subnet.Stated() {
 		return
 	}
-	if addr := subnet.Val.Addr(); Family(addr) != family || subnet.Val.Bits() > addr.BitLen()-2 {
+	if !subnet.Val.HoldsNodes(family) {
 		diags.Errorf(subnet.At, "Invalid "+name, "%s is not an %s subnet with room for nodes. Write the LAN's subnet, such as %s.", subnet.Val, family, example)
 		subnet.state = broken
 		return

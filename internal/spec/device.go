@@ -14,6 +14,9 @@ type DataDisk struct {
 	Mount     Value[Mount]     `hcl:"mount" default:"true" effect:"reboot destroy" doc:"true to format it and mount it at /var/mnt/NAME, a path under /var to mount it there, or false for a raw disk."`
 }
 
+// MaxDiskName is the length that Talos allows for the name of a volume.
+const MaxDiskName = 34
+
 // Path is where the disk is mounted, or "" for a raw one.
 func (d DataDisk) Path() string {
 	switch d.Mount.Val {

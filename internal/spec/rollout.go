@@ -48,7 +48,7 @@ func (d Duration) String() string {
 type Argument string
 
 func (a *Argument) parseValue(val cty.Value) error {
-	text, err := textOf(val)
+	text, err := TextOf(val)
 	if err == nil && val.Type() == cty.String {
 		text = val.AsString()
 	}

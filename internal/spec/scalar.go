@@ -24,7 +24,7 @@ func parseScalar[T any](into *T, val cty.Value, f *field) error {
 	if p, ok := any(into).(valueParser); ok {
 		return p.parseValue(val)
 	}
-	text, err := textOf(val)
+	text, err := TextOf(val)
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,8 @@ func parseScalar[T any](into *T, val cty.Value, f *field) error {
 	return err
 }
 
-func textOf(val cty.Value) (string, error) {
+// TextOf spells a single known value, without the space around it.
+func TextOf(val cty.Value) (string, error) {
 	switch {
 	case val.IsNull():
 		return "", errors.New("null cannot stand here: give a value")
@@ -97,7 +98,7 @@ func parseChoice(text string, choices []string) (string, error) {
 type Text string
 
 func (t *Text) parseValue(val cty.Value) error {
-	text, err := textOf(val)
+	text, err := TextOf(val)
 	*t = Text(strings.ReplaceAll(text, "\r\n", "\n"))
 	return err
 }

@@ -88,6 +88,12 @@ type Pool struct {
 	Nodes []Node `hcl:"node" label:"NAME" doc:"A member of a pool without count, or a refinement of a counted member."`
 }
 
+// The VM IDs that Proxmox allows.
+const (
+	MinVMID = 100
+	MaxVMID = 999_999_999
+)
+
 // Node is a node block.
 type Node struct {
 	Block

@@ -46,7 +46,7 @@ func yamlNode(val cty.Value) *yaml.Node {
 	case t == cty.Bool:
 		return scalar("!!bool", strconv.FormatBool(val.True()))
 	case t == cty.Number:
-		text, _ := textOf(val)
+		text, _ := TextOf(val)
 		return scalar("", text)
 	case t.IsObjectType() || t.IsMapType():
 		var head, rest []*yaml.Node
