@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/talosgen/talosgen/internal/cluster"
+	"github.com/talosgen/talosgen/internal/spec"
 )
 
 // checkCluster finds the changes that the cluster as a whole cannot take, or takes badly.
@@ -23,7 +24,7 @@ func (c *comparison) checkCluster() error {
 		c.diags.Errorf(is.At, "Config contract drifts", "The contract goes from %s to %s although the spec does not ask for it, which means that the lock was lost or edited. Restore the lock from git.", was.ConfigContract.Val, contract.Val)
 	}
 
-	if was.Image.Source.Val == "iso" && is.Image.Source.Val != "iso" {
+	if was.Image.Source.Val == spec.ISOSource && is.Image.Source.Val != spec.ISOSource {
 		c.diags.Errorf(is.Image.Source.Or(is.At), "The ISO cannot be left", "%s.", ErrLeavesISO)
 	}
 

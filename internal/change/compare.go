@@ -71,7 +71,7 @@ func (c *comparison) compareCluster() (other []Cause) {
 	qualified := func(block string, differences []spec.Difference) {
 		for _, d := range differences {
 			// A host shows as the nodes that move, and the region as their labels.
-			if d.Name = block + "." + d.Name; d.Name == "image.source" && (d.Old == "iso" || d.New == "iso") {
+			if d.Name = block + "." + d.Name; d.Name == "image.source" && (d.Old == spec.ISOSource || d.New == spec.ISOSource) {
 				d.Effect = spec.Reboot // a CD drive comes or goes
 			}
 			if d.Effect == spec.None {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/talosgen/talosgen/internal/spec"
 )
 
 // Template is a VM that nodes are cloned from.
@@ -25,7 +27,7 @@ const templatesInBlock = 9000
 
 // assignTemplates runs on the sorted nodes, once they have their IDs.
 func (x *expansion) assignTemplates() {
-	if x.Image.Source.Val != "template" {
+	if x.Image.Source.Val != spec.TemplateSource {
 		return
 	}
 	slots, taken, ids := map[string]int{}, map[int]bool{}, map[int]*Node{}
@@ -58,7 +60,7 @@ func (x *expansion) assignTemplates() {
 // checkGivenImage holds nodes to one schematic when they all boot a disk image that is there.
 func (x *expansion) checkGivenImage() {
 	file := x.Image.FileID
-	if !file.Stated() || x.Image.Source.Val == "iso" {
+	if !file.Stated() || x.Image.Source.Val == spec.ISOSource {
 		return
 	}
 	if i := slices.IndexFunc(x.Nodes, func(n *Node) bool { return n.Schematic != x.Nodes[0].Schematic }); i >= 0 {
@@ -68,5 +70,5 @@ func (x *expansion) checkGivenImage() {
 
 // HasLocalISO reports whether each VM mounts a file that only its own host has.
 func (c *Cluster) HasLocalISO() bool {
-	return c.Image.Source.Val == "iso" && !c.Image.Shared.Val && !c.Image.FileID.Stated()
+	return c.Image.Source.Val == spec.ISOSource && !c.Image.Shared.Val && !c.Image.FileID.Stated()
 }

@@ -110,7 +110,7 @@ func (v validation) findings(cfg config.Provider) []finding {
 		defer recoverInto(&err)
 		warnings, err := cfg.Validate(cloudMode{}, talosvalidation.WithLocal())
 		for _, w := range warnings {
-			all = append(all, finding{true, w})
+			all = append(all, finding{warning: true, text: w})
 		}
 		if cfg.RawV1Alpha1() == nil || cfg.RawV1Alpha1().MachineConfig == nil || cfg.RawV1Alpha1().ClusterConfig == nil {
 			return errors.New("the config has lost its machine or cluster section")
@@ -119,7 +119,7 @@ func (v validation) findings(cfg config.Provider) []finding {
 		return err
 	}()
 	for _, text := range flatten(err) {
-		all = append(all, finding{false, text})
+		all = append(all, finding{text: text})
 	}
 	return all
 }
@@ -144,31 +144,32 @@ var predictableLinkName = regexp.MustCompile(`^en[opsx]`)
 
 func (v validation) ownFindings(cfg config.Provider) []finding {
 	var all []finding
-	add := func(warning bool, format string, args ...any) {
-		all = append(all, finding{warning, fmt.Sprintf(format, args...)})
+	fail := func(format string, args ...any) { all = append(all, finding{text: fmt.Sprintf(format, args...)}) }
+	warn := func(format string, args ...any) {
+		all = append(all, finding{warning: true, text: fmt.Sprintf(format, args...)})
 	}
 	n, raw := v.node, cfg.RawV1Alpha1().MachineConfig
 
 	if raw.MachineType != string(n.Role) {
-		add(false, "it changes machine.type, which the node's pool decides")
+		fail("it changes machine.type, which the node's pool decides")
 	}
 	if hostname := cfg.NetworkHostnameConfig(); hostname == nil || hostname.Hostname() != n.Name {
-		add(false, "it changes the hostname, which is the node's name in the spec")
+		fail("it changes the hostname, which is the node's name in the spec")
 	}
 	if cfg.Machine().Install().Image() != Installer(v.cluster, n) {
-		add(true, "machine.install.image no longer matches the image that the node boots. Use talos_version and extensions instead")
+		warn("machine.install.image no longer matches the image that the node boots. Use talos_version and extensions instead")
 	}
 	if endpoint := cfg.Cluster().Endpoint(); endpoint != nil && endpoint.String() != v.cluster.Endpoint.String() {
-		add(true, "cluster.controlPlane.endpoint no longer matches the module's. Use endpoint in the cluster block instead")
+		warn("cluster.controlPlane.endpoint no longer matches the module's. Use endpoint in the cluster block instead")
 	}
 	if len(cfg.Machine().Install().ExtraKernelArgs()) > 0 {
-		add(true, "machine.install.extraKernelArgs does not reach the kernel of these images. Use kernel_args instead")
+		warn("machine.install.extraKernelArgs does not reach the kernel of these images. Use kernel_args instead")
 	}
 	for _, text := range slices.Concat(cfg.Cluster().Network().PodCIDRs(), cfg.Cluster().Network().ServiceCIDRs()) {
 		if r, err := netip.ParsePrefix(text); err != nil {
-			add(false, "the pod or service range %q is not a subnet", text)
+			fail("the pod or service range %q is not a subnet", text)
 		} else if i := slices.IndexFunc(n.Primary().Subnets(), r.Overlaps); i >= 0 {
-			add(false, "the pod or service range %s overlaps the network %s", r, n.Primary().Subnets()[i])
+			fail("the pod or service range %s overlaps the network %s", r, n.Primary().Subnets()[i])
 		}
 	}
 	var links []string
@@ -182,20 +183,20 @@ func (v validation) ownFindings(cfg config.Provider) []finding {
 		links = append(links, vip.Link())
 	}
 	if i := slices.IndexFunc(links, predictableLinkName.MatchString); i >= 0 {
-		add(true, "these images call their NICs eth0, eth1 and so on, so the settings for %s would be ignored. Use such a name, or select the NIC by its MAC", links[i])
+		warn("these images call their NICs eth0, eth1 and so on, so the settings for %s would be ignored. Use such a name, or select the NIC by its MAC", links[i])
 	}
 	if n.Role == talos.ControlPlane {
 		return all
 	}
 	if len(cfg.NetworkVirtualIPConfigs()) > 0 {
-		add(false, "only a control plane can hold a virtual IP")
+		fail("only a control plane can hold a virtual IP")
 	}
 	if len(raw.MachineNodeTaints) > 0 {
-		add(false, "machine.nodeTaints is refused by Kubernetes: use the taints setting")
+		fail("machine.nodeTaints is refused by Kubernetes: use the taints setting")
 	}
 	for _, key := range slices.Sorted(maps.Keys(raw.MachineNodeLabels)) {
 		if !talos.WorkerMayLabel(key) {
-			add(false, "Kubernetes does not let a worker give itself the label %s", key)
+			fail("Kubernetes does not let a worker give itself the label %s", key)
 		}
 	}
 	return all

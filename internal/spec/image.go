@@ -20,9 +20,15 @@ type Image struct {
 	FactoryURL      Value[FactoryURL] `hcl:"factory_url" default:"https://factory.talos.dev" effect:"live" doc:"The Image Factory that builds images and installers."`
 }
 
+// The choices of source beside the default, "disk".
+const (
+	ISOSource      = "iso"
+	TemplateSource = "template"
+)
+
 // Content is the Proxmox content type of the image.
 func (i Image) Content() string {
-	if i.Source.Val == "iso" {
+	if i.Source.Val == ISOSource {
 		return "iso"
 	}
 	return "import"
@@ -37,7 +43,7 @@ func (i Image) Store() ProxmoxID {
 }
 
 func checkImage(image *Image, diags *diag.List) {
-	if image.FirstTemplateID.Stated() && image.Source.Known() && image.Source.Val != "template" {
+	if image.FirstTemplateID.Stated() && image.Source.Known() && image.Source.Val != TemplateSource {
 		diags.Errorf(image.FirstTemplateID.At, "Setting needs a template", `first_template_id applies to source = "template". Remove it, or set that.`)
 	}
 	if !image.FileID.Stated() {
