@@ -23,9 +23,11 @@ func (c *comparison) compareAddons() (other []Cause) {
 			causes = []Cause{{Setting: block, Note: "removed from the config; its objects stay in Kubernetes"}}
 		default:
 			for _, name := range spec.KeysOfBoth(was, is) {
-				if long := strings.Contains(was[name]+is[name], "\n") || len(was[name]+is[name]) > 160; was[name] != is[name] && long {
+				switch both := was[name] + is[name]; {
+				case was[name] == is[name]:
+				case strings.Contains(both, "\n") || len(both) > 160: // too long for a table
 					causes = append(causes, Cause{Setting: block + " " + name, Note: "changed"})
-				} else if was[name] != is[name] {
+				default:
 					causes = append(causes, NewCause(block+" "+name, was[name], is[name], spec.None))
 				}
 			}

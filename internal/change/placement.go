@@ -40,7 +40,11 @@ func placement(was, is *cluster.Node) []spec.Difference {
 	}
 	found.add("network", networks(was), networks(is), spec.Reboot)
 	if a, b := was.Primary().Network, is.Primary().Network; a != b {
-		found.add("primary", a, b, map[bool]spec.Effect{true: spec.Replace, false: spec.Reboot}[moves])
+		effect := spec.Reboot
+		if moves {
+			effect = spec.Replace
+		}
+		found.add("primary", a, b, effect)
 		moves = false
 	}
 	for _, nic := range is.NICs {

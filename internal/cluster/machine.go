@@ -21,7 +21,6 @@ func (x *expansion) mergeMachines() {
 	for _, m := range x.members {
 		host := cmp.Or(hosts[strings.ToLower(string(m.Host))], none)
 		m.Machine = spec.Merge(&x.spec.Defaults.Machine, host, &m.PoolBlock.Machine, &m.Block.Machine)
-		m.VMName = cmp.Or(string(m.Block.VMName.Val), m.Name)
 		m.Description.Derive(spec.Text("Talos " + m.Role.Noun() + " of " + x.Name + ". Managed by talosgen: change the spec, not this VM."))
 		m.Tags.Items = sortedSet(m.Tags.Items, spec.Tag(x.Tag()))
 		m.Extensions.Items = sortedSet(m.Extensions.Items, talos.GuestAgent)

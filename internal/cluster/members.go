@@ -56,6 +56,7 @@ func (r *roster) member(name string, slot int, block *spec.Node) *member {
 	if block != nil {
 		m.Block, m.At = block, block.At
 	}
+	m.VMName = cmp.Or(string(m.Block.VMName.Val), name)
 	return m
 }
 
@@ -231,11 +232,10 @@ func (x *expansion) checkNames() {
 			x.partial = true
 			return true
 		}
-		vmName := cmp.Or(string(m.Block.VMName.Val), m.Name)
-		if first := vms[vmName]; first != nil {
-			x.diags.Errorf(m.Block.VMName.Or(first.Block.VMName.At), "VM name used twice", "The VMs of %s and %s would both be called %s. Choose another vm_name.", first.Name, m.Name, vmName)
+		if first := vms[m.VMName]; first != nil {
+			x.diags.Errorf(m.Block.VMName.Or(first.Block.VMName.At), "VM name used twice", "The VMs of %s and %s would both be called %s. Choose another vm_name.", first.Name, m.Name, m.VMName)
 		}
-		nodes[m.Name], vms[vmName] = m, m
+		nodes[m.Name], vms[m.VMName] = m, m
 		return false
 	})
 }

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"net/netip"
 	"slices"
 
@@ -148,7 +147,7 @@ func (x *expansion) assignHostSlots() {
 			fresh = append(fresh, m)
 		}
 	}
-	slices.SortStableFunc(fresh, func(a, b *member) int { return cmp.Compare(a.Slot, b.Slot) })
+	slices.SortStableFunc(fresh, bySlot)
 	for _, m := range fresh {
 		s := seat{m.Pool, m.Host, 0}
 		for taken[s] {

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -64,11 +65,10 @@ func (r *Revision) git(input string, args ...string) ([]byte, error) {
 	cmd := exec.Command("git", append([]string{"-C", r.dir}, args...)...)
 	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
 	// A hook is given these for the repository's top, and they would override the folder.
-	for _, pair := range os.Environ() {
-		if !strings.HasPrefix(pair, "GIT_DIR=") && !strings.HasPrefix(pair, "GIT_INDEX_FILE=") && !strings.HasPrefix(pair, "GIT_WORK_TREE=") {
-			cmd.Env = append(cmd.Env, pair)
-		}
-	}
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return name == "GIT_DIR" || name == "GIT_INDEX_FILE" || name == "GIT_WORK_TREE"
+	})
 	out, err := cmd.Output()
 	if message, _, _ := strings.Cut(stderr.String(), "\n"); err != nil && message != "" {
 		err = fmt.Errorf("git: %s", message)

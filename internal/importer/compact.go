@@ -35,7 +35,7 @@ func (m *model) compact() *layers {
 			}
 		}
 	}
-	onHost, inRole := m.byHost(), groupBy(m.nodes, func(n *node) string { return string(n.role) + n.pool })
+	onHost, inRole := m.byHost(), m.peers()
 	for _, id := range l.ids {
 		ofHost := id == "datastore/" || strings.HasPrefix(id, "labels/")
 		if ofHost && !l.alikeWithin(inRole, id) && len(onHost) < len(m.nodes) && l.alikeWithin(slices.Collect(maps.Values(onHost)), id) {

@@ -71,13 +71,10 @@ func (in *input) parse(f File) *value {
 	in.sources[f.Name] = src
 	vars := &value{in: in, kind: object}
 	var problems diag.List
-	switch {
-	case isJSON:
+	if isJSON {
 		vars.addJSON(f.Name, text, &problems)
-	default:
-		if body := spec.Parse(f.Name, text, &problems); body != nil {
-			vars.addBody(body)
-		}
+	} else if body := spec.Parse(f.Name, text, &problems); body != nil {
+		vars.addBody(body)
 	}
 	if !problems.HasErrors() {
 		return vars

@@ -39,9 +39,14 @@ func (n *node) number() int {
 	return number
 }
 
+// peers groups the nodes that may share a pool.
+func (m *model) peers() [][]*node {
+	return groupBy(m.nodes, func(n *node) string { return string(n.role) + n.pool })
+}
+
 // pools counts the nodes whose names form a series, and lists the others.
 func (m *model) pools(signature func(*node) string) (pools []*pool) {
-	for _, peers := range groupBy(m.nodes, func(n *node) string { return string(n.role) + n.pool }) {
+	for _, peers := range m.peers() {
 		listed := &pool{name: cmp.Or(peers[0].pool, map[talos.Role]string{talos.ControlPlane: "cp", talos.Worker: "worker"}[peers[0].role])}
 		for _, series := range groupBy(peers, func(n *node) [2]string { f, _ := n.split(); return [2]string{f.Prefix, f.Suffix} }) {
 			format := formatOf(series)

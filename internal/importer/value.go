@@ -182,21 +182,26 @@ func (v *value) place() string {
 }
 
 // items gives a list's items that are not null.
-func (v *value) items() []*value {
-	if !v.is(list) {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(v.members), func(m *value) bool { m.used = true; return !m.stated() })
-}
+func (v *value) items() []*value { return v.statedMembers(list) }
 
 // entries gives a map's entries that are not null, in Terraform's order: by key.
 func (v *value) entries() []*value {
-	if !v.is(object) {
-		return nil
-	}
-	entries := slices.DeleteFunc(slices.Clone(v.members), func(m *value) bool { m.used = true; return !m.stated() })
+	entries := v.statedMembers(object)
 	slices.SortFunc(entries, func(a, b *value) int { return cmp.Compare(a.name, b.name) })
 	return entries
+}
+
+// statedMembers counts all members as read, if v has this shape, and gives those that are not null.
+func (v *value) statedMembers(want kind) (members []*value) {
+	if !v.is(want) {
+		return nil
+	}
+	for _, m := range v.members {
+		if m.used = true; m.stated() {
+			members = append(members, m)
+		}
+	}
+	return members
 }
 
 // objects keeps the values that are objects, and reports the others.

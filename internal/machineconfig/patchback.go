@@ -1,6 +1,7 @@
 package machineconfig
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/config"
@@ -80,7 +81,7 @@ func remove(node *yaml.Node, path []string) {
 				return
 			}
 		}
-		node.Content = append(node.Content[:i], node.Content[i+2:]...)
+		node.Content = slices.Delete(node.Content, i, i+2)
 		return
 	}
 }

@@ -95,11 +95,17 @@ func bind(c *cluster.Cluster, n *cluster.Node, d *document) {
 		v6 = []string{"::/0"}
 	}
 	for _, services := range c.ServiceCIDRs.Values() {
-		subnets := map[bool][]string{true: v4, false: v6}[services.Addr().Is4()]
+		subnets := v6
+		if services.Addr().Is4() {
+			subnets = v4
+		}
 		d.Machine.Kubelet.NodeIP.ValidSubnets = append(d.Machine.Kubelet.NodeIP.ValidSubnets, subnets...)
 	}
 	if n.Role == talos.ControlPlane {
-		d.Cluster.Etcd.AdvertisedSubnets = map[bool][]string{true: v4, false: v6}[v4 != nil]
+		d.Cluster.Etcd.AdvertisedSubnets = v4
+		if v4 == nil {
+			d.Cluster.Etcd.AdvertisedSubnets = v6
+		}
 	}
 }
 

@@ -61,14 +61,16 @@ func (v validation) run(cfg config.Provider, user []*Patch) error {
 	}
 	for i := len(applied) - 1; i >= 0 && len(remaining) > 0; i-- {
 		earlier := v.findings(steps[i])
-		var caused []finding
-		remaining = slices.DeleteFunc(remaining, func(f finding) bool {
-			if !slices.Contains(earlier, f) {
+		var older, caused []finding
+		for _, f := range remaining {
+			if slices.Contains(earlier, f) {
+				older = append(older, f)
+			} else {
 				caused = append(caused, f)
 			}
-			return !slices.Contains(earlier, f)
-		})
+		}
 		v.report(applied[i], caused)
+		remaining = older
 	}
 	if i := slices.IndexFunc(remaining, finding.fails); i >= 0 {
 		return errors.New(remaining[i].text)

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -21,9 +22,7 @@ type keyed interface{ entries() map[string]string }
 func (m *Map[K, V]) entries() map[string]string {
 	texts := make(map[string]string, len(m.Entries))
 	for key, value := range m.Entries {
-		if texts[string(key)] = value.String(); value.String() == "" {
-			texts[string(key)] = `""`
-		}
+		texts[string(key)] = cmp.Or(value.String(), `""`)
 	}
 	return texts
 }

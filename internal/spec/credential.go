@@ -11,19 +11,21 @@ import (
 var passwordInText = regexp.MustCompile(`://[^\s/:@]*:[^\s/]+@|PRIVATE KEY-----|(?i)\bpassword\s*=`)
 
 // holdsCredential looks for text with a password in it, or under a key that isCredential.
-func holdsCredential(name string, val cty.Value, isCredential func(key string) bool) (found bool) {
-	_ = cty.Walk(val, func(path cty.Path, v cty.Value) (bool, error) {
+func holdsCredential(name string, val cty.Value, isCredential func(key string) bool) bool {
+	for path, v := range cty.DeepValues(val) {
+		if v.Type() != cty.String || v.IsNull() || v.AsString() == "" {
+			continue
+		}
 		key := name
 		if len(path) > 0 {
 			step, _ := path[len(path)-1].(cty.GetAttrStep)
 			key = step.Name
 		}
-		if v.Type() == cty.String && !v.IsNull() && v.AsString() != "" {
-			found = found || isCredential(key) || passwordInText.MatchString(v.AsString())
+		if isCredential(key) || passwordInText.MatchString(v.AsString()) {
+			return true
 		}
-		return true, nil
-	})
-	return found
+	}
+	return false
 }
 
 // The credentials of some backends are a path.

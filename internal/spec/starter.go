@@ -67,10 +67,11 @@ func (s Starter) Write() (text []byte, examples []string) {
 	set(network, "gateway", cty.StringVal(cmp.Or(s.Gateway, subnet.Host(1).String())), s.Gateway != "", "its router")
 
 	first := FirstIP{Offset: vipOffset + 1}
+	var firstErr error
 	if s.FirstIP != "" {
 		first = FirstIP{}
+		firstErr = first.UnmarshalText([]byte(s.FirstIP))
 	}
-	firstErr := first.UnmarshalText([]byte(cmp.Or(s.FirstIP, first.String())))
 	pool := func(kind, name string, count, skip int) *hclwrite.Body {
 		body := block(kind, name)
 		body.SetAttributeValue("count", cty.NumberIntVal(int64(count)))
