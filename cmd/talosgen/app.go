@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/talosgen/talosgen/internal/cluster"
 	"github.com/talosgen/talosgen/internal/diag"
@@ -48,19 +46,6 @@ func (a *app) render() (*project.Project, render.Files, error) {
 }
 
 func (a *app) print(diags *diag.List) error { return diags.Print(a.stderr, styleOf(a.stderr)) }
-
-// styleOf wraps and colours for a terminal only.
-func styleOf(w io.Writer) diag.Style {
-	file, ok := w.(*os.File)
-	if !ok {
-		return diag.Style{}
-	}
-	width, _, err := term.GetSize(int(file.Fd()))
-	if err != nil {
-		return diag.Style{}
-	}
-	return diag.Style{Width: uint(min(max(width, 0), 100)), Color: os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
-}
 
 func writeJSON[T any](w io.Writer, v T) error {
 	enc := json.NewEncoder(w)

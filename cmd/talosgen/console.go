@@ -6,12 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
-
-	"golang.org/x/term"
 
 	"github.com/talosgen/talosgen/internal/diag"
 )
@@ -32,9 +29,7 @@ type console struct {
 
 func newConsole(a *app, autoApprove bool) *console {
 	c := &console{app: a, autoApprove: autoApprove, latest: map[string]string{}}
-	if file, ok := a.stderr.(*os.File); ok && os.Getenv("TERM") != "dumb" {
-		c.width, c.height, _ = term.GetSize(int(file.Fd()))
-	}
+	c.width, c.height = terminalSize(a.stderr)
 	return c
 }
 
@@ -47,7 +42,7 @@ func (c *console) settle() (unlock func()) {
 
 func (c *console) Show(text string) {
 	defer c.settle()()
-	fmt.Fprint(c.stdout, text)
+	_ = c.show(text) // a reader that has gone must not stop a rollout
 }
 
 func (c *console) Notef(format string, args ...any) {

@@ -68,7 +68,7 @@ func (a *app) diff(base, format string, failOn spec.Effect) error {
 	case "markdown":
 		_, err = io.WriteString(a.stdout, report.Markdown(p.Cluster.Name, diags.Records()))
 	default:
-		_, err = io.WriteString(a.stdout, report.Text())
+		err = a.show(report.Text())
 	}
 	switch {
 	case err != nil:

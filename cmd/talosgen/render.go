@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -58,7 +57,7 @@ func (a *app) check(p *project.Project, files render.Files) error {
 		return err
 	}
 	for _, e := range edits {
-		if _, err := io.WriteString(a.stdout, e.Diff()); err != nil {
+		if err := a.show(e.Diff()); err != nil {
 			return err
 		}
 	}
