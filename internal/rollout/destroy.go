@@ -2,12 +2,23 @@ package rollout
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/talosgen/talosgen/internal/change"
+	"github.com/talosgen/talosgen/internal/project"
+	"github.com/talosgen/talosgen/internal/render"
 	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/tofu"
 )
+
+// Destroy deletes the cluster's VMs and images, and keeps a backup of the state.
+func Destroy(ctx context.Context, p *project.Project, files render.Files, opts Options, ui UI) (err error) {
+	r := newRun(p, files, opts, ui)
+	defer func() { err = errors.Join(err, r.close()) }()
+	r.needsValues = false
+	return r.do(ctx, (*run).open, (*run).readState, (*run).observe, (*run).destroy)
+}
 
 // destroy deletes what the state has, and the VMs that an interrupted run left out of it.
 func (r *run) destroy(ctx context.Context) (err error) {

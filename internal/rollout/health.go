@@ -143,38 +143,9 @@ func (r *run) notBack(nodes []*node, why string) error {
 		r.cluster.Rollout.NodeTimeout.Val, why, lookAtIt, undo, strings.Join(names(nodes), ","))
 }
 
-// waitForControlPlanes does not wait for them to be Ready, which can take the manifests.
-func (r *run) waitForControlPlanes(ctx context.Context) error {
-	// The endpoint that counts from here on is the one in the new kubeconfig.
-	if err := r.connectKubernetes(); err != nil {
-		return err
-	}
-	return r.waitFor(ctx, filter(r.nodes, (*node).isControlPlane), r.problemButReady)
-}
-
 func (r *run) problemButReady(n *node) string {
 	if problem := r.problem(n); problem != notReady {
 		return problem
 	}
 	return ""
-}
-
-// waitUntilHealthy checks what the provider's own health check would, without blocking a plan.
-func (r *run) waitUntilHealthy(ctx context.Context) error {
-	err := r.waitFor(ctx, r.nodes, r.problem)
-	if err == nil && r.created {
-		return r.release(ctx, r.nodes)
-	}
-	return err
-}
-
-func (r *run) waitFor(ctx context.Context, nodes []*node, problem func(*node) string) error {
-	nodes = filter(nodes, func(n *node) bool { return n.want != nil && r.isSelected(n) })
-	if !r.applied && !slices.ContainsFunc(nodes, func(n *node) bool { return problem(n) != "" }) {
-		return nil // what was observed still holds
-	}
-	if left := r.watch(ctx, nodes, nodes, r.Timeout, problem); left != "" {
-		return fmt.Errorf("everything is applied, but after %s the cluster is not healthy:%s%s Run apply again to wait longer, or with --replace for a node that is beyond help", r.Timeout, left, lookAtIt)
-	}
-	return nil
 }

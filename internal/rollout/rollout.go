@@ -7,7 +7,6 @@ package rollout
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	tfjson "github.com/hashicorp/terraform-json"
@@ -95,18 +94,6 @@ type run struct {
 // A phase is one part of a command. Each has a file.
 type phase func(*run, context.Context) error
 
-// untilPlan changes nothing but the module's files, which are taken back.
-var untilPlan = []phase{
-	(*run).open,
-	(*run).readState,
-	(*run).observe,
-	(*run).checkNames,
-	(*run).checkOwnership,
-	(*run).makePlan,
-	(*run).guard,
-	(*run).preflight,
-}
-
 func newRun(p *project.Project, files render.Files, opts Options, ui UI) *run {
 	return &run{Options: opts, ui: ui, project: p, cluster: p.Cluster, files: files, needsValues: true}
 }
@@ -121,46 +108,4 @@ func (r *run) do(ctx context.Context, phases ...phase) error {
 		}
 	}
 	return nil
-}
-
-// Plan shows what Apply would do, and reports whether that is anything. What only lacks the user's
-// consent is a warning here.
-func Plan(ctx context.Context, p *project.Project, files render.Files, opts Options, ui UI) (differs bool, err error) {
-	r := newRun(p, files, opts, ui)
-	defer func() { err = errors.Join(err, r.close()) }()
-	if err := r.do(ctx, untilPlan...); err != nil {
-		return false, err
-	}
-	for _, reason := range r.refusal.Withheld {
-		ui.Warnf("apply would refuse this. %s", reason)
-	}
-	r.refusal.Withheld = nil
-	return r.hasWork(), r.refusal.orNil()
-}
-
-// Apply makes the cluster what the spec says, and waits until it is healthy.
-func Apply(ctx context.Context, p *project.Project, files render.Files, opts Options, ui UI) (err error) {
-	r := newRun(p, files, opts, ui)
-	defer func() { err = errors.Join(err, r.close()) }()
-	if err := r.do(ctx, untilPlan...); err != nil {
-		return err
-	}
-	return r.do(ctx,
-		(*run).approve,
-		(*run).secretsFirst,
-		(*run).roll,
-		(*run).applyRest,
-		(*run).waitForControlPlanes,
-		(*run).syncManifests,
-		(*run).waitUntilHealthy,
-		(*run).verify,
-	)
-}
-
-// Destroy deletes the cluster's VMs and images, and keeps a backup of the state.
-func Destroy(ctx context.Context, p *project.Project, files render.Files, opts Options, ui UI) (err error) {
-	r := newRun(p, files, opts, ui)
-	defer func() { err = errors.Join(err, r.close()) }()
-	r.needsValues = false
-	return r.do(ctx, (*run).open, (*run).readState, (*run).observe, (*run).destroy)
 }
