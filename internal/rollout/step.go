@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/talosgen/talosgen/internal/tofu"
 )
@@ -117,17 +116,4 @@ func (r *run) prepare(ctx context.Context) error {
 		}
 	}
 	return r.take(ctx, s)
-}
-
-// tofu's and the providers' warnings that talosgen has its own words for, or has caused.
-const dryRunFailed = "Cannot check reboot requirement"
-
-var expectedWarnings = []string{dryRunFailed, "Reboot prevented", "Resource targeting is in effect", "Applied changes may be incomplete"}
-
-func (r *run) warn(warnings []tofu.Diagnostic) {
-	for _, w := range warnings {
-		if !slices.ContainsFunc(expectedWarnings, func(summary string) bool { return strings.HasPrefix(w.Summary, summary) }) {
-			r.ui.Warnf("%s", r.inWords(w))
-		}
-	}
 }
