@@ -9,8 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/hashicorp/terraform-exec/tfexec"
 )
 
 // State is what tofu has recorded. The zero value has nothing.
@@ -113,52 +111,4 @@ func (s *State) Output(name string) string {
 	var text string
 	_ = json.Unmarshal(s.Outputs[name].Value, &text)
 	return text
-}
-
-// Push makes a plain state the module's, whatever is there. tofu encrypts it if the module says so.
-func (m *Module) Push(ctx context.Context, plain []byte) error {
-	path := filepath.Join(m.Work, "pushed.tfstate")
-	if err := os.WriteFile(path, plain, 0o600); err != nil {
-		return err
-	}
-	defer os.Remove(path)
-	if err := m.private(func() error { return m.tf.StatePush(ctx, path, tfexec.Force(true), tfexec.Lock(true)) }); err != nil {
-		return m.failure("state push", err)
-	}
-	return nil
-}
-
-// Attributes are an instance's, as JSON has them.
-type Attributes = map[string]any
-
-// Edit changes the attributes of each instance of a resource, named as TYPE.NAME, in the state.
-func (m *Module) Edit(ctx context.Context, resource string, change func(key string, attributes Attributes)) error {
-	state, err := m.State(ctx)
-	if err != nil {
-		return err
-	}
-	// Untyped, so that whatever else the state has comes through whole.
-	var whole map[string]any
-	if err := json.Unmarshal(state.Plain, &whole); err != nil {
-		return err
-	}
-	before, _ := json.Marshal(whole) // it was JSON
-	resources, _ := whole["resources"].([]any)
-	for _, item := range resources {
-		if r, _ := item.(map[string]any); fmt.Sprint(r["type"], ".", r["name"]) == resource {
-			instances, _ := r["instances"].([]any)
-			for _, item := range instances {
-				instance, _ := item.(map[string]any)
-				key, _ := instance["index_key"].(string)
-				if attributes, ok := instance["attributes"].(Attributes); ok {
-					change(key, attributes)
-				}
-			}
-		}
-	}
-	after, err := json.Marshal(whole)
-	if err != nil || bytes.Equal(before, after) {
-		return err
-	}
-	return m.Push(ctx, after)
 }
