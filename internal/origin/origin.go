@@ -78,7 +78,7 @@ func FromState(data []byte) (*Origin, error) {
 				}](text).Version)
 			case r.Type == "terraform_data" && r.Name == "config_contract":
 				frozen = decode[struct{ Input struct{ Value string } }](text).Input.Value
-			case r.Type == "proxmox_virtual_environment_vm" && r.Mode == "managed":
+			case r.Type == "proxmox_virtual_environment_vm" && r.IsManaged():
 				if vm := decode[storedVM](text); !vm.Template {
 					o.VMs = append(o.VMs, vm.ID)
 				}

@@ -53,7 +53,7 @@ func (a *adopter) checkEmpty(ctx context.Context) error {
 		return fmt.Errorf("the state of %s has a cluster already. If that is the old module's, give talosgen a folder of its own with -o, or another backend", a.project.Module)
 	}
 	for _, r := range a.state.Resources {
-		if name := r.Type + "." + r.Name; r.Mode == "managed" && (r.Module != "" || !slices.Contains([]string{vmResource, identityResource, contractResource, bootstrapResource}, name)) {
+		if name := r.Resource(); r.IsManaged() && (r.Module != "" || !slices.Contains([]tofu.Resource{vmResource, identityResource, contractResource, bootstrapResource}, name)) {
 			return fmt.Errorf("the state of %s has %s, which is another module's and would be destroyed. Give talosgen a folder of its own with -o, or another backend", a.project.Module, name)
 		}
 	}
@@ -84,17 +84,17 @@ func (a *adopter) preview(ctx context.Context) error {
 	for _, want := range a.cluster.Nodes {
 		if f := a.found[want.Name]; f != nil {
 			a.records.vms[want.Name] = f.record()
-			a.imports = append(a.imports, adoption{instance(vmResource, want.Name), fmt.Sprintf("%s/%d", f.guest.Host, f.guest.ID)})
+			a.imports = append(a.imports, adoption{vmResource.Instance(want.Name), fmt.Sprintf("%s/%d", f.guest.Host, f.guest.ID)})
 		}
 	}
-	a.imports = append(a.imports, adoption{bootstrapResource, "bootstrapped"})
+	a.imports = append(a.imports, adoption{bootstrapResource.Address(), "bootstrapped"})
 	a.learnSchematics(ctx, a.schematics())
 	if err := a.survey(ctx); err != nil {
 		return err
 	}
 	a.checkAddresses(ctx)
 	if err := errors.Join(a.checkIDs(ctx), a.withSecrets(func(path string) (err error) {
-		a.plan, err = a.planWith(ctx, tofu.Request{}, append(slices.Clone(a.imports), adoption{secretsResource, path}))
+		a.plan, err = a.planWith(ctx, tofu.Request{}, append(slices.Clone(a.imports), adoption{secretsResource.Address(), path}))
 		return err
 	})); err != nil {
 		return err
@@ -110,8 +110,8 @@ func (a *adopter) preview(ctx context.Context) error {
 // forgetEarlierTry empties the state again, since the spec may have changed since.
 func (a *adopter) forgetEarlierTry(ctx context.Context) error {
 	for _, r := range a.state.Resources {
-		if r.Mode == "managed" && len(r.Instances) > 0 {
-			if err := a.module.Forget(ctx, r.Type+"."+r.Name); err != nil {
+		if r.IsManaged() && len(r.Instances) > 0 {
+			if err := a.module.Forget(ctx, r.Resource().Address()); err != nil {
 				return err
 			}
 		}
@@ -148,23 +148,23 @@ func (a *adopter) record(ctx context.Context) error {
 	if err := a.importVMs(ctx); err != nil {
 		return err
 	}
-	if err := a.module.Import(ctx, bootstrapResource, a.imports[0].id); err != nil {
+	if err := a.module.Import(ctx, bootstrapResource.Address(), a.imports[0].id); err != nil {
 		return err
 	}
 	// These two only remember what a rebuild alone can change, and the contract.
-	plan, err := a.module.Plan(ctx, tofu.Request{Targets: []string{identityResource, contractResource}, Brief: true})
+	plan, err := a.module.Plan(ctx, tofu.Request{Targets: []tofu.Address{identityResource.Address(), contractResource.Address()}, Brief: true})
 	if err != nil {
 		return err
 	}
 	for address := range plan.Actions {
-		if resource := resourceOf(address); resource != identityResource && resource != contractResource {
+		if resource := address.Resource(); resource != identityResource && resource != contractResource {
 			return fmt.Errorf("an override file makes %s depend on %s: take that out until the cluster is adopted", identityResource, address)
 		}
 	}
 	if _, err := a.module.Apply(ctx, plan, 10, nil); err != nil {
 		return err
 	}
-	if err := a.withSecrets(func(path string) error { return a.module.Import(ctx, secretsResource, path) }); err != nil {
+	if err := a.withSecrets(func(path string) error { return a.module.Import(ctx, secretsResource.Address(), path) }); err != nil {
 		return err
 	}
 	_, err = a.backUpAnew(ctx, "after-adopt")

@@ -35,7 +35,7 @@ func (a *adopter) guardAdoption() error {
 			a.refusal.hazard("%s would lose its VM or a disk (%s). Make the spec say what it has, as shown above.", changed.Name, all)
 		}
 	}
-	if c := a.planned(bootstrapResource); c != nil && !c.Change.Actions.Update() || a.member(nil) == nil {
+	if c := a.planned(bootstrapResource.Address()); c != nil && !c.Change.Actions.Update() || a.member(nil) == nil {
 		a.refusal.hazard("No control plane of the spec has a healthy etcd, so the cluster could be bootstrapped again. Mend it first, or add its control planes to the spec.")
 	}
 	for _, m := range a.members() {

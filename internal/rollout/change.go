@@ -84,7 +84,7 @@ func (r *run) configure(ctx context.Context, nodes []*node) error {
 	restarting := map[*node]map[string]kube.StaticPod{}
 	for _, n := range nodes {
 		if n.resend {
-			s.replace = append(s.replace, instance(currentResource, n.name))
+			s.replace = append(s.replace, currentResource.Instance(n.name))
 		}
 		// Before the config, which is all that remembers the old taints.
 		if !slices.Equal(n.taints[0], n.taints[1]) {
@@ -119,7 +119,7 @@ func (r *run) configure(ctx context.Context, nodes []*node) error {
 // getsFirstConfig holds for a node that the state has sent none, such as an adopted one. That config
 // is never staged: if it needs a reboot, the node does that at once.
 func (r *run) getsFirstConfig(n *node) bool {
-	return r.planned(instance(initialResource, n.name)) != nil
+	return r.planned(initialResource.Instance(n.name)) != nil
 }
 
 func (n *node) podsThatRestart() map[string]kube.StaticPod {

@@ -25,10 +25,11 @@ func as[T any](values any) (v T) {
 // describe puts the plan into the words of "talosgen diff", and gives each node its job. It reads
 // the plan and the nodes, not the spec, so it shows drift and the user's overrides too.
 func (r *run) describe(ctx context.Context) error {
-	r.changes = map[string]*tfjson.ResourceChange{}
+	r.changes = map[tofu.Address]*tfjson.ResourceChange{}
 	for _, c := range r.plan.Changes {
-		r.changes[c.Address] = c
-		if before, ok := c.Change.Before.(tofu.Attributes); ok && resourceOf(c.Address) == vmResource {
+		address := tofu.Address(c.Address)
+		r.changes[address] = c
+		if before, ok := c.Change.Before.(tofu.Attributes); ok && address.Resource() == vmResource {
 			r.completeImport(fmt.Sprint(c.Index), before) // as importVMs will
 		}
 	}
@@ -68,7 +69,7 @@ func note(setting, text string, effect spec.Effect) []change.Cause {
 
 func (r *run) describeNode(ctx context.Context, n *node) (change.Node, error) {
 	changed := change.Node{Name: n.name, Role: n.role}
-	vm := r.planned(instance(vmResource, n.name))
+	vm := r.planned(vmResource.Instance(n.name))
 	_, tracked := r.records.vms[n.name]
 	switch n.job = (job{}); {
 	case n.want == nil && vm == nil:
@@ -108,7 +109,7 @@ func (r *run) whyReplaced(n *node, changed change.Node) []change.Cause {
 		return note("VM", "--replace names it", spec.Replace)
 	}
 	var causes []change.Cause
-	for _, path := range r.planned(instance(vmResource, n.name)).Change.ReplacePaths {
+	for _, path := range r.planned(vmResource.Instance(n.name)).Change.ReplacePaths {
 		if steps, _ := path.([]any); len(steps) > 0 {
 			causes = append(causes, note(fmt.Sprint(steps[0]), providerNote, spec.Replace)...)
 		}
@@ -116,7 +117,7 @@ func (r *run) whyReplaced(n *node, changed change.Node) []change.Cause {
 	if len(causes) > 0 {
 		return causes
 	}
-	if c := r.planned(instance(identityResource, n.name)); c != nil && c.Change.Before != nil {
+	if c := r.planned(identityResource.Instance(n.name)); c != nil && c.Change.Before != nil {
 		type identity struct {
 			Trigger string `json:"triggers_replace"`
 		}
@@ -141,8 +142,8 @@ func (r *run) describeOthers() []change.Cause {
 		case actions.Replace():
 			verb = "replaced"
 		}
-		resource := resourceOf(c.Address)
-		name := map[string]string{
+		resource := tofu.Address(c.Address).Resource()
+		name := map[tofu.Resource]string{
 			imageResource: "images on the hosts", isoResource: "images on the hosts", templateResource: "templates",
 			tokenResource: "the add-ons' Proxmox tokens", poolResource: "the resource pool",
 			metadataResource: "metadata snippets", rulesResource: "the VMs' firewall rules",
@@ -150,14 +151,14 @@ func (r *run) describeOthers() []change.Cause {
 		}[resource]
 		switch {
 		case verb != "updated":
-		case c.Address == secretsResource:
+		case resource == secretsResource:
 			name, verb = "the talosconfig's certificate", "renewed"
-		case c.Address == kubeconfigResource && flatten(c.Change.AfterUnknown)["kubeconfig_raw"] == "true":
+		case resource == kubeconfigResource && flatten(c.Change.AfterUnknown)["kubeconfig_raw"] == "true":
 			name, verb = "the kubeconfig's certificate", "renewed"
-		case c.Address == kubeconfigResource, c.Address == bootstrapResource: // only in the state
+		case resource == kubeconfigResource, resource == bootstrapResource: // only in the state
 			continue
 		}
-		bookkeeping := name == "" && slices.Contains(slices.Concat(vmParts, configParts, sharedParts, []string{contractResource, "terraform_data.endpoint"}), resource)
+		bookkeeping := name == "" && slices.Contains(slices.Concat(vmParts, configParts, sharedParts, []tofu.Resource{contractResource, endpointResource}), resource)
 		waits := len(r.deferred) > 0 && (c.Change.Actions.Delete() || !slices.Contains(sharedParts, resource) && resource != secretsResource)
 		if cause := note(cmp.Or(name, c.Address), verb, spec.None)[0]; !bookkeeping && !waits && !slices.Contains(causes, cause) {
 			causes = append(causes, cause)

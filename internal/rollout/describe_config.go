@@ -39,7 +39,7 @@ func (r *run) configs(n *node) (before, after config.Provider, err error) {
 // describeTalos adds what happens to the config and the image of a node that keeps its VM.
 func (r *run) describeTalos(ctx context.Context, n *node, changed *change.Node) error {
 	add := func(causes ...change.Cause) { changed.Causes = append(changed.Causes, causes...) }
-	first, current := r.planned(instance(initialResource, n.name)), r.planned(instance(currentResource, n.name))
+	first, current := r.planned(initialResource.Instance(n.name)), r.planned(currentResource.Instance(n.name))
 	n.wanted = cmp.Or(plannedConfig(current), plannedConfig(first), r.records.config(n.name))
 	if n.configure = current != nil && !current.Change.Actions.Update(); n.configure && !n.stray {
 		if n.isOurs() {

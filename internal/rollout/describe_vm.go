@@ -11,6 +11,7 @@ import (
 
 	"github.com/talosgen/talosgen/internal/change"
 	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/tofu"
 )
 
 // vmSetting is the spec's name for one of the VM resource's attributes.
@@ -56,8 +57,8 @@ const providerNote = "the provider's attribute changes"
 
 // describeVM says how a VM that stays changes, and what that takes.
 func (r *run) describeVM(n *node) (causes []change.Cause) {
-	n.vm = n.stray || slices.ContainsFunc(vmParts, func(part string) bool { return r.planned(instance(part, n.name)) != nil })
-	if vm := r.planned(instance(vmResource, n.name)); vm != nil {
+	n.vm = n.stray || slices.ContainsFunc(vmParts, func(part tofu.Resource) bool { return r.planned(part.Instance(n.name)) != nil })
+	if vm := r.planned(vmResource.Instance(n.name)); vm != nil {
 		causes = r.vmCauses(n, vm)
 		before, after := flatten(vm.Change.Before), flatten(vm.Change.After)
 		n.detaches = differ(before, after, "disk.") || differ(before, after, "node_name")

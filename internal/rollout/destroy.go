@@ -69,7 +69,7 @@ func (r *run) destroy(ctx context.Context) (err error) {
 func (r *run) takeBackStrays(ctx context.Context) (err error) {
 	imported := false
 	for _, a := range r.imports {
-		if a.address != bootstrapResource {
+		if a.address != bootstrapResource.Address() {
 			if err := r.module.Import(ctx, a.address, a.id); err != nil {
 				return err
 			}

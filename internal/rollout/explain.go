@@ -28,10 +28,10 @@ var keyOfAddress = regexp.MustCompile(`\["([^"/]+)`)
 // inWords gives a diagnostic with its node, or its host, and the remedy if one is known.
 func (r *run) inWords(d tofu.Diagnostic) string {
 	text := strings.TrimSpace(d.Summary + "\n" + d.Detail)
-	if m := keyOfAddress.FindStringSubmatch(d.Address); m != nil && !strings.HasPrefix(d.Address, schematicResource) {
+	if m := keyOfAddress.FindStringSubmatch(string(d.Address)); m != nil && d.Address.Resource() != schematicResource {
 		text = m[1] + ": " + text
 	} else if d.Address != "" {
-		text = d.Address + ": " + text
+		text = string(d.Address) + ": " + text
 	}
 	for _, known := range remedies {
 		if known.symptom.MatchString(d.Summary + " " + d.Detail) {

@@ -80,14 +80,14 @@ func (r *run) forget(ctx context.Context, lost []string) error {
 }
 
 // recordsOf lists the state's instances of nodes and of their hosts' images, the VMs last.
-func (r *run) recordsOf(nodes []*node, hosts map[spec.HostName]bool) (addresses []string) {
-	for _, resource := range []string{imageResource, isoResource, templateResource, currentResource, initialResource, firewallResource, rulesResource, metadataResource, instanceResource, identityResource, vmResource} {
+func (r *run) recordsOf(nodes []*node, hosts map[spec.HostName]bool) (addresses []tofu.Address) {
+	for _, resource := range []tofu.Resource{imageResource, isoResource, templateResource, currentResource, initialResource, firewallResource, rulesResource, metadataResource, instanceResource, identityResource, vmResource} {
 		instances, _ := tofu.Instances[struct {
 			Host spec.HostName `json:"node_name"`
 		}](r.state, resource) // it has been read before
 		for _, key := range slices.Sorted(maps.Keys(instances)) {
 			if shared := slices.Contains(sharedParts, resource); shared && hosts[instances[key].Host] || !shared && slices.Contains(names(nodes), key) {
-				addresses = append(addresses, instance(resource, key))
+				addresses = append(addresses, resource.Instance(key))
 			}
 		}
 	}

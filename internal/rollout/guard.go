@@ -37,10 +37,10 @@ func (r *run) guard(context.Context) error {
 
 // guardIdentity keeps the cluster the one that it is.
 func (r *run) guardIdentity() {
-	if c := r.planned(secretsResource); c != nil && !c.Change.Actions.Update() && (r.records.hasSecrets() || len(r.records.vms) > 0) {
+	if c := r.planned(secretsResource.Address()); c != nil && !c.Change.Actions.Update() && (r.records.hasSecrets() || len(r.records.vms) > 0) {
 		r.refusal.hazard("The plan makes new cluster secrets, which would lock you out of every node. Look for an override or a taint of %s. %s", secretsResource, r.restoreAdvice())
 	}
-	if c := r.planned(bootstrapResource); r.records.bootstrapped && c != nil && !c.Change.Actions.Update() {
+	if c := r.planned(bootstrapResource.Address()); r.records.bootstrapped && c != nil && !c.Change.Actions.Update() {
 		r.refusal.hazard("The plan bootstraps etcd again, which could split the cluster. Look for an override or a taint of %s.", bootstrapResource)
 	}
 }
@@ -100,7 +100,7 @@ func (r *run) hasLostQuorum(holders []*node) bool {
 func (r *run) guardReach() {
 	var silent []string
 	for _, n := range r.nodes {
-		sends := n.configure || len(r.deferred) == 0 && r.planned(instance(currentResource, n.name)) != nil
+		sends := n.configure || len(r.deferred) == 0 && r.planned(currentResource.Instance(n.name)) != nil
 		switch {
 		case n.fate != kept || !n.running:
 		case !n.isOurs() && n.powerCycle:
@@ -143,7 +143,7 @@ func (r *run) guardNetworks() {
 
 // guardInPlace refuses what a node that keeps its disks cannot take.
 func (r *run) guardInPlace(n *node) error {
-	if vm := r.planned(instance(vmResource, n.name)); vm != nil && vm.Change.Actions.Update() {
+	if vm := r.planned(vmResource.Instance(n.name)); vm != nil && vm.Change.Actions.Update() {
 		r.guardVM(n, flatten(vm.Change.Before), flatten(vm.Change.After))
 	}
 	before, after, err := r.configs(n)
@@ -185,7 +185,7 @@ func (r *run) guardVM(n *node, before, after map[string]string) {
 	if before["cdrom.0.interface"] != "" && after["cdrom.0.interface"] == "" {
 		r.refusal.hazard("%s.", change.ErrLeavesISO)
 	}
-	if pool := before["pool_id"]; pool != "" && !r.cluster.Proxmox.ResourcePool.Stated() && r.planned(instance(poolResource, pool)) != nil {
+	if pool := before["pool_id"]; pool != "" && !r.cluster.Proxmox.ResourcePool.Stated() && r.planned(poolResource.Instance(pool)) != nil {
 		r.refusal.hazard("The provider cannot take VMs out of the pool %s, and so cannot delete it. Take them out in Proxmox first.", pool)
 	}
 	local := before["hostpci.0.device"] != "" && n.running || r.cluster.HasLocalISO()

@@ -136,7 +136,7 @@ func (r *run) create(ctx context.Context, nodes []*node) error {
 	for _, n := range nodes {
 		// The provider cannot see that a node is blank, unless the same plan makes its VM.
 		if n.status.Mode == talosapi.Maintenance {
-			s.replace = append(s.replace, instance(initialResource, n.name), instance(currentResource, n.name))
+			s.replace = append(s.replace, initialResource.Instance(n.name), currentResource.Instance(n.name))
 		}
 	}
 	err := r.take(ctx, s)

@@ -125,7 +125,7 @@ var diskSlot = regexp.MustCompile(`^(scsi|virtio|sata)\d+$`)
 // volumes lists the slots of the disks that the CSI driver or a person has attached. The provider
 // hides them, and detaches them with any change to its own.
 func (r *run) volumes(n *node) (slots []string) {
-	vm := r.planned(instance(vmResource, n.name))
+	vm := r.planned(vmResource.Instance(n.name))
 	if vm == nil {
 		return nil
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/talos"
 	"github.com/talosgen/talosgen/internal/talosapi"
+	"github.com/talosgen/talosgen/internal/tofu"
 )
 
 // checkOwnership refuses to plan against things that are not this state's. The providers check
@@ -51,13 +52,13 @@ func (r *run) checkState(ctx context.Context) error {
 	var errs []error
 	for _, key := range slices.Sorted(maps.Keys(r.records.templates)) {
 		if record := r.records.templates[key]; !r.guests[record.ID].HasTag(r.cluster.Tag()) {
-			errs = append(errs, r.checkGone(ctx, record, instance(templateResource, key)))
+			errs = append(errs, r.checkGone(ctx, record, templateResource.Instance(key)))
 		}
 	}
 	var locked []string
 	for _, n := range r.nodes {
 		if record, tracked := r.records.vms[n.name]; tracked && (n.guest == nil || n.stray) {
-			errs = append(errs, r.checkGone(ctx, record, instance(vmResource, n.name)))
+			errs = append(errs, r.checkGone(ctx, record, vmResource.Instance(n.name)))
 		}
 		if !n.stray && n.status.Mode == talosapi.OtherCA {
 			locked = append(locked, n.name)
@@ -74,7 +75,7 @@ func (r *run) checkState(ctx context.Context) error {
 }
 
 // checkGone makes sure that the ID of a recorded VM, which is not there, is nobody's.
-func (r *run) checkGone(ctx context.Context, record vmRecord, address string) error {
+func (r *run) checkGone(ctx context.Context, record vmRecord, address tofu.Address) error {
 	if g, held := r.guests[record.ID]; held {
 		r.refusal.hazard("The VM %s is gone, and its ID %d now belongs to %s, which tofu would change or delete. Run: %s -chdir=%s state rm '%s'",
 			record.Name, record.ID, g, r.module.Binary.Kind, r.project.Module, address)

@@ -80,21 +80,21 @@ func (r *run) planWith(ctx context.Context, request tofu.Request, imports []adop
 // request names what tofu would not replace by itself.
 func (r *run) request() (request tofu.Request) {
 	if r.records.contract != "" && r.records.contract != r.cluster.ConfigContract.String() {
-		request.Replace = []string{contractResource} // the spec states it, or checkLock has refused
+		request.Replace = []tofu.Address{contractResource.Address()} // the spec states it, or checkLock has refused
 	}
 	for _, a := range r.imports {
-		if resourceOf(a.address) == templateResource { // it may be half made, and holds nothing
+		if a.address.Resource() == templateResource { // it may be half made, and holds nothing
 			request.Replace = append(request.Replace, a.address)
 		}
 	}
 	for _, name := range r.Replace {
-		request.Replace = append(request.Replace, instance(vmResource, name))
+		request.Replace = append(request.Replace, vmResource.Instance(name))
 	}
 	return request
 }
 
 // planned finds the change of a resource's instance. It is nil when there is none, or none left.
-func (r *run) planned(address string) *tfjson.ResourceChange { return r.changes[address] }
+func (r *run) planned(address tofu.Address) *tfjson.ResourceChange { return r.changes[address] }
 
 func (r *run) hasWork() bool {
 	return len(r.report.Nodes) > 0 || slices.ContainsFunc(r.nodes, (*node).hasJob) || r.module.Converting ||

@@ -12,7 +12,7 @@ import (
 func (r *run) preflight(ctx context.Context) error {
 	var touched, created []*cluster.Node
 	for _, n := range r.cluster.Nodes {
-		if vm := r.planned(instance(vmResource, n.Name)); vm != nil && r.isSelected(r.node(n.Name)) {
+		if vm := r.planned(vmResource.Instance(n.Name)); vm != nil && r.isSelected(r.node(n.Name)) {
 			if touched = append(touched, n); vm.Change.Actions.Create() || vm.Change.Actions.Replace() {
 				created = append(created, n)
 			}

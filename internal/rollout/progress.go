@@ -6,27 +6,33 @@ import (
 	"github.com/talosgen/talosgen/internal/tofu"
 )
 
-// steps words a resource's action: while it runs, and when it is done.
-var steps = map[string][2]string{
-	secretsResource + " create":    {"making the cluster's keys", "keys made"},
-	imageResource + " create":      {"downloading the image", "image downloaded"},
-	isoResource + " create":        {"downloading the ISO", "ISO downloaded"},
-	templateResource + " create":   {"making the template", "template made"},
-	vmResource + " create":         {"creating the VM", "VM created"},
-	vmResource + " update":         {"changing the VM", "VM changed"},
-	vmResource + " delete":         {"deleting the VM", "VM deleted"},
-	initialResource + " create":    {"waiting for Talos to boot", "configured"},
-	currentResource + " update":    {"sending the new config", "new config sent"},
-	bootstrapResource + " create":  {"bootstrapping etcd", "etcd bootstrapped"},
-	kubeconfigResource + " create": {"fetching the kubeconfig", "kubeconfig fetched"},
+// activity is what tofu does to a resource.
+type activity struct {
+	resource tofu.Resource
+	action   tofu.Action
 }
 
-// progress passes on those of tofu's events that mean something to a person.
+// activities are those that mean something to a person, in words.
+var activities = map[activity]struct{ doing, done string }{
+	{secretsResource, tofu.Create}:    {"making the cluster's keys", "keys made"},
+	{imageResource, tofu.Create}:      {"downloading the image", "image downloaded"},
+	{isoResource, tofu.Create}:        {"downloading the ISO", "ISO downloaded"},
+	{templateResource, tofu.Create}:   {"making the template", "template made"},
+	{vmResource, tofu.Create}:         {"creating the VM", "VM created"},
+	{vmResource, tofu.Update}:         {"changing the VM", "VM changed"},
+	{vmResource, tofu.Delete}:         {"deleting the VM", "VM deleted"},
+	{initialResource, tofu.Create}:    {"waiting for Talos to boot", "configured"},
+	{currentResource, tofu.Update}:    {"sending the new config", "new config sent"},
+	{bootstrapResource, tofu.Create}:  {"bootstrapping etcd", "etcd bootstrapped"},
+	{kubeconfigResource, tofu.Create}: {"fetching the kubeconfig", "kubeconfig fetched"},
+}
+
+// progress passes on tofu's events.
 func (r *run) progress(e tofu.Event) {
-	words, ok := steps[e.Resource+" "+e.Action]
+	words, ok := activities[activity{e.Resource, e.Action}]
 	if !ok {
 		return
 	}
 	subject, _, _ := strings.Cut(e.Key, "/") // an image's key begins with its host
-	r.ui.Step(subject, map[tofu.Phase]string{tofu.Started: words[0], tofu.Done: words[1], tofu.Failed: "failed " + words[0]}[e.Phase])
+	r.ui.Step(subject, map[tofu.Phase]string{tofu.Started: words.doing, tofu.Done: words.done, tofu.Failed: "failed " + words.doing}[e.Phase])
 }

@@ -14,11 +14,15 @@ import (
 
 	"github.com/talosgen/talosgen/internal/doctor"
 	"github.com/talosgen/talosgen/internal/render"
+	"github.com/talosgen/talosgen/internal/tofu"
 )
 
 // adoption is something that exists and that the state lacks. tofu saves its state only every
 // 20 seconds, so a kill leaves work unrecorded.
-type adoption struct{ address, id string }
+type adoption struct {
+	address tofu.Address
+	id      string
+}
 
 // findUnrecorded lists the VMs to take back, and a bootstrap that has already happened: a second
 // one would be refused for ten minutes or, on a blank node, start a second etcd.
@@ -27,7 +31,7 @@ func (r *run) findUnrecorded(ctx context.Context) error {
 		if !n.stray {
 			continue
 		}
-		address := instance(vmResource, n.name)
+		address := vmResource.Instance(n.name)
 		if _, stale := r.records.vms[n.name]; stale { // of the VM that this one replaced
 			if _, err := r.backUp("before-repair"); err != nil {
 				return err
@@ -41,11 +45,11 @@ func (r *run) findUnrecorded(ctx context.Context) error {
 	}
 	for _, t := range r.cluster.Templates {
 		if _, tracked := r.records.templates[t.Key]; !tracked && !r.recordsOtherTemplate(t) && doctor.OwnsTemplate(r.cluster, t, r.guests[t.VMID]) {
-			r.imports = append(r.imports, adoption{instance(templateResource, t.Key), fmt.Sprintf("%s/%d", r.guests[t.VMID].Host, t.VMID)})
+			r.imports = append(r.imports, adoption{templateResource.Instance(t.Key), fmt.Sprintf("%s/%d", r.guests[t.VMID].Host, t.VMID)})
 		}
 	}
 	if !r.records.bootstrapped && r.exists() {
-		r.imports = append(r.imports, adoption{bootstrapResource, "bootstrapped"})
+		r.imports = append(r.imports, adoption{bootstrapResource.Address(), "bootstrapped"})
 	}
 	return nil
 }

@@ -78,8 +78,8 @@ type run struct {
 
 	imports []adoption
 	plan    *tofu.Plan
-	rest    *tofu.Plan                        // the one that followed the nodes' steps
-	changes map[string]*tfjson.ResourceChange // those of the plan that are still to do
+	rest    *tofu.Plan                              // the one that followed the nodes' steps
+	changes map[tofu.Address]*tfjson.ResourceChange // those of the plan that are still to do
 	report  *change.Report
 	// deferred are the nodes with changes that --only leaves for later.
 	deferred []string

@@ -15,12 +15,12 @@ func (r *run) secretsFirst(ctx context.Context) error {
 	if !r.approved {
 		return nil
 	}
-	var targets []string
-	if r.planned(secretsResource) != nil {
-		targets = append(targets, secretsResource)
+	var targets []tofu.Address
+	if r.planned(secretsResource.Address()) != nil {
+		targets = append(targets, secretsResource.Address())
 	}
 	if r.createsTokens() {
-		targets = append(targets, tokenResource)
+		targets = append(targets, tokenResource.Address())
 	}
 	if len(targets) > 0 {
 		if err := r.applySecrets(ctx, targets); err != nil {
@@ -31,7 +31,7 @@ func (r *run) secretsFirst(ctx context.Context) error {
 	return err
 }
 
-func (r *run) applySecrets(ctx context.Context, targets []string) error {
+func (r *run) applySecrets(ctx context.Context, targets []tofu.Address) error {
 	approved := r.plan
 	secrets, err := r.module.Plan(ctx, tofu.Request{Targets: targets, Brief: true})
 	if err != nil {
@@ -55,7 +55,7 @@ func (r *run) applySecrets(ctx context.Context, targets []string) error {
 
 func (r *run) createsTokens() bool {
 	for address, action := range r.plan.Actions {
-		if resourceOf(address) == tokenResource && (action == tofu.Create || action == tofu.Replace) {
+		if address.Resource() == tokenResource && (action == tofu.Create || action == tofu.Replace) {
 			return true
 		}
 	}

@@ -102,7 +102,7 @@ func (r records) config(name string) string {
 	return cmp.Or(r.current[name].Config, r.initial[name].Config)
 }
 
-func decoded[T any](state *tofu.State, resource string, errs *error) map[string]T {
+func decoded[T any](state *tofu.State, resource tofu.Resource, errs *error) map[string]T {
 	instances, err := tofu.Instances[T](state, resource)
 	*errs = errors.Join(*errs, err)
 	return instances

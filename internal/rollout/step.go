@@ -11,18 +11,18 @@ import (
 
 // A step is one targeted plan and its apply.
 type step struct {
-	targets []string
+	targets []tofu.Address
 	// replace names instances to make anew, though the approved plan may not have known.
-	replace []string
+	replace []tofu.Address
 	// starts is set when VMs have been shut down since the approved plan.
 	starts bool
 }
 
 // stepOf targets some resources of some nodes.
-func stepOf(nodes []*node, parts ...[]string) (s step) {
+func stepOf(nodes []*node, parts ...[]tofu.Resource) (s step) {
 	for _, n := range nodes {
 		for _, resource := range slices.Concat(parts...) {
-			s.targets = append(s.targets, instance(resource, n.name))
+			s.targets = append(s.targets, resource.Instance(n.name))
 		}
 	}
 	return s
@@ -30,9 +30,9 @@ func stepOf(nodes []*node, parts ...[]string) (s step) {
 
 // fences keep a step to its own instances. A target pulls in all instances of each resource that
 // it depends on, unless an instance of that resource is a target too: so each gets one that cannot exist.
-func fences() (targets []string) {
+func fences() (targets []tofu.Address) {
 	for _, resource := range slices.Concat(vmParts, configParts, sharedParts) {
-		targets = append(targets, instance(resource, "-"))
+		targets = append(targets, resource.Instance("-"))
 	}
 	return targets
 }
@@ -45,7 +45,7 @@ func (r *run) take(ctx context.Context, s step) error {
 	later := slices.DeleteFunc(slices.Clone(r.imports), func(a adoption) bool { return slices.Contains(s.targets, a.address) })
 	imports := slices.DeleteFunc(slices.Clone(r.imports), func(a adoption) bool { return slices.Contains(later, a) })
 	request := r.request()
-	request.Replace = append(slices.DeleteFunc(request.Replace, func(address string) bool { return !slices.Contains(s.targets, address) }), s.replace...)
+	request.Replace = append(slices.DeleteFunc(request.Replace, func(address tofu.Address) bool { return !slices.Contains(s.targets, address) }), s.replace...)
 	request.Targets, request.Brief = append(fences(), s.targets...), true
 	plan, err := r.planWith(ctx, request, imports)
 	if err != nil {
@@ -55,7 +55,7 @@ func (r *run) take(ctx context.Context, s step) error {
 		if !slices.Contains(s.targets, address) {
 			return fmt.Errorf("a step would also %s %s, on which an override file makes a node depend: apply that with tofu's -target first", action, address)
 		}
-		if slices.Contains(s.replace, address) || s.starts && action == tofu.Update && resourceOf(address) == vmResource {
+		if slices.Contains(s.replace, address) || s.starts && action == tofu.Update && address.Resource() == vmResource {
 			delete(plan.Actions, address)
 		}
 	}
@@ -111,7 +111,7 @@ func within(plan, approved *tofu.Plan) error {
 func (r *run) prepare(ctx context.Context) error {
 	var s step
 	for address, c := range r.changes {
-		if slices.Contains(sharedParts, resourceOf(address)) && !c.Change.Actions.Delete() {
+		if slices.Contains(sharedParts, address.Resource()) && !c.Change.Actions.Delete() {
 			s.targets = append(s.targets, address)
 		}
 	}

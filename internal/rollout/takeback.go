@@ -9,12 +9,12 @@ import (
 	"github.com/talosgen/talosgen/internal/tofu"
 )
 
-func isVM(a adoption) bool { return resourceOf(a.address) == vmResource }
+func isVM(a adoption) bool { return a.address.Resource() == vmResource }
 
 // importsVMs also holds after a run that was killed between an import and its completion.
 func (r *run) importsVMs() bool {
 	return slices.ContainsFunc(r.imports, isVM) || slices.ContainsFunc(r.nodes, func(n *node) bool {
-		return r.records.vms[n.name].Reboots && r.planned(instance(vmResource, n.name)) != nil
+		return r.records.vms[n.name].Reboots && r.planned(vmResource.Instance(n.name)) != nil
 	})
 }
 
@@ -25,7 +25,7 @@ func (r *run) importVMs(ctx context.Context) error {
 		return nil
 	}
 	for _, n := range r.nodes {
-		if i := slices.IndexFunc(r.imports, func(a adoption) bool { return a.address == instance(vmResource, n.name) }); i >= 0 {
+		if i := slices.IndexFunc(r.imports, func(a adoption) bool { return a.address == vmResource.Instance(n.name) }); i >= 0 {
 			r.ui.Step(n.name, "recording the VM")
 			if err := r.module.Import(ctx, r.imports[i].address, r.imports[i].id); err != nil {
 				return err

@@ -12,7 +12,7 @@ import (
 // Request says what to plan.
 type Request struct {
 	Destroy          bool
-	Targets, Replace []string
+	Targets, Replace []Address
 	// Brief leaves Changes out. Reading them starts every provider again, and decodes the whole state.
 	Brief bool
 }
@@ -33,8 +33,8 @@ type Plan struct {
 	path string
 	// Empty is set when applying it would do nothing.
 	Empty bool
-	// Actions are by address. Like Changes, they leave out data sources and what stays as it is.
-	Actions map[string]Action
+	// Actions, like Changes, leave out data sources and what stays as it is.
+	Actions map[Address]Action
 	// Changes have the imports too.
 	Changes  []*tfjson.ResourceChange
 	Warnings []Diagnostic
@@ -42,13 +42,13 @@ type Plan struct {
 
 // Plan makes and reads a plan. It takes the place of the one before.
 func (m *Module) Plan(ctx context.Context, request Request) (*Plan, error) {
-	plan := &Plan{path: filepath.Join(m.Work, "saved.tfplan"), Actions: map[string]Action{}}
+	plan := &Plan{path: filepath.Join(m.Work, "saved.tfplan"), Actions: map[Address]Action{}}
 	options := []tfexec.PlanOption{tfexec.Out(plan.path), tfexec.Destroy(request.Destroy)}
 	for _, address := range request.Targets {
-		options = append(options, tfexec.Target(address))
+		options = append(options, tfexec.Target(string(address)))
 	}
 	for _, address := range request.Replace {
-		options = append(options, tfexec.Replace(address))
+		options = append(options, tfexec.Replace(string(address)))
 	}
 	out := &stream{module: m, actions: plan.Actions}
 	err := m.private(func() error {

@@ -13,19 +13,28 @@ import (
 
 // State is what tofu has recorded. The zero value has nothing.
 type State struct {
-	Outputs   map[string]struct{ Value json.RawMessage }
-	Resources []struct {
-		Module, Mode, Type, Name string
-		Instances                []struct {
-			Key        json.RawMessage `json:"index_key"`
-			Attributes json.RawMessage
-		}
-	}
+	Outputs       map[string]struct{ Value json.RawMessage }
+	Resources     []Record
 	EncryptedData string `json:"encrypted_data"`
 
 	// Plain is the whole state, decrypted.
 	Plain []byte `json:"-"`
 }
+
+// Record is what a state has of one resource or data source.
+type Record struct {
+	Module, Mode, Type, Name string
+	Instances                []struct {
+		Key        json.RawMessage `json:"index_key"`
+		Attributes json.RawMessage
+	}
+}
+
+// Resource names it within its module.
+func (r Record) Resource() Resource { return resourceOf(r.Type, r.Name) }
+
+// IsManaged tells a resource from a data source.
+func (r Record) IsManaged() bool { return r.Mode == "managed" }
 
 // StateFile is the state's name in a module without a backend.
 const StateFile = "terraform.tfstate"
@@ -85,12 +94,12 @@ func ParseState(data []byte) (*State, error) {
 	return state, json.Unmarshal(data, state)
 }
 
-// Instances decodes the attributes of each instance of a resource, named as TYPE.NAME, by key.
+// Instances decodes the attributes of each instance of a resource of the root module, by key.
 // A resource without for_each has the key "".
-func Instances[T any](s *State, resource string) (map[string]T, error) {
+func Instances[T any](s *State, resource Resource) (map[string]T, error) {
 	found := map[string]T{}
 	for _, r := range s.Resources {
-		if r.Module != "" || r.Mode != "managed" || r.Type+"."+r.Name != resource {
+		if r.Module != "" || !r.IsManaged() || r.Resource() != resource {
 			continue
 		}
 		for _, instance := range r.Instances {

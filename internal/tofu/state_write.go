@@ -12,16 +12,16 @@ import (
 )
 
 // Import records something that exists as an instance of a resource.
-func (m *Module) Import(ctx context.Context, address, id string) error {
-	if err := m.private(func() error { return m.tf.Import(ctx, address, id) }); err != nil {
+func (m *Module) Import(ctx context.Context, address Address, id string) error {
+	if err := m.private(func() error { return m.tf.Import(ctx, string(address), id) }); err != nil {
 		return m.failure("import", err)
 	}
 	return nil
 }
 
 // Forget takes an instance out of the state, and leaves the thing itself alone.
-func (m *Module) Forget(ctx context.Context, address string) error {
-	if err := m.private(func() error { return m.tf.StateRm(ctx, address) }); err != nil {
+func (m *Module) Forget(ctx context.Context, address Address) error {
+	if err := m.private(func() error { return m.tf.StateRm(ctx, string(address)) }); err != nil {
 		return m.failure("state rm", err)
 	}
 	return nil
@@ -43,8 +43,8 @@ func (m *Module) Push(ctx context.Context, plain []byte) error {
 // Attributes are an instance's, as JSON has them.
 type Attributes = map[string]any
 
-// Edit changes the attributes of each instance of a resource, named as TYPE.NAME, in the state.
-func (m *Module) Edit(ctx context.Context, resource string, change func(key string, attributes Attributes)) error {
+// Edit changes the attributes of each instance of a resource in the state.
+func (m *Module) Edit(ctx context.Context, resource Resource, change func(key string, attributes Attributes)) error {
 	state, err := m.State(ctx)
 	if err != nil {
 		return err
@@ -57,7 +57,7 @@ func (m *Module) Edit(ctx context.Context, resource string, change func(key stri
 	before, _ := json.Marshal(whole) // it was JSON
 	resources, _ := whole["resources"].([]any)
 	for _, item := range resources {
-		if r, _ := item.(map[string]any); fmt.Sprint(r["type"], ".", r["name"]) == resource {
+		if r, _ := item.(map[string]any); fmt.Sprint(r["type"], ".", r["name"]) == string(resource) {
 			instances, _ := r["instances"].([]any)
 			for _, item := range instances {
 				instance, _ := item.(map[string]any)

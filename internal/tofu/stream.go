@@ -13,7 +13,7 @@ import (
 // Diagnostic is an error or a warning of tofu or a provider.
 type Diagnostic struct {
 	Severity, Summary, Detail string
-	Address                   string // of the resource, if it is about one
+	Address                   Address // of the resource, if it is about one
 }
 
 // Error is a plan or apply that failed with diagnostics.
@@ -25,16 +25,16 @@ type Error struct {
 func (e *Error) Error() string {
 	lines := []string{e.Command + " failed:"}
 	for _, d := range e.Errors {
-		lines = append(lines, strings.TrimSpace(d.Address+" "+d.Summary+"\n"+d.Detail))
+		lines = append(lines, strings.TrimSpace(string(d.Address)+" "+d.Summary+"\n"+d.Detail))
 	}
 	return strings.Join(lines, "\n")
 }
 
 // Event is a step of an apply.
 type Event struct {
-	Resource string // TYPE.NAME
+	Resource Resource
 	Key      string
-	Action   string // create, update, delete, replace or read
+	Action   Action
 	Phase    Phase
 }
 
@@ -54,7 +54,7 @@ type stream struct {
 	onEvent     func(Event)
 	pending     []byte
 	diagnostics []Diagnostic
-	actions     map[string]Action
+	actions     map[Address]Action
 }
 
 func (s *stream) Write(p []byte) (int, error) {
@@ -75,10 +75,10 @@ func (s *stream) read(line []byte) {
 		Diagnostic *Diagnostic
 		Change     struct {
 			Action   Action
-			Resource struct{ Addr string }
+			Resource struct{ Addr Address }
 		}
 		Hook struct {
-			Action   string
+			Action   Action
 			Resource struct {
 				Type string          `json:"resource_type"`
 				Name string          `json:"resource_name"`
@@ -97,7 +97,7 @@ func (s *stream) read(line []byte) {
 		s.actions[c.Resource.Addr] = c.Action
 	}
 	if phase, r := message.Type, message.Hook.Resource; s.onEvent != nil && (phase == Started || phase == Done || phase == Failed) {
-		event := Event{Resource: r.Type + "." + r.Name, Action: message.Hook.Action, Phase: phase}
+		event := Event{Resource: resourceOf(r.Type, r.Name), Action: message.Hook.Action, Phase: phase}
 		_ = json.Unmarshal(r.Key, &event.Key) // absent without for_each
 		s.onEvent(event)
 	}
