@@ -139,7 +139,7 @@ func (a *adopter) approve(ctx context.Context) error {
 	if err := a.ui.Confirm(ctx, "Adopt the cluster? That writes only the lock and the new state.", "yes"); err != nil {
 		return err
 	}
-	return a.keepFiles()
+	return a.keepFiles(ctx)
 }
 
 // record imports outside any plan, which would apply its changes too. The secrets go last: until

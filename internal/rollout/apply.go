@@ -42,8 +42,15 @@ func Apply(ctx context.Context, p *project.Project, files render.Files, opts Opt
 	if err := r.do(ctx, untilPlan...); err != nil {
 		return err
 	}
+	if err := r.refusal.orNil(); err != nil {
+		return err
+	}
+	if !r.hasWork() {
+		return r.do(ctx, (*run).keepFiles, (*run).waitForControlPlanes, (*run).waitUntilHealthy)
+	}
 	return r.do(ctx,
 		(*run).approve,
+		(*run).keepFiles,
 		(*run).secretsFirst,
 		(*run).roll,
 		(*run).applyRest,
@@ -52,4 +59,12 @@ func Apply(ctx context.Context, p *project.Project, files render.Files, opts Opt
 		(*run).waitUntilHealthy,
 		(*run).verify,
 	)
+}
+
+// approve asks once, for the whole plan.
+func (r *run) approve(ctx context.Context) error {
+	if err := r.ui.Confirm(ctx, "Apply this?", "yes"); err != nil {
+		return err
+	}
+	return r.recheckIDs(ctx)
 }

@@ -72,7 +72,7 @@ func openModule(dir string, binary tofu.Binary, backendConfig []string) (*tofu.M
 }
 
 // keepFiles makes the new module and lock the project's.
-func (r *run) keepFiles() error {
+func (r *run) keepFiles(context.Context) error {
 	r.undo = nil
 	return r.folder.Apply(r.lock)
 }

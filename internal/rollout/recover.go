@@ -112,8 +112,7 @@ func (r *run) approveRecovery(ctx context.Context, nodes []*node, made time.Time
 	if err := r.ui.Confirm(ctx, "Take Kubernetes back to "+made.Local().Format(time.DateTime)+"?", r.cluster.Name); err != nil {
 		return err
 	}
-	r.approved = true
-	return r.keepFiles()
+	return r.keepFiles(ctx)
 }
 
 func (r *run) awaitEmptyEtcd(ctx context.Context, nodes []*node) error {

@@ -5,9 +5,6 @@ import "context"
 // applyRest applies what no node's step has: all of a new cluster, and otherwise what the nodes
 // are done with, the outputs, and the user's own resources.
 func (r *run) applyRest(ctx context.Context) (err error) {
-	if !r.approved {
-		return nil
-	}
 	r.created = !r.exists()
 	switch {
 	case r.created && !r.importsVMs():

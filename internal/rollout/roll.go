@@ -11,7 +11,7 @@ import (
 
 // roll does the nodes' jobs in a running cluster: the control planes' singly, then the workers'.
 func (r *run) roll(ctx context.Context) error {
-	if !r.approved || !r.exists() {
+	if !r.exists() {
 		return nil
 	}
 	if err := r.do(ctx, (*run).prepare, (*run).importVMs, (*run).revive, (*run).deleteLeftovers); err != nil {

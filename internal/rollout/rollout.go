@@ -55,6 +55,17 @@ type run struct {
 	cluster *cluster.Cluster
 	files   render.Files
 
+	// How this command differs from apply. These are set before the first phase.
+
+	// needsValues is set when the module is planned, and so needs the values of its secrets.
+	needsValues bool
+	// itemises shows each attribute that changes, where a named setting would otherwise stand for all.
+	itemises bool
+	// hurried gives up soon on whatever does not answer.
+	hurried bool
+
+	// What open and readState find.
+
 	folder  *render.Folder
 	module  *tofu.Module
 	lock    []render.Edit // not made until the plan is approved
@@ -62,6 +73,8 @@ type run struct {
 	state   *tofu.State
 	records records
 	keys    keys
+
+	// What observe finds.
 
 	api    *proxmox.Client
 	guests map[int]proxmox.Guest
@@ -71,14 +84,11 @@ type run struct {
 	kubeErr error
 	// strangers are the Node objects of no node, and leftovers those of them that an interrupted run removed.
 	strangers, leftovers []string
-	// itemises shows each attribute that changes, where a named setting would otherwise stand for all.
-	itemises bool
-	// hurried gives up soon on whatever does not answer.
-	hurried bool
+
+	// What is to do.
 
 	imports []adoption
 	plan    *tofu.Plan
-	rest    *tofu.Plan                              // the one that followed the nodes' steps
 	changes map[tofu.Address]*tfjson.ResourceChange // those of the plan that are still to do
 	report  *change.Report
 	// deferred are the nodes with changes that --only leaves for later.
@@ -86,12 +96,15 @@ type run struct {
 	stale    []string // manifests whose objects differ
 	refusal  Refusal
 
-	// needsValues is set when the module is planned, and so needs the values of its secrets.
-	needsValues                             bool
-	approved, applied, created, snapshotted bool
+	// What has been done.
+
+	rest        *tofu.Plan // the plan that followed the nodes' steps
+	applied     bool       // tofu has begun to apply something
+	created     bool       // the cluster is this run's work
+	snapshotted bool       // there is a snapshot of etcd from before the steps
 }
 
-// A phase is one part of a command. Each has a file.
+// A phase is one part of a command.
 type phase func(*run, context.Context) error
 
 func newRun(p *project.Project, files render.Files, opts Options, ui UI) *run {

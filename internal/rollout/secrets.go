@@ -12,9 +12,6 @@ import (
 // Proxmox shows each only once, and the Talos provider cannot update a config that is unknown.
 // So does a renewed certificate, which every later step needs.
 func (r *run) secretsFirst(ctx context.Context) error {
-	if !r.approved {
-		return nil
-	}
 	var targets []tofu.Address
 	if r.planned(secretsResource.Address()) != nil {
 		targets = append(targets, secretsResource.Address())

@@ -95,7 +95,7 @@ func (r *run) findStale(ctx context.Context) {
 
 // syncManifests applies the manifests, server-side. It deletes nothing.
 func (r *run) syncManifests(ctx context.Context) (err error) {
-	if !r.approved || len(r.deferred) > 0 {
+	if len(r.deferred) > 0 {
 		return nil
 	}
 	var all []managed
