@@ -84,10 +84,10 @@ func (a *adopter) preview(ctx context.Context) error {
 	for _, want := range a.cluster.Nodes {
 		if f := a.found[want.Name]; f != nil {
 			a.records.vms[want.Name] = f.record()
-			a.imports = append(a.imports, adoption{vmResource.Instance(want.Name), fmt.Sprintf("%s/%d", f.guest.Host, f.guest.ID)})
+			a.imports = append(a.imports, guestAs(vmResource.Instance(want.Name), *f.guest))
 		}
 	}
-	a.imports = append(a.imports, adoption{bootstrapResource.Address(), "bootstrapped"})
+	a.imports = append(a.imports, pastBootstrap)
 	a.learnSchematics(ctx, a.schematics())
 	if err := a.survey(ctx); err != nil {
 		return err
@@ -148,7 +148,7 @@ func (a *adopter) record(ctx context.Context) error {
 	if err := a.importVMs(ctx); err != nil {
 		return err
 	}
-	if err := a.module.Import(ctx, bootstrapResource.Address(), a.imports[0].id); err != nil {
+	if err := a.module.Import(ctx, pastBootstrap.address, pastBootstrap.id); err != nil {
 		return err
 	}
 	// These two only remember what a rebuild alone can change, and the contract.

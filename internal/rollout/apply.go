@@ -8,7 +8,8 @@ import (
 	"github.com/talosgen/talosgen/internal/render"
 )
 
-// untilPlan changes nothing but the module's files, which are taken back.
+// untilPlan touches no VM or node. It writes the module's files, which are taken back, and mends a
+// state that a kill has left empty, or with the record of a VM that was since replaced.
 var untilPlan = []phase{
 	(*run).open,
 	(*run).readState,

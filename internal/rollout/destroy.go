@@ -64,20 +64,3 @@ func (r *run) destroy(ctx context.Context) (err error) {
 	r.ui.Show(fmt.Sprintf("%s is destroyed. Its last state is kept at %s.\n", r.cluster.Name, backup))
 	return nil
 }
-
-// takeBackStrays imports outside the plan, since a plan that destroys ignores import blocks.
-func (r *run) takeBackStrays(ctx context.Context) (err error) {
-	imported := false
-	for _, a := range r.imports {
-		if a.address != bootstrapResource.Address() {
-			if err := r.module.Import(ctx, a.address, a.id); err != nil {
-				return err
-			}
-			imported = true
-		}
-	}
-	if imported {
-		r.plan, err = r.module.Plan(ctx, tofu.Request{Destroy: true})
-	}
-	return err
-}

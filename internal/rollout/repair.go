@@ -2,18 +2,10 @@ package rollout
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/hashicorp/hcl/v2/hclwrite"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/talosgen/talosgen/internal/doctor"
-	"github.com/talosgen/talosgen/internal/render"
+	"github.com/talosgen/talosgen/internal/proxmox"
 	"github.com/talosgen/talosgen/internal/tofu"
 )
 
@@ -23,6 +15,16 @@ type adoption struct {
 	address tofu.Address
 	id      string
 }
+
+// guestAs has a VM or a template recorded at an address.
+func guestAs(address tofu.Address, g proxmox.Guest) adoption {
+	return adoption{address, fmt.Sprintf("%s/%d", g.Host, g.ID)}
+}
+
+// pastBootstrap has the bootstrap recorded as done.
+var pastBootstrap = adoption{bootstrapResource.Address(), "bootstrapped"}
+
+func (a adoption) isVM() bool { return a.address.Resource() == vmResource }
 
 // findUnrecorded lists the VMs to take back, and a bootstrap that has already happened: a second
 // one would be refused for ten minutes or, on a blank node, start a second etcd.
@@ -41,40 +43,15 @@ func (r *run) findUnrecorded(ctx context.Context) error {
 				return err
 			}
 		}
-		r.imports = append(r.imports, adoption{address, fmt.Sprintf("%s/%d", n.guest.Host, n.guest.ID)})
+		r.imports = append(r.imports, guestAs(address, *n.guest))
 	}
 	for _, t := range r.cluster.Templates {
 		if _, tracked := r.records.templates[t.Key]; !tracked && !r.recordsOtherTemplate(t) && doctor.OwnsTemplate(r.cluster, t, r.guests[t.VMID]) {
-			r.imports = append(r.imports, adoption{templateResource.Instance(t.Key), fmt.Sprintf("%s/%d", r.guests[t.VMID].Host, t.VMID)})
+			r.imports = append(r.imports, guestAs(templateResource.Instance(t.Key), r.guests[t.VMID]))
 		}
 	}
 	if !r.records.bootstrapped && r.exists() {
-		r.imports = append(r.imports, adoption{bootstrapResource.Address(), "bootstrapped"})
+		r.imports = append(r.imports, pastBootstrap)
 	}
 	return nil
-}
-
-// withImports has the module take back what is unrecorded while f plans, so that the state changes
-// only with the approved plan. The file is marked as generated: a render removes what a kill leaves.
-func (r *run) withImports(imports []adoption, f func() error) error {
-	if len(imports) == 0 {
-		return f()
-	}
-	const name = "repair.tf"
-	file := hclwrite.NewEmptyFile()
-	for _, a := range imports {
-		to, problems := hclsyntax.ParseTraversalAbs([]byte(a.address), name, hcl.InitialPos)
-		if problems.HasErrors() {
-			return problems
-		}
-		block := file.Body().AppendNewBlock("import", nil).Body()
-		block.SetAttributeTraversal("to", to)
-		block.SetAttributeValue("id", cty.StringVal(a.id))
-	}
-	path := filepath.Join(r.module.Dir, "talosgen-"+name)
-	if err := render.WritePrivate(path, render.Marked(filepath.Base(path), file.Bytes())); err != nil {
-		return err
-	}
-	err := f()
-	return errors.Join(err, os.Remove(path))
 }

@@ -2,18 +2,52 @@ package rollout
 
 import (
 	"context"
-	"fmt"
+	"errors"
+	"os"
+	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/talosgen/talosgen/internal/render"
 	"github.com/talosgen/talosgen/internal/tofu"
 )
 
-func isVM(a adoption) bool { return a.address.Resource() == vmResource }
+// What is unrecorded gets into the state in one of three ways. An import block is the first choice,
+// since the state then changes only with the approved plan: see withImports. It does not do for a VM,
+// whose record must be corrected before any update, nor in a plan that destroys, which ignores it.
+
+// withImports has the module take back what is unrecorded while f plans. The file is marked as
+// generated: a render removes what a kill leaves.
+func (r *run) withImports(imports []adoption, f func() error) error {
+	if len(imports) == 0 {
+		return f()
+	}
+	const name = "repair.tf"
+	file := hclwrite.NewEmptyFile()
+	for _, a := range imports {
+		to, problems := hclsyntax.ParseTraversalAbs([]byte(a.address), name, hcl.InitialPos)
+		if problems.HasErrors() {
+			return problems
+		}
+		block := file.Body().AppendNewBlock("import", nil).Body()
+		block.SetAttributeTraversal("to", to)
+		block.SetAttributeValue("id", cty.StringVal(a.id))
+	}
+	path := filepath.Join(r.module.Dir, "talosgen-"+name)
+	if err := render.WritePrivate(path, render.Marked(filepath.Base(path), file.Bytes())); err != nil {
+		return err
+	}
+	err := f()
+	return errors.Join(err, os.Remove(path))
+}
 
 // importsVMs also holds after a run that was killed between an import and its completion.
 func (r *run) importsVMs() bool {
-	return slices.ContainsFunc(r.imports, isVM) || slices.ContainsFunc(r.nodes, func(n *node) bool {
+	return slices.ContainsFunc(r.imports, adoption.isVM) || slices.ContainsFunc(r.nodes, func(n *node) bool {
 		return r.records.vms[n.name].Reboots && r.planned(vmResource.Instance(n.name)) != nil
 	})
 }
@@ -33,43 +67,23 @@ func (r *run) importVMs(ctx context.Context) error {
 		}
 	}
 	err := r.module.Edit(ctx, vmResource, r.completeImport)
-	r.imports = slices.DeleteFunc(r.imports, isVM)
+	r.imports = slices.DeleteFunc(r.imports, adoption.isVM)
 	return err
 }
 
-// isFreshImport knows an imported VM by a default that the module never leaves.
-func isFreshImport(vm tofu.Attributes) bool {
-	return vm["reboot_after_update"] == true && vm["stop_on_destroy"] == false
-}
-
-// completeImport makes an imported VM's record what it would be had the module made it.
-func (r *run) completeImport(name string, vm tofu.Attributes) {
-	n := r.node(name)
-	if n == nil || n.want == nil || n.guest == nil || !isFreshImport(vm) {
-		return
-	}
-	// An import reads every disk, and the next apply would detach those of the CSI driver.
-	if disks, ok := vm["disk"].([]any); ok {
-		vm["disk"] = slices.DeleteFunc(disks, func(disk any) bool {
-			path := as[diskRecord](disk).Path
-			return strings.Contains(path, "vm-") && !isOwnVolume(path, int(n.guest.ID))
-		})
-	}
-	// It misses a TPM on the default datastore, and the next apply would put a blank one in its place.
-	if datastore, _, has := strings.Cut(n.config.Values["tpmstate0"], ":"); has && flatten(vm)["tpm_state.0.version"] == "" {
-		vm["tpm_state"] = []any{tofu.Attributes{"datastore_id": strings.TrimPrefix(datastore, "file="), "version": "v2.0"}}
-	}
-	// These never reach Proxmox, yet the provider would take the last for new hardware.
-	vm["migrate"], vm["reboot_after_update"], vm["stop_on_destroy"] = true, false, true
-	if agents, _ := vm["agent"].([]any); len(agents) > 0 {
-		if agent, ok := agents[0].(tofu.Attributes); ok {
-			known := n.want.Address().IsValid()
-			agent["wait_for_ip"] = []any{tofu.Attributes{"disabled": known, "ipv4": !known, "ipv6": false}}
+// takeBackStrays records the VMs and templates that destroy would miss, and plans it again.
+func (r *run) takeBackStrays(ctx context.Context) (err error) {
+	imported := false
+	for _, a := range r.imports {
+		if a != pastBootstrap {
+			if err := r.module.Import(ctx, a.address, a.id); err != nil {
+				return err
+			}
+			imported = true
 		}
 	}
-}
-
-// isOwnVolume tells a VM's disk from one that the CSI driver has attached, which has another owner.
-func isOwnVolume(volume string, id int) bool {
-	return strings.Contains(volume, fmt.Sprintf("vm-%d-", id))
+	if imported {
+		r.plan, err = r.module.Plan(ctx, tofu.Request{Destroy: true})
+	}
+	return err
 }
