@@ -99,10 +99,6 @@ func attributeOf(c change.Cause) string {
 
 var hclText = strings.NewReplacer("${", "$${", "%{", "%%{")
 
-// namedFields are the parts of a config that a setting of its own decides.
-var namedFields = slices.Concat(kubernetesFields, strings.Fields(`machine.install.image machine.nodeLabels machine.kubelet.extraConfig.registerWithTaints
-	cluster.controlPlane.endpoint cluster.network.podSubnets cluster.network.serviceSubnets cluster.network.dnsDomain`))
-
 // keeping spells a cause's old value as a setting. It gives "" for what no setting is behind.
 func (a *adopter) keeping(c change.Cause) string {
 	list := func(text string, without ...string) string {

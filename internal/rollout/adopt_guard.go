@@ -14,10 +14,6 @@ import (
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
-// secretFields are those of a machine config that make it one cluster's.
-var secretFields = strings.Fields(`machine.token machine.ca cluster.id cluster.secret cluster.token cluster.ca cluster.aggregatorCA
-	cluster.serviceAccount cluster.etcd.ca cluster.secretboxEncryptionSecret cluster.aescbcEncryptionSecret`)
-
 // guardAdoption refuses whatever the next apply could not do without loss. The guard lets a user
 // allow some of that; adopt does not.
 func (a *adopter) guardAdoption() error {

@@ -82,7 +82,7 @@ func (r *run) describeTalos(ctx context.Context, n *node, changed *change.Node) 
 		}
 	}
 	r.describeImage(n, before, after, func(setting, was, is string, effect spec.Effect) {
-		name(setting, was, is, effect, "machine.install.image")
+		name(setting, was, is, effect, installerField)
 	})
 	if len(n.fields) == 0 {
 		return nil
@@ -97,14 +97,14 @@ func (r *run) describeTalos(ctx context.Context, n *node, changed *change.Node) 
 	name("kubernetes_version", kubernetesOf(before), kubernetesOf(after), spec.Upgrade, kubernetesFields...)
 	name("vip", vipOf(before), vipOf(after), spec.Live)
 	was, is := before.Cluster().Network(), after.Cluster().Network()
-	name("pod_cidrs", strings.Join(was.PodCIDRs(), ", "), strings.Join(is.PodCIDRs(), ", "), spec.Live, "cluster.network.podSubnets")
-	name("service_cidrs", strings.Join(was.ServiceCIDRs(), ", "), strings.Join(is.ServiceCIDRs(), ", "), spec.Live, "cluster.network.serviceSubnets")
-	name("dns_domain", was.DNSDomain(), is.DNSDomain(), spec.Live, "cluster.network.dnsDomain")
+	name("pod_cidrs", strings.Join(was.PodCIDRs(), ", "), strings.Join(is.PodCIDRs(), ", "), spec.Live, podRangeField)
+	name("service_cidrs", strings.Join(was.ServiceCIDRs(), ", "), strings.Join(is.ServiceCIDRs(), ", "), spec.Live, serviceRangeField)
+	name("dns_domain", was.DNSDomain(), is.DNSDomain(), spec.Live, dnsDomainField)
 	name("endpoint", before.Cluster().Endpoint().String(), after.Cluster().Endpoint().String(), spec.Live, endpointField)
-	name("taints", taintWords(n.taints[0]), taintWords(n.taints[1]), spec.Live, "machine.kubelet.extraConfig.registerWithTaints")
+	name("taints", taintWords(n.taints[0]), taintWords(n.taints[1]), spec.Live, taintsField)
 	oldLabels, newLabels := before.Machine().NodeLabels(), after.Machine().NodeLabels()
 	for _, key := range slices.Sorted(maps.Keys(merged(oldLabels, newLabels))) {
-		name("labels."+key, label(oldLabels, key), label(newLabels, key), spec.Live, "machine.nodeLabels."+key)
+		name("labels."+key, label(oldLabels, key), label(newLabels, key), spec.Live, labelsField+"."+key)
 	}
 	effect := spec.Live
 	if r.needsReboot(ctx, n) {
@@ -124,21 +124,6 @@ func plannedConfig(c *tfjson.ResourceChange) string {
 	}
 	return as[configRecord](c.Change.After).Config
 }
-
-// quietFields cannot break a running node. Any other can, be it ever so live: think of its network.
-var quietFields = []string{"machine.nodeLabels", "machine.nodeAnnotations", "machine.certSANs", "machine.install", "cluster.inlineManifests", "cluster.extraManifests"}
-
-// isUnder reports whether a config field is one of some sections, or in one.
-func isUnder(path string, sections []string) bool {
-	return slices.ContainsFunc(sections, func(section string) bool { return strings.HasPrefix(path+".", section+".") })
-}
-
-const (
-	endpointField = "cluster.controlPlane.endpoint"
-	kubeletField  = "machine.kubelet.image"
-)
-
-var kubernetesFields = []string{kubeletField, "cluster.apiServer.image", "cluster.controllerManager.image", "cluster.scheduler.image", "cluster.proxy.image"}
 
 // needsReboot asks the node, which knows best. From 1.14 it no longer tells.
 func (r *run) needsReboot(ctx context.Context, n *node) (reboots bool) {

@@ -133,10 +133,10 @@ func (r *run) guardNetworks() {
 	if changes(endpointField) {
 		r.ui.Warnf("The cluster's endpoint changes. %s", change.NewEndpoint)
 	}
-	if changes("cluster.network.podSubnets") && !r.AllowDowntime {
+	if changes(podRangeField) && !r.AllowDowntime {
 		r.refusal.withhold("The pod range changes. %s If you mean it, add: --allow-downtime", change.NewPodRange)
 	}
-	if changes("cluster.network.serviceSubnets") && !r.AllowDowntime {
+	if changes(serviceRangeField) && !r.AllowDowntime {
 		r.refusal.withhold("The service range changes. %s If you mean it, add: --allow-downtime", change.NewServiceRange)
 	}
 }
