@@ -92,7 +92,7 @@ func Unpack(data []byte) (*Archive, error) {
 	}
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("it is damaged or cut short (%w): take another copy", err)
+		return nil, damaged(err)
 	case json.Unmarshal(header, &a.Header) != nil:
 		return nil, ErrNotArchive
 	case a.Format > Format:
@@ -132,7 +132,11 @@ func Decrypt(data []byte, identities ...age.Identity) ([]byte, error) {
 		data, err = io.ReadAll(r)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("it is damaged or cut short (%w): take another copy", err)
+		return nil, damaged(err)
 	}
 	return data, nil
+}
+
+func damaged(cause error) error {
+	return fmt.Errorf("it is damaged or cut short (%w): take another copy", cause)
 }

@@ -75,7 +75,7 @@ func All(ctx context.Context, c *cluster.Cluster, addons *addon.Set, binary stri
 			e.add(OK, "state", "there is a passphrase to encrypt it with")
 		}
 	}
-	e.resolves("Kubernetes endpoint", string(c.Endpoint.Val.Host), "Nodes and kubectl need it: add a DNS record for the VIP or the load balancer.")
+	e.endpoint()
 	if !e.connect() {
 		return e.found
 	}
@@ -122,8 +122,12 @@ func Before(ctx context.Context, c *cluster.Cluster, addons *addon.Set, api *pro
 	if e.version() {
 		e.nodes(nodes, created)
 	}
-	e.resolves("Kubernetes endpoint", string(c.Endpoint.Val.Host), "Nodes and kubectl need it: add a DNS record for the VIP or the load balancer.")
+	e.endpoint()
 	return slices.DeleteFunc(e.found, func(f Finding) bool { return f.Verdict == OK })
+}
+
+func (e *exam) endpoint() {
+	e.resolves("Kubernetes endpoint", string(e.cluster.Endpoint.Val.Host), "Nodes and kubectl need it: add a DNS record for the VIP or the load balancer.")
 }
 
 // resolves only warns, since this machine may not use the nodes' DNS.

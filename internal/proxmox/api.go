@@ -144,7 +144,7 @@ func (c *Client) Config(ctx context.Context, g Guest) (Config, error) {
 }
 
 // Addresses asks a VM's guest agent for the IPv4 addresses of the NIC with a MAC.
-func (c *Client) Addresses(ctx context.Context, g Guest, mac string) ([]netip.Addr, error) {
+func (c *Client) Addresses(ctx context.Context, g Guest, mac spec.MAC) ([]netip.Addr, error) {
 	answer, err := get[struct {
 		Result []struct {
 			MAC       string `json:"hardware-address"`
@@ -156,7 +156,7 @@ func (c *Client) Addresses(ctx context.Context, g Guest, mac string) ([]netip.Ad
 	var found []netip.Addr
 	for _, link := range answer.Result {
 		for _, a := range link.Addresses {
-			if addr, _ := netip.ParseAddr(a.IP); strings.EqualFold(link.MAC, mac) && addr.Is4() && !addr.IsLinkLocalUnicast() {
+			if addr, _ := netip.ParseAddr(a.IP); strings.EqualFold(link.MAC, string(mac)) && addr.Is4() && !addr.IsLinkLocalUnicast() {
 				found = append(found, addr)
 			}
 		}

@@ -43,15 +43,12 @@ var (
 
 // candidates are the old state's VMs or, where that names none, all.
 func (a *adopter) candidates(ctx context.Context) (all []*foundNode) {
-	var nodes []*node
-	of := map[*node]*foundNode{}
 	for _, id := range slices.Sorted(maps.Keys(a.guests)) {
 		if g := a.guests[id]; g.IsVM() && g.Template == 0 && (len(a.origin.VMs) == 0 || slices.Contains(a.origin.VMs, id)) {
-			f := &foundNode{node: node{guest: &g}}
-			all, nodes, of[&f.node] = append(all, f), append(nodes, &f.node), f
+			all = append(all, &foundNode{node: node{guest: &g}})
 		}
 	}
-	each(nodes, func(n *node) { of[n].read(ctx, a.api) })
+	each(all, func(f *foundNode) { f.read(ctx, a.api) })
 	return all
 }
 
@@ -105,16 +102,20 @@ func (a *adopter) findNodes(ctx context.Context) error {
 	}
 	slices.SortStableFunc(pairs, func(x, y pair) int { return y.vm.likeness(y.want) - x.vm.likeness(x.want) })
 	a.found = map[string]*foundNode{}
-	var nodes []*node
 	for _, p := range pairs {
 		if a.found[p.want.Name] == nil && p.vm.want == nil {
-			p.vm.name, p.vm.want, a.found[p.want.Name], nodes = p.want.Name, p.want, p.vm, append(nodes, &p.vm.node)
+			p.vm.name, p.vm.want = p.want.Name, p.want
+			a.found[p.want.Name] = p.vm
 		}
 	}
-	if len(nodes) == 0 {
-		return fmt.Errorf("no VM has the name, ID, address or MAC of a node of the spec%s. Compare \"talosgen nodes\" with Proxmox, and check that these credentials have VM.Audit", map[bool]string{true: " and is in the old state"}[len(a.origin.VMs) > 0])
+	if len(a.found) == 0 {
+		var among string
+		if len(a.origin.VMs) > 0 {
+			among = " and is in the old state"
+		}
+		return fmt.Errorf("no VM has the name, ID, address or MAC of a node of the spec%s. Compare \"talosgen nodes\" with Proxmox, and check that these credentials have VM.Audit", among)
 	}
-	each(nodes, func(n *node) { a.found[n.name].greet(ctx, a.run) })
+	each(slices.Collect(maps.Values(a.found)), func(f *foundNode) { f.greet(ctx, a.run) })
 	for _, want := range a.cluster.Nodes {
 		if f := a.found[want.Name]; f != nil {
 			a.checkFound(f)
@@ -138,9 +139,8 @@ func (f *foundNode) greet(ctx context.Context, r *run) {
 		return
 	}
 	if nic := slices.IndexFunc(f.want.NICs, func(nic cluster.NIC) bool { return nic.Primary }); nic < len(f.macs) {
-		leases, _ := r.api.Addresses(ctx, *f.guest, string(f.macs[nic])) // there may be no agent
-		if leases = slices.DeleteFunc(leases, func(a netip.Addr) bool { return a == r.cluster.VIP.Val.Addr }); len(leases) > 0 && !slices.Contains(f.addresses, f.want.Address()) {
-			f.addresses = append(leases[:1], f.addresses...)
+		if lease, ok := r.lease(ctx, *f.guest, f.macs[nic]); ok && !slices.Contains(f.addresses, f.want.Address()) {
+			f.addresses = slices.Insert(f.addresses, 0, lease)
 		}
 	}
 	// Where Proxmox knows of none, the address is in the machine config alone, and the hostname must tell.
@@ -164,7 +164,6 @@ func (a *adopter) checkFound(f *foundNode) {
 	hazard := func(format string, args ...any) {
 		a.refusal.hazard("%s is taken to be the VM %d, %q. %s", f.name, f.guest.ID, f.guest.Name, fmt.Sprintf(format, args...))
 	}
-	short, _, _ := strings.Cut(f.name, ".")
 	switch {
 	case f.hostErr != nil:
 		hazard("%s", diag.Sentence(f.hostErr))
@@ -176,7 +175,7 @@ func (a *adopter) checkFound(f *foundNode) {
 		hazard("At %s Talos answers with another certificate authority. Check that the state or the secrets are this cluster's.", f.address)
 	case !f.isOurs() || f.status.Err != nil:
 		hazard("At %s no Talos answers to the cluster's keys. Mend the node; or if that VM is another's, give the node its own vm_id and vm_name.", f.address)
-	case f.hostname != f.name && f.hostname != short:
+	case !f.isCalled(f.hostname):
 		hazard("Kubernetes and etcd know it as %q, and a node cannot be renamed. Call it that, with name_format or a node block; vm_name keeps the VM's name.", f.hostname)
 	case f.status.Config.Machine().Type().IsControlPlane() != (f.want.Role == talos.ControlPlane):
 		hazard("It is no %s. Move it to a pool of the other kind.", f.want.Role.Noun())

@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	notReady = "is not Ready"
-	noAPI    = "cannot be seen, since the Kubernetes API does not answer"
-	lookAtIt = `Look at the VM's console, or at "talosctl dmesg" with the output of "talosgen talosconfig".`
+	notReady  = "is not Ready"
+	goingDown = "is going down"
+	noAPI     = "cannot be seen, since the Kubernetes API does not answer"
+	lookAtIt  = `Look at the VM's console, or at "talosctl dmesg" with the output of "talosgen talosconfig".`
 )
 
 // problem says what is wrong with a node, or "" when it is healthy.
@@ -27,7 +28,7 @@ func (r *run) problem(n *node) string {
 	case status.Mode != talosapi.Ours:
 		return "does not answer at " + n.address.String()
 	case status.Leaving:
-		return "is going down"
+		return goingDown
 	case status.Err != nil:
 		return "fails at " + status.Err.Error()
 	case n.isControlPlane() && status.Etcd().State == talosapi.Running && !status.Etcd().Healthy:

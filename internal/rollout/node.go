@@ -95,10 +95,13 @@ func (n *node) isBlank() bool {
 	return !n.configured && n.object == nil && (!n.running || n.status.Mode == talosapi.Maintenance)
 }
 
-// is reports whether a member of etcd is this node. etcd knows a dotted name by its first part.
-func (n *node) is(m talosapi.Member) bool {
+// is reports whether a member of etcd is this node.
+func (n *node) is(m talosapi.Member) bool { return n.isCalled(m.Hostname) }
+
+// isCalled reports whether a hostname is this node's. Talos knows a dotted name by its first part.
+func (n *node) isCalled(hostname string) bool {
 	short, _, _ := strings.Cut(n.name, ".")
-	return m.Hostname == n.name || m.Hostname == short
+	return hostname == n.name || hostname == short
 }
 
 // activeConfig is the text of the config that the node runs, or "" when it does not tell.

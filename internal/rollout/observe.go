@@ -14,6 +14,7 @@ import (
 	"github.com/talosgen/talosgen/internal/cluster"
 	"github.com/talosgen/talosgen/internal/doctor"
 	"github.com/talosgen/talosgen/internal/proxmox"
+	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/talos"
 	"github.com/talosgen/talosgen/internal/talosapi"
 )
@@ -187,9 +188,8 @@ func (r *run) ask(ctx context.Context, n *node) {
 	ctx, cancel := r.brief(ctx)
 	defer cancel()
 	if n.want != nil && n.want.Primary().DHCP.Val && n.guest != nil && n.hostErr == nil {
-		leases, _ := r.api.Addresses(ctx, *n.guest, string(n.want.Primary().MAC)) // the agent may not be up yet
-		if leases = slices.DeleteFunc(leases, func(a netip.Addr) bool { return a == r.cluster.VIP.Val.Addr }); len(leases) > 0 {
-			n.address = leases[0]
+		if lease, ok := r.lease(ctx, *n.guest, n.want.Primary().MAC); ok {
+			n.address = lease
 		}
 	}
 	var status talosapi.Status
@@ -200,4 +200,15 @@ func (r *run) ask(ctx context.Context, n *node) {
 		}
 	}
 	n.status, n.configured = status, n.configured || status.Mode == talosapi.Ours
+}
+
+// lease asks a VM's guest agent for a NIC's address. The VIP, which it may have too, is not that.
+func (r *run) lease(ctx context.Context, g proxmox.Guest, mac spec.MAC) (_ netip.Addr, ok bool) {
+	addresses, _ := r.api.Addresses(ctx, g, mac) // there may be no agent, or none yet
+	for _, address := range addresses {
+		if address != r.cluster.VIP.Val.Addr {
+			return address, true
+		}
+	}
+	return netip.Addr{}, false
 }

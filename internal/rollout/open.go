@@ -35,8 +35,8 @@ func (r *run) open(ctx context.Context) (err error) {
 		}
 	}
 	dir := r.project.Module
-	if r.folder, err = render.Open(dir); err != nil {
-		return fmt.Errorf("cannot use %s: %w", dir, err)
+	if r.folder, err = holdFolder(dir); err != nil {
+		return err
 	}
 	edits, err := r.project.Edits(r.files)
 	if err != nil {
@@ -64,6 +64,15 @@ func (r *run) open(ctx context.Context) (err error) {
 	}
 	r.ui.Notef("Initialising %s with %s.", dir, binary)
 	return r.module.Init(ctx)
+}
+
+// holdFolder keeps other runs away from a module.
+func holdFolder(dir string) (*render.Folder, error) {
+	folder, err := render.Open(dir)
+	if err != nil {
+		return nil, fmt.Errorf("cannot use %s: %w", dir, err)
+	}
+	return folder, nil
 }
 
 func openModule(dir string, binary tofu.Binary, backendConfig []string) (*tofu.Module, error) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/talosgen/talosgen/internal/render"
 	"github.com/talosgen/talosgen/internal/tofu"
 )
 
@@ -23,10 +22,8 @@ func (r *run) openToRead(ctx context.Context) (err error) {
 
 // hold keeps other runs away from a module that was opened to read.
 func (r *run) hold(context.Context) (err error) {
-	if r.folder, err = render.Open(r.project.Module); err != nil {
-		return fmt.Errorf("cannot use %s: %w", r.project.Module, err)
-	}
-	return nil
+	r.folder, err = holdFolder(r.project.Module)
+	return err
 }
 
 // openAsItIs readies tofu to read the state of a module, which it neither writes nor holds.
@@ -42,9 +39,9 @@ func openAsItIs(ctx context.Context, dir string, opts Options) (*tofu.Module, er
 	if err != nil || !module.NeedsInit() {
 		return module, err
 	}
-	folder, err := render.Open(dir)
+	folder, err := holdFolder(dir)
 	if err != nil {
-		return nil, fmt.Errorf("cannot use %s: %w", dir, err)
+		return nil, err
 	}
 	return module, errors.Join(module.Init(ctx), folder.Close())
 }

@@ -62,7 +62,7 @@ func (r *run) restart(ctx context.Context, nodes []*node, order func(*node) erro
 	}
 	return r.comeBack(ctx, nodes, func(n *node) string {
 		if n.status.BootID == boots[n] && n.isOurs() {
-			return "is going down"
+			return goingDown
 		}
 		return r.problem(n)
 	})

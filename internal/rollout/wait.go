@@ -44,12 +44,13 @@ func (r *run) allow(ctx context.Context, what string, done func() bool) {
 
 func (r *run) nodeTimeout() time.Duration { return r.cluster.Rollout.NodeTimeout.Val.Duration }
 
-func each(nodes []*node, f func(*node)) {
-	_ = together(nodes, func(n *node) error { f(n); return nil })
+// each is together for what cannot fail.
+func each[N any](nodes []N, f func(N)) {
+	_ = together(nodes, func(n N) error { f(n); return nil })
 }
 
 // together lets every node finish, and gives all their errors.
-func together(nodes []*node, f func(*node) error) error {
+func together[N any](nodes []N, f func(N) error) error {
 	var group errgroup.Group
 	group.SetLimit(atOnce)
 	errs := make([]error, len(nodes))

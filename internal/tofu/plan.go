@@ -42,7 +42,7 @@ type Plan struct {
 
 // Plan makes and reads a plan. It takes the place of the one before.
 func (m *Module) Plan(ctx context.Context, request Request) (*Plan, error) {
-	plan := &Plan{path: filepath.Join(m.Work, "saved.tfplan"), Actions: map[Address]Action{}}
+	plan := &Plan{path: m.planPath(), Actions: map[Address]Action{}}
 	options := []tfexec.PlanOption{tfexec.Out(plan.path), tfexec.Destroy(request.Destroy)}
 	for _, address := range request.Targets {
 		options = append(options, tfexec.Target(string(address)))
@@ -90,4 +90,6 @@ func (m *Module) Apply(ctx context.Context, plan *Plan, parallelism int, onEvent
 }
 
 // Close removes the saved plan, which holds the cluster's keys.
-func (m *Module) Close() { _ = os.Remove(filepath.Join(m.Work, "saved.tfplan")) }
+func (m *Module) Close() { _ = os.Remove(m.planPath()) }
+
+func (m *Module) planPath() string { return filepath.Join(m.Work, "saved.tfplan") }
