@@ -73,11 +73,10 @@ func (c *Client) Bridges(ctx context.Context, host spec.HostName) ([]Bridge, err
 
 // Guest is a VM or a container.
 type Guest struct {
-	ID                       Number        `json:"vmid"`
-	Host                     spec.HostName `json:"node"`
-	Type, Name, Status, Tags string
-	Lock                     string
-	Template                 Number
+	ID                     Number        `json:"vmid"`
+	Host                   spec.HostName `json:"node"`
+	Type, Name, Tags, Lock string
+	Template               Number
 }
 
 // IsVM tells a VM from a container.

@@ -45,7 +45,6 @@ func Adopt(ctx context.Context, p *project.Project, files render.Files, opts Opt
 
 // checkEmpty lets only the first part of an interrupted adoption stand.
 func (a *adopter) checkEmpty(ctx context.Context) error {
-	keys := a.keys
 	if err := a.readState(ctx); err != nil {
 		return err
 	}
@@ -57,7 +56,6 @@ func (a *adopter) checkEmpty(ctx context.Context) error {
 			return fmt.Errorf("the state of %s has %s, which is another module's and would be destroyed. Give talosgen a folder of its own with -o, or another backend", a.project.Module, name)
 		}
 	}
-	a.keys = keys
 	return nil
 }
 

@@ -18,12 +18,8 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 )
 
-// Credentials are an administrator's, in base64 as the provider keeps them.
-type Credentials struct {
-	CA   string `json:"ca_certificate"`
-	Cert string `json:"client_certificate"`
-	Key  string `json:"client_key"`
-}
+// Credentials are an administrator's, in base64 as a talosconfig has them.
+type Credentials struct{ CA, Cert, Key string }
 
 // Node is the API of one node. Each call has a connection of its own, since nodes restart.
 type Node struct {
