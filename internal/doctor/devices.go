@@ -16,19 +16,20 @@ func (e *exam) mappings(nodes []*cluster.Node) {
 	if e.failed("PCI mappings", err) {
 		return
 	}
-	free := map[[2]string]int{} // by mapping and host
+	type place struct{ mapping, host string }
+	free := map[place]int{}
 	for _, m := range all {
 		for _, device := range m.Map {
 			for field := range strings.SplitSeq(device, ",") {
 				if host, ok := strings.CutPrefix(field, "node="); ok {
-					free[[2]string{m.ID, host}]++
+					free[place{m.ID, host}]++
 				}
 			}
 		}
 	}
 	for _, n := range e.cluster.Nodes {
 		for _, device := range n.PCI {
-			key := [2]string{device.Name, string(n.Host)}
+			key := place{device.Name, string(n.Host)}
 			if free[key]--; free[key] < 0 {
 				e.add(Fail, "pci "+device.Name, "%s has no such device left for %s, or these credentials may not see it. Add it under Datacenter, Resource Mappings, or place the node elsewhere.", n.Host, n.Name)
 			} else {

@@ -29,8 +29,12 @@ type StaticPod struct {
 	Ready      bool
 }
 
-// heldAnnotation says of a node whether it was "schedulable" or "cordoned" when talosgen took it.
-const heldAnnotation = "talosgen/held"
+// heldAnnotation says how a node was when talosgen took it.
+const (
+	heldAnnotation = "talosgen/held"
+	wasSchedulable = "schedulable"
+	wasCordoned    = "cordoned"
+)
 
 // Nodes gives the registered nodes by name: all, or only the one named.
 func (c *Client) Nodes(ctx context.Context, only string) (map[string]*Node, error) {
@@ -100,7 +104,11 @@ func unlessGone(err error) error {
 func (c *Client) Cordon(ctx context.Context, name string) error {
 	return c.edit(ctx, name, func(node *corev1.Node) {
 		if node.Annotations[heldAnnotation] == "" {
-			metav1.SetMetaDataAnnotation(&node.ObjectMeta, heldAnnotation, map[bool]string{false: "schedulable", true: "cordoned"}[node.Spec.Unschedulable])
+			was := wasSchedulable
+			if node.Spec.Unschedulable {
+				was = wasCordoned
+			}
+			metav1.SetMetaDataAnnotation(&node.ObjectMeta, heldAnnotation, was)
 		}
 		node.Spec.Unschedulable = true
 	})
@@ -109,7 +117,7 @@ func (c *Client) Cordon(ctx context.Context, name string) error {
 // Release undoes Cordon.
 func (c *Client) Release(ctx context.Context, name string) error {
 	return c.edit(ctx, name, func(node *corev1.Node) {
-		if node.Annotations[heldAnnotation] == "schedulable" {
+		if node.Annotations[heldAnnotation] == wasSchedulable {
 			node.Spec.Unschedulable = false
 		}
 		delete(node.Annotations, heldAnnotation)

@@ -28,7 +28,7 @@ func (r *run) change(ctx context.Context, nodes []*node) error {
 	// The upgrade's reboot can bring a config into force, if the old Talos takes it. Otherwise Talos
 	// goes first, since it refuses a Kubernetes that is too new for it.
 	if err := r.upgrade(ctx, filter(nodes, func(n *node) bool {
-		return n.upgrade && (!n.reboot || n.powerCycle || n.refusal != nil || r.getsFirstConfig(n))
+		return n.upgrade && (!n.reboot || n.powerCycle || n.objection != nil || r.getsFirstConfig(n))
 	})); err != nil {
 		return err
 	}
@@ -87,8 +87,8 @@ func (r *run) configure(ctx context.Context, nodes []*node) error {
 			s.replace = append(s.replace, currentResource.Instance(n.name))
 		}
 		// Before the config, which is all that remembers the old taints.
-		if !slices.Equal(n.taints[0], n.taints[1]) {
-			if err := r.kube().SwapTaints(ctx, n.name, n.taints[0], n.taints[1]); err != nil {
+		if !slices.Equal(n.oldTaints, n.newTaints) {
+			if err := r.kube().SwapTaints(ctx, n.name, n.oldTaints, n.newTaints); err != nil {
 				return fmt.Errorf("cannot change the taints of %s: %w", n.name, err)
 			}
 		}

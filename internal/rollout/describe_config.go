@@ -92,7 +92,7 @@ func (r *run) describeTalos(ctx context.Context, n *node, changed *change.Node) 
 	}
 	n.configure, n.resend = true, n.wanted == r.records.current[n.name].Config
 	n.disturbs = n.disturbs || slices.ContainsFunc(n.fields, func(path string) bool { return !isUnder(path, quietFields) })
-	n.taints = [2][]kube.Taint{taintsOf(before), taintsOf(after)}
+	n.oldTaints, n.newTaints = taintsOf(before), taintsOf(after)
 	add(change.Formats(n.want, before, after, func(slot int) bool { return n.config.Values[fmt.Sprint(n.want.DiskBus.Val, slot)] != "" })...)
 	name("kubernetes_version", kubernetesOf(before), kubernetesOf(after), spec.Upgrade, kubernetesFields...)
 	name("vip", vipOf(before), vipOf(after), spec.Live)
@@ -101,7 +101,7 @@ func (r *run) describeTalos(ctx context.Context, n *node, changed *change.Node) 
 	name("service_cidrs", strings.Join(was.ServiceCIDRs(), ", "), strings.Join(is.ServiceCIDRs(), ", "), spec.Live, serviceRangeField)
 	name("dns_domain", was.DNSDomain(), is.DNSDomain(), spec.Live, dnsDomainField)
 	name("endpoint", before.Cluster().Endpoint().String(), after.Cluster().Endpoint().String(), spec.Live, endpointField)
-	name("taints", taintWords(n.taints[0]), taintWords(n.taints[1]), spec.Live, taintsField)
+	name("taints", taintWords(n.oldTaints), taintWords(n.newTaints), spec.Live, taintsField)
 	oldLabels, newLabels := before.Machine().NodeLabels(), after.Machine().NodeLabels()
 	for _, key := range slices.Sorted(maps.Keys(merged(oldLabels, newLabels))) {
 		name("labels."+key, label(oldLabels, key), label(newLabels, key), spec.Live, labelsField+"."+key)
@@ -128,7 +128,7 @@ func plannedConfig(c *tfjson.ResourceChange) string {
 // needsReboot asks the node, which knows best. From 1.14 it no longer tells.
 func (r *run) needsReboot(ctx context.Context, n *node) (reboots bool) {
 	if n.isOurs() {
-		if reboots, n.refusal = r.talos(n).DryRun(ctx, n.wanted); n.refusal == nil && (reboots || n.status.Version.Line().Before(talos.NeverReboots)) {
+		if reboots, n.objection = r.talos(n).DryRun(ctx, n.wanted); n.objection == nil && (reboots || n.status.Version.Line().Before(talos.NeverReboots)) {
 			return reboots
 		}
 	}

@@ -123,7 +123,11 @@ func (r *run) vmCauses(n *node, vm *tfjson.ResourceChange) []change.Cause {
 			cause.Setting = "data_disk " + disk[1]
 			causes = append(causes, cause)
 		case attribute == "started":
-			causes = append(causes, change.NewCause("power", power(was), power(is), map[bool]spec.Effect{true: spec.Live, false: spec.Reboot}[is == "true"]))
+			effect := spec.Reboot
+			if is == "true" {
+				effect = spec.Live
+			}
+			causes = append(causes, change.NewCause("power", power(was), power(is), effect))
 		case named:
 			cause := setting.cause(was, is)
 			if disk != nil && !slices.Contains(causes, cause) { // unlike the system disk, which comes first

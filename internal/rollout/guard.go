@@ -107,8 +107,8 @@ func (r *run) guardReach() {
 			r.refusal.hazard("%s does not answer, so it cannot be shut down for its new hardware. Stop its VM in Proxmox, and try again.", n.name)
 		case !n.isOurs() && (sends || n.restarts()):
 			silent = append(silent, n.name)
-		case n.refusal != nil && !n.upgrade: // its new Talos may take what this one does not
-			r.refusal.hazard("%s refuses a dry run of its new config, so the provider cannot tell whether that reboots: %v", n.name, n.refusal)
+		case n.objection != nil && !n.upgrade: // its new Talos may take what this one does not
+			r.refusal.hazard("%s refuses a dry run of its new config, so the provider cannot tell whether that reboots: %v", n.name, n.objection)
 		}
 	}
 	// A provider that gets no answer to its dry run sends the config in a mode that may reboot.

@@ -62,10 +62,11 @@ type job struct {
 
 	// wanted is the config that it should run, and installer the image in that.
 	wanted, installer string
-	// fields are the paths in which its config changes, and refusal the node's objection to that.
-	fields  []string
-	refusal error
-	taints  [2][]kube.Taint // before and after
+	// fields are the paths in which its config changes, and objection why the node refuses that.
+	fields    []string
+	objection error
+
+	oldTaints, newTaints []kube.Taint
 }
 
 func (j job) restarts() bool { return j.upgrade || j.powerCycle || j.reboot }

@@ -124,7 +124,12 @@ func (r *run) turnOf(ctx context.Context, n *node) turn {
 }
 
 func (t turn) compare(o turn) int {
-	rank := func(later bool) int { return map[bool]int{true: 1}[later] }
+	rank := func(later bool) int {
+		if later {
+			return 1
+		}
+		return 0
+	}
 	return cmp.Or(rank(t.late)-rank(o.late), t.urgency-o.urgency, rank(t.worker)-rank(o.worker), int(t.fate-o.fate), rank(!t.quiet)-rank(!o.quiet))
 }
 

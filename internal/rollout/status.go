@@ -100,11 +100,13 @@ func Look(ctx context.Context, p *project.Project, opts Options, ui UI) (*Status
 	}
 	s.Healthy = s.Healthy && s.Etcd.Quorum
 	slices.SortFunc(s.Etcd.Members, func(a, b EtcdMember) int { return strings.Compare(a.Name, b.Name) })
-	for i, client := range []clientRecord{r.records.kubeconfig, r.records.secrets.Client} {
+	addCertificate := func(name string, client clientRecord) {
 		if end := expiry(client.Certificate); !end.IsZero() {
-			s.Certificates = append(s.Certificates, Certificate{[]string{"kubeconfig", "talosconfig"}[i], end, int(math.Floor(time.Until(end).Hours() / 24))})
+			s.Certificates = append(s.Certificates, Certificate{name, end, int(math.Floor(time.Until(end).Hours() / 24))})
 		}
 	}
+	addCertificate("kubeconfig", r.records.kubeconfig)
+	addCertificate("talosconfig", r.records.secrets.Client)
 	return s, ctx.Err()
 }
 

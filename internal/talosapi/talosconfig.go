@@ -21,11 +21,9 @@ func Merge(existing, ours []byte) (merged []byte, context string, err error) {
 		}
 	}
 	current := added.Contexts[added.Context]
-	for name := range maps.Keys(all.Contexts) {
-		if c := all.Contexts[name]; c != nil && c.CA == current.CA && isNumbered(name, added.Context) {
-			delete(all.Contexts, name)
-		}
-	}
+	maps.DeleteFunc(all.Contexts, func(name string, c *clientconfig.Context) bool {
+		return c != nil && c.CA == current.CA && isNumbered(name, added.Context)
+	})
 	all.Merge(added)
 	merged, err = all.Bytes()
 	return merged, all.Context, err
