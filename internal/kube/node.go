@@ -38,9 +38,9 @@ const (
 
 // Nodes gives the registered nodes by name: all, or only the one named.
 func (c *Client) Nodes(ctx context.Context, only string) (map[string]*Node, error) {
-	var options metav1.ListOptions
+	options, podOptions := metav1.ListOptions{}, metav1.ListOptions{LabelSelector: "tier=control-plane"}
 	if only != "" {
-		options.FieldSelector = "metadata.name=" + only
+		options.FieldSelector, podOptions.FieldSelector = "metadata.name="+only, "spec.nodeName="+only
 	}
 	list, err := c.api.CoreV1().Nodes().List(ctx, options)
 	if err != nil {
@@ -57,7 +57,7 @@ func (c *Client) Nodes(ctx context.Context, only string) (map[string]*Node, erro
 		}
 		nodes[item.Name] = n
 	}
-	pods, err := c.api.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: "tier=control-plane"})
+	pods, err := c.api.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, podOptions)
 	if err != nil {
 		return nil, err
 	}
