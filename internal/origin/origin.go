@@ -8,9 +8,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
-	"strings"
 
-	"github.com/siderolabs/crypto/x509"
 	"github.com/siderolabs/talos/pkg/machinery/config/generate/secrets"
 	"go.yaml.in/yaml/v3"
 
@@ -37,7 +35,7 @@ func FromSecrets(data []byte) (*Origin, error) {
 	if bundle.Certs == nil {
 		return nil, errors.New(`it has no certs, and so is not a file of "talosctl gen secrets": give a state with --from-state, and turn a control plane's config into one with "talosctl gen secrets --from-controlplane-config"`)
 	}
-	return &Origin{Secrets: bundle}, check(bundle)
+	return &Origin{Secrets: bundle}, Check(bundle)
 }
 
 var lineNumber = regexp.MustCompile(`line \d+`)
@@ -47,13 +45,6 @@ func lineOf(err error) string {
 		return ", from " + line
 	}
 	return ""
-}
-
-func check(bundle *secrets.Bundle) error {
-	if err := bundle.Validate(); err != nil {
-		return fmt.Errorf("its secrets are not whole, so take another copy; if SOPS has encrypted them, decrypt it first: %s", strings.Join(strings.Fields(err.Error()), " "))
-	}
-	return nil
 }
 
 // FromState reads the state of any module that uses the Talos provider, whatever its resources are called.
@@ -71,7 +62,7 @@ func FromState(data []byte) (*Origin, error) {
 		for _, instance := range r.Instances {
 			switch text := instance.Attributes; {
 			case r.Type == "talos_machine_secrets":
-				o.Secrets, found = decode[storedSecrets](text).bundle(), found+1
+				o.Secrets, found = decode[StoredSecrets](text).Bundle(), found+1
 			case r.Type == "talos_machine_configuration":
 				stated = cmp.Or(stated, decode[struct {
 					Version string `json:"talos_version"`
@@ -92,7 +83,7 @@ func FromState(data []byte) (*Origin, error) {
 		o.Contract.Major = 1
 		o.Contract.Minor, _ = strconv.Atoi(m[1])
 	}
-	return o, check(o.Secrets)
+	return o, Check(o.Secrets)
 }
 
 var minor = regexp.MustCompile(`^v?1\.(\d{1,2})\b`)
@@ -106,39 +97,4 @@ func decode[T any](text json.RawMessage) (v T) {
 type storedVM struct {
 	ID       int `json:"vm_id"`
 	Template bool
-}
-
-type storedPair struct{ Cert, Key []byte }
-
-func (p storedPair) pem() *x509.PEMEncodedCertificateAndKey {
-	return &x509.PEMEncodedCertificateAndKey{Crt: p.Cert, Key: p.Key}
-}
-
-type storedSecrets struct {
-	Machine struct {
-		Certs struct {
-			Etcd, K8s, OS  storedPair
-			Aggregator     storedPair `json:"k8s_aggregator"`
-			ServiceAccount storedPair `json:"k8s_serviceaccount"`
-		}
-		Cluster secrets.Cluster
-		Secrets struct {
-			BootstrapToken string `json:"bootstrap_token"`
-			AESCBC         string `json:"aescbc_encryption_secret"`
-			Secretbox      string `json:"secretbox_encryption_secret"`
-		}
-		TrustdInfo secrets.TrustdInfo
-	} `json:"machine_secrets"`
-}
-
-func (s storedSecrets) bundle() *secrets.Bundle {
-	m := s.Machine
-	return &secrets.Bundle{
-		Cluster: &m.Cluster, TrustdInfo: &m.TrustdInfo,
-		Secrets: &secrets.Secrets{BootstrapToken: m.Secrets.BootstrapToken, AESCBCEncryptionSecret: m.Secrets.AESCBC, SecretboxEncryptionSecret: m.Secrets.Secretbox},
-		Certs: &secrets.Certs{
-			Etcd: m.Certs.Etcd.pem(), K8s: m.Certs.K8s.pem(), OS: m.Certs.OS.pem(), K8sAggregator: m.Certs.Aggregator.pem(),
-			K8sServiceAccount: &x509.PEMEncodedKey{Key: m.Certs.ServiceAccount.Key},
-		},
-	}
 }

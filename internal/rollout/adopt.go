@@ -30,8 +30,7 @@ func Adopt(ctx context.Context, p *project.Project, files render.Files, opts Opt
 	a := &adopter{run: newRun(p, files, opts, ui), origin: from}
 	a.itemises = true
 	defer func() { err = errors.Join(err, a.close()) }()
-	certs := from.Secrets.Certs
-	if a.keys, err = newKeys(authority{certs.OS.Crt, certs.OS.Key}, authority{certs.K8s.Crt, certs.K8s.Key}); err != nil {
+	if a.keys, err = newKeys(from.Secrets.Certs); err != nil {
 		return err
 	}
 	for _, phase := range []func(context.Context) error{a.listGuests, a.findNodes, a.writeLock, a.open, a.checkEmpty, a.preview, a.approve, a.record} {

@@ -63,11 +63,11 @@ func (r *run) pack(snapshot []byte) (_ []byte, err error) {
 	if a.Lock, err = os.ReadFile(r.project.Lock); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	bundle, err := origin.FromState(r.state.Plain)
-	if err != nil {
+	bundle := r.records.secrets.Bundle()
+	if err := origin.Check(bundle); err != nil {
 		return nil, fmt.Errorf("cannot back up the state: %w", err)
 	}
-	if a.Secrets, err = yaml.Marshal(bundle.Secrets); err != nil {
+	if a.Secrets, err = yaml.Marshal(bundle); err != nil {
 		return nil, err
 	}
 	return a.Pack()

@@ -16,13 +16,6 @@ import (
 	"github.com/talosgen/talosgen/internal/talosapi"
 )
 
-// authority is a certificate authority as the state has it.
-type authority struct{ Cert, Key []byte }
-
-func (a authority) pair() *x509.PEMEncodedCertificateAndKey {
-	return &x509.PEMEncodedCertificateAndKey{Crt: a.Cert, Key: a.Key}
-}
-
 // keys are talosgen's own for one run. They are signed afresh, so that a cluster whose stored
 // client certificates have expired can still be looked at, and have them renewed.
 type keys struct {
@@ -30,7 +23,7 @@ type keys struct {
 	kubernetes kube.Credentials
 }
 
-func newKeys(talos, kubernetes authority) (k keys, err error) {
+func newKeys(certs *secrets.Certs) (k keys, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("the state's certificate authorities are not usable: %w", err)
@@ -38,14 +31,14 @@ func newKeys(talos, kubernetes authority) (k keys, err error) {
 	}()
 	from := time.Now().Add(-24 * time.Hour) // a node's clock may be behind
 	const life = 30 * 24 * time.Hour
-	admin, err := secrets.NewAdminCertificateAndKey(from, talos.pair(), role.MakeSet(role.Admin), life)
+	admin, err := secrets.NewAdminCertificateAndKey(from, certs.OS, role.MakeSet(role.Admin), life)
 	if err != nil {
 		return k, err
 	}
 	encode := base64.StdEncoding.EncodeToString
-	k.talos = talosapi.Credentials{CA: encode(talos.Cert), Cert: encode(admin.Crt), Key: encode(admin.Key)}
+	k.talos = talosapi.Credentials{CA: encode(certs.OS.Crt), Cert: encode(admin.Crt), Key: encode(admin.Key)}
 
-	ca, err := x509.NewCertificateAuthorityFromCertificateAndKey(kubernetes.pair())
+	ca, err := x509.NewCertificateAuthorityFromCertificateAndKey(certs.K8s)
 	if err != nil {
 		return k, err
 	}
@@ -55,7 +48,7 @@ func newKeys(talos, kubernetes authority) (k keys, err error) {
 	if err != nil {
 		return k, err
 	}
-	k.kubernetes = kube.Credentials{CA: kubernetes.Cert, Cert: pair.CrtPEM, Key: pair.KeyPEM}
+	k.kubernetes = kube.Credentials{CA: certs.K8s.Crt, Cert: pair.CrtPEM, Key: pair.KeyPEM}
 	return k, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/talosgen/talosgen/internal/origin"
 	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/tofu"
 )
@@ -22,10 +23,8 @@ type records struct {
 }
 
 type secretsRecord struct {
-	Client  clientRecord `json:"client_configuration"`
-	Machine struct {
-		Certs struct{ OS, K8s authority }
-	} `json:"machine_secrets"`
+	origin.StoredSecrets
+	Client clientRecord `json:"client_configuration"`
 }
 
 type clientRecord struct {
@@ -73,8 +72,7 @@ func (r *run) readState(ctx context.Context) (err error) {
 	if r.records, err = readRecords(r.state); err != nil || !r.records.hasSecrets() {
 		return err
 	}
-	certs := r.records.secrets.Machine.Certs
-	r.keys, err = newKeys(certs.OS, certs.K8s)
+	r.keys, err = newKeys(r.records.secrets.Bundle().Certs)
 	return err
 }
 
