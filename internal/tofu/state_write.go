@@ -49,9 +49,11 @@ func (m *Module) Edit(ctx context.Context, resource Resource, change func(key st
 	if err != nil {
 		return err
 	}
-	// Untyped, so that whatever else the state has comes through whole.
+	// Untyped and with numbers as text, so that whatever else the state has comes through whole.
 	var whole map[string]any
-	if err := json.Unmarshal(state.Plain, &whole); err != nil {
+	decoder := json.NewDecoder(bytes.NewReader(state.Plain))
+	decoder.UseNumber()
+	if err := decoder.Decode(&whole); err != nil {
 		return err
 	}
 	before, _ := json.Marshal(whole) // it was JSON
