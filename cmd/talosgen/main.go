@@ -23,7 +23,9 @@ var errDifferences = errors.New("differences found")
 
 func main() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)         // a run is short, and most of what it allocates is garbage at once
+		debug.SetGCPercent(400) // a run is short, and most of what it allocates is garbage at once
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(640 << 20) // but not at any price
 	}
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))

@@ -31,8 +31,8 @@ snapshot. What Kubernetes has stored since then is lost.`,
   talosgen restore homelab.tar.gz.age --identity ~/age.key --etcd`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if !etcd && len(l.AllowDestroy)+len(l.Replace) > 0 {
-				return errors.New("--allow-destroy and --replace need --etcd: restoring only the state touches no node")
+			if !etcd && (len(l.AllowDestroy)+len(l.Replace) > 0 || cmd.Flags().Changed("parallelism")) {
+				return errors.New("--allow-destroy, --replace and --parallelism need --etcd: restoring only the state touches no node")
 			}
 			from := rollout.Source{Path: strings.Join(args, "")}
 			if from.Identities, err = identitiesOf(keyFiles); err != nil {

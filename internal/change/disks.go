@@ -11,12 +11,15 @@ import (
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
+// Remounted is the note of a data disk that stays, and may lose its data all the same.
+const Remounted = "mounted in another way, which can format it"
+
 // Formats has a cause for each data disk that a node had already, and that Talos would lay out anew.
 func Formats(n *cluster.Node, before, after config.Provider, had func(slot int) bool) []Cause {
 	var causes []Cause
 	for _, d := range n.Disks {
 		if layout := machineconfig.Layout(after, n, d); had(d.Slot) && layout != "" && layout != machineconfig.Layout(before, n, d) {
-			causes = append(causes, Cause{Setting: "data_disk " + d.Name, Effect: spec.Destroy, DiskOnly: true, Note: "mounted in another way, which can format it"})
+			causes = append(causes, Cause{Setting: "data_disk " + d.Name, Effect: spec.Destroy, DiskOnly: true, Note: Remounted})
 		}
 	}
 	return causes

@@ -2,6 +2,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -101,11 +102,16 @@ func All(ctx context.Context, c *cluster.Cluster, addons *addon.Set, binary stri
 	}
 	e.nodes(c.Nodes, missing)
 	for _, name := range addons.Variables() {
-		if os.Getenv(name) == "" {
+		if SecretValue(name) == "" {
 			e.add(Fail, "secrets", "A secret takes its value from %s. Set that variable.", name)
 		}
 	}
 	return e.found
+}
+
+// SecretValue reads a variable of from_env, also under the name that plain tofu wants.
+func SecretValue(name string) string {
+	return cmp.Or(os.Getenv(name), os.Getenv("TF_VAR_"+addon.ModuleVariable(name)))
 }
 
 func (e *exam) nodes(nodes, missing []*cluster.Node) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/talosgen/talosgen/internal/change"
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
@@ -25,7 +26,7 @@ func (a *adopter) guardAdoption() error {
 				causes = append(causes, c.String())
 			}
 		}
-		if all := strings.Join(causes, "; "); strings.Contains(all, "can format it") {
+		if all := strings.Join(causes, "; "); slices.ContainsFunc(changed.Causes, func(c change.Cause) bool { return c.Note == change.Remounted }) {
 			a.refusal.hazard("%s would lose a disk's data (%s). Give that data_disk mount = false, and keep the old mount with the machine.disks of the patches above.", changed.Name, all)
 		} else if all != "" {
 			a.refusal.hazard("%s would lose its VM or a disk (%s). Make the spec say what it has, as shown above.", changed.Name, all)

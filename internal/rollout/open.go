@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/talosgen/talosgen/internal/addon"
+	"github.com/talosgen/talosgen/internal/doctor"
 	"github.com/talosgen/talosgen/internal/render"
 	"github.com/talosgen/talosgen/internal/tofu"
 )
@@ -26,7 +26,7 @@ func (r *run) open(ctx context.Context) (err error) {
 		}
 	}
 	for _, name := range r.project.Configs.Addons.Variables() {
-		value := cmp.Or(os.Getenv(name), os.Getenv("TF_VAR_"+addon.ModuleVariable(name)))
+		value := doctor.SecretValue(name)
 		if value == "" && r.needsValues {
 			return fmt.Errorf("a secret takes its value from %s, which is not set: export it", name)
 		}
