@@ -1,10 +1,11 @@
 # Releases are static, and everything shares one build cache with them.
 export CGO_ENABLED := 0
 
-MODULES := . internal/lab
-LINTER  := $(firstword $(wildcard $(CURDIR)/.tools/conda/bin/golangci-lint) golangci-lint)
+MODULES  := . internal/lab
+LINTER   := $(firstword $(wildcard $(CURDIR)/.tools/conda/bin/golangci-lint) golangci-lint)
+LAB_TEST := go test -C internal/lab -count=1 -parallel=4 -timeout=60m
 
-.PHONY: build example tools real-providers test lint golden bench bench-rollout soak lab
+.PHONY: build example tools real-providers test test-long fuzz release lint golden bench bench-rollout soak lab
 
 build: ## Build bin/talosgen
 	go build -o bin/talosgen ./cmd/talosgen
@@ -20,9 +21,21 @@ real-providers: tools ## Download the published providers, for TALOSGEN_TEST_PRO
 	.tools/conda/bin/tofu -chdir=golden/gitops/tofu providers mirror $(CURDIR)/.tools/real
 	.tools/conda/bin/terraform -chdir=golden/gitops/tofu providers mirror $(CURDIR)/.tools/real
 
-test: tools ## Run every test
+test: tools ## Run all tests but the long ones
 	go test ./...
-	go test -C internal/lab -count=1 -parallel=4 -timeout=60m ./... $(if $(wildcard .tools/conda/.packages),,-v)
+	$(LAB_TEST) -skip=^TestLong ./... $(if $(wildcard .tools/conda/.packages),,-v)
+
+test-long: tools ## Run the scenarios that take minutes each
+	$(LAB_TEST) -run=^TestLong ./e2e
+
+fuzz: ## Fuzz the spec, the lock and import; TIME=10m says how long each
+	go test ./internal/project -run='^$$' -fuzz=FuzzSpec -fuzztime=$(or $(TIME),10m)
+	go test ./internal/project -run='^$$' -fuzz=FuzzLock -fuzztime=$(or $(TIME),10m)
+	go test ./internal/importer -run='^$$' -fuzz=FuzzImport -fuzztime=$(or $(TIME),10m)
+
+release: tools ## Build the archives and packages into dist, and try them
+	.tools/release/bin/goreleaser release --snapshot --clean --timeout=2h
+	$(LAB_TEST) -tags=dist -run=TestDist ./e2e
 
 lint: tools ## Run golangci-lint and go vet in each Go module
 	@set -e; for module in $(MODULES); do (cd $$module && go vet ./... && $(LINTER) run ./...); done
@@ -41,4 +54,4 @@ bench-rollout: tools ## Time an upgrade of 7 and of 50 nodes in the lab
 	go test -C internal/lab ./e2e -run='^$$' -bench=Rollout -benchtime=1x -timeout=60m
 
 soak: tools ## Roll out random edits under random faults; SEEDS=N and FROM=SEED choose which
-	go test -C internal/lab ./e2e -run=TestSoak -count=1 -v -parallel=4 -timeout=0 -soak.seeds=$(or $(SEEDS),200) -soak.from=$(or $(FROM),0)
+	go test -C internal/lab ./e2e -run=Soak -count=1 -v -parallel=4 -timeout=0 -soak.seeds=$(or $(SEEDS),200) -soak.from=$(or $(FROM),0)

@@ -52,6 +52,7 @@ provider() {
 conda conda opentofu=1.11.5 terraform=1.15.5 talosctl=1.12.6 tflint=0.62.1 golangci-lint=2.12.2 \
 	actionlint=1.7.12 kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16
 conda postgres postgresql=18
+conda release goreleaser=2.11.2
 conda helm terraform-provider-helm=3.1.2
 conda oldest opentofu=1.9.1 terraform=1.9.8
 provider bpg/proxmox 0.111.1 tools/proxmox-provider github.com/bpg/terraform-provider-proxmox

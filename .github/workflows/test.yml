@@ -11,7 +11,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
         with:
@@ -23,6 +23,9 @@ jobs:
           cache-dependency-path: "**/go.sum"
 
       - uses: mamba-org/setup-micromamba@v2
+
+      - name: Allow user namespaces, in which a test fills a disk
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
 
       - name: Mirror the published providers
         run: make real-providers

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/netip"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/talosgen/talosgen/internal/lab/factory"
@@ -29,7 +30,13 @@ type Options struct {
 	Dir string
 	// ProxmoxVersion defaults to "9.0.3".
 	ProxmoxVersion string
+	// Subnet is the x of 127.0.x.0/24, for a cluster that was recorded there. The lab itself
+	// chooses among those below FirstFixedSubnet.
+	Subnet byte
 }
+
+// FirstFixedSubnet is the lowest that only Options.Subnet gives.
+const FirstFixedSubnet = 240
 
 // Lab is a Proxmox cluster, an Image Factory and the Talos nodes in its VMs, on a /24 of loopback.
 type Lab struct {
@@ -48,6 +55,7 @@ const (
 	// serverHost is the last byte of the address that the lab's own servers share.
 	serverHost  = 2
 	proxmoxPort = 8006
+	factoryPort = 8016
 	// firstLease is the last byte of the lowest address that DHCP hands out.
 	firstLease = 200
 )
@@ -66,7 +74,7 @@ func Start(opts Options) (*Lab, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Lab{dir: dir}
+	l := &Lab{dir: dir, subnet: opts.Subnet}
 	if err := l.start(cmp.Or(opts.ProxmoxVersion, "9.0.3")); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
@@ -79,7 +87,7 @@ func (l *Lab) start(proxmoxVersion string) error {
 		return err
 	}
 	l.servers = append(l.servers, proxmoxListener)
-	factoryListener, err := net.Listen("tcp", l.Address(serverHost)+":0")
+	factoryListener, err := l.listen(factoryPort)
 	if err != nil {
 		return err
 	}
@@ -112,16 +120,23 @@ func (l *Lab) start(proxmoxVersion string) error {
 // claimSubnet takes the first /24 whose Proxmox port is free, and keeps it by holding that port.
 // The search begins at a place that depends on the folder, so a restart tends to get the same one.
 func (l *Lab) claimSubnet() (net.Listener, error) {
-	const subnets = 254
+	if l.subnet != 0 {
+		return l.listen(proxmoxPort)
+	}
+	const subnets = FirstFixedSubnet - 1
 	first := crc32.ChecksumIEEE([]byte(l.dir)) % subnets
 	for i := range uint32(subnets) {
 		l.subnet = byte(1 + (first+i)%subnets)
-		listener, err := net.Listen("tcp", netip.AddrPortFrom(l.address(serverHost), proxmoxPort).String())
+		listener, err := l.listen(proxmoxPort)
 		if !errors.Is(err, syscall.EADDRINUSE) {
 			return listener, err
 		}
 	}
 	return nil, fmt.Errorf("port %d is taken in every loopback subnet", proxmoxPort)
+}
+
+func (l *Lab) listen(port uint16) (net.Listener, error) {
+	return net.Listen("tcp", netip.AddrPortFrom(l.address(serverHost), port).String())
 }
 
 func (l *Lab) serve(listener net.Listener, ca pki.Pair, handler http.Handler) error {
@@ -160,7 +175,7 @@ func (l *Lab) Close() error {
 	if l.fleet != nil {
 		l.fleet.Close()
 	}
-	for _, server := range l.servers {
+	for _, server := range slices.Backward(l.servers) {
 		_ = server.Close() // A listener is closed twice, once by its server.
 	}
 	return l.events.close()

@@ -55,6 +55,11 @@ func tool(t testing.TB, name string) string {
 	return need(t, func() (string, error) { return tools.Find(name) })
 }
 
+func toolIn(t testing.TB, environment, name string) string {
+	t.Helper()
+	return need(t, func() (string, error) { return tools.FindIn(environment, name) })
+}
+
 func talosgen(t testing.TB) string {
 	t.Helper()
 	return need(t, func() (string, error) { return must(buildOnce()), nil })
@@ -79,7 +84,17 @@ func newShell(t testing.TB) *shell {
 	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		return slices.ContainsFunc([]string{"TF_", "PROXMOX_", "PM_", "TALOS", "KUBE", "GIT_"}, func(prefix string) bool { return strings.HasPrefix(pair, prefix) })
 	})
+	if _, measures := t.(*testing.B); !measures {
+		env = append(env, thrift...)
+	}
 	return &shell{t, t.TempDir(), append(env, "CHECKPOINT_DISABLE=1")}
+}
+
+// thrift spares tofu and its providers, which start thousands of times, what no test looks at: eager
+// garbage collection, new keys for the socket between them, and trace logs.
+var thrift = []string{
+	"GOGC=400", "TF_DISABLE_PLUGIN_TLS=1",
+	"TF_LOG_SDK=error", "TF_LOG_SDK_PROTO=error", "TF_LOG_SDK_FRAMEWORK=error", "TF_LOG_SDK_MUX=error", "TF_LOG_SDK_HELPER_SCHEMA=error",
 }
 
 // in returns the shell in a folder below its own.

@@ -156,7 +156,7 @@ func TestOldestBinariesPlan(t *testing.T) {
 	for _, name := range []string{"tofu", "terraform"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			binary := need(t, func() (string, error) { return tools.FindOldest(name) })
+			binary := toolIn(t, "oldest", name)
 			p := plan(offline(goldenCase(t, "pools"), binary), binary, "-var=health_check=true")
 			if vms, checks := planned[plannedVM](t, p, vmResource), planned[struct{}](t, p, "talos_cluster_health.this"); len(vms) != 9 || len(checks) != 1 {
 				t.Errorf("planned %d VMs and %d health checks, want 9 and 1", len(vms), len(checks))

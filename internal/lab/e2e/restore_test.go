@@ -77,6 +77,7 @@ func TestAnEncryptedStateIsRestored(t *testing.T) {
 	s := smallSite(t)
 	s.shell = s.with("TALOSGEN_STATE_PASSPHRASE=a passphrase for the test")
 	s.add("state { encrypt = true }")
+	s.write("tofu/mine.tf", `resource "talos_machine_secrets" "mine" {}`) // which is not the cluster's
 	s.apply()
 	archive := strings.TrimSpace(s.talosgen(0, "backup").stdout)
 	contains(t, archive, ".tar.gz.age")

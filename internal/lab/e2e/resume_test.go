@@ -135,6 +135,13 @@ func TestAnEmptyStateIsRestored(t *testing.T) {
 	if s.count("created") != 2 {
 		t.Errorf("the VMs were not taken back: %v", s.lab.Events())
 	}
+
+	// Taking a VM back edits the state, and rounds no number of the user's.
+	s.write("tofu/mine.tf", `resource "terraform_data" "mine" { input = 9007199254740993 }`)
+	s.apply()
+	s.in("tofu").run(tool(t, "tofu"), "state", "rm", vmResource+`["worker-01"]`)
+	s.apply()
+	contains(t, s.read("tofu/terraform.tfstate"), "9007199254740993")
 }
 
 func TestDestroyAfterAKillLeavesNothing(t *testing.T) {

@@ -15,7 +15,8 @@ import (
 func example(name string) string { return filepath.Join(tools.Root(), "examples", name) }
 
 func TestWorkflowsPassActionlint(t *testing.T) {
-	newShell(t).run(tool(t, "actionlint"), example("github-workflow.yml"), filepath.Join(tools.Root(), ".github", "workflows", "test.yml"))
+	ours := must(filepath.Glob(filepath.Join(tools.Root(), ".github", "workflows", "*")))
+	newShell(t).run(tool(t, "actionlint"), append(ours, example("github-workflow.yml"))...)
 }
 
 // commitAll makes the folder a repository if it is none, and commits it.

@@ -1,13 +1,16 @@
 package e2e
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -27,6 +30,12 @@ type site struct {
 
 func newSite(t testing.TB) *site {
 	t.Helper()
+	return siteOn(t, 0)
+}
+
+// siteOn waits for a subnet, or takes any if that is 0.
+func siteOn(t testing.TB, subnet byte) *site {
+	t.Helper()
 	need(t, configOnce)
 	for _, name := range []string{"tofu", "etcd", "kube-apiserver"} {
 		tool(t, name)
@@ -35,15 +44,17 @@ func newSite(t testing.TB) *site {
 		parallel.Parallel()
 	}
 	sh := newShell(t)
-	l, err := lab.Start(lab.Options{Dir: sh.dir})
+	l, err := lab.Start(lab.Options{Dir: sh.dir, Subnet: subnet})
+	for ; subnet != 0 && errors.Is(err, syscall.EADDRINUSE); l, err = lab.Start(lab.Options{Dir: sh.dir, Subnet: subnet}) {
+		time.Sleep(time.Second)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = l.Close() })
 	_, token, _ := strings.Cut(l.Token(), "=")
 	_, password := l.Login()
-	// tofu and its providers start thousands of times, and spend much of that collecting garbage.
-	return &site{shell: sh.with(l.Env()...).with("GOGC=400"), lab: l, secrets: []string{token, password}}
+	return &site{shell: sh.with(l.Env()...), lab: l, secrets: []string{token, password}}
 }
 
 // smallSite has one control plane and one worker, for tests that build more than one cluster.

@@ -9,28 +9,19 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
-
-	"github.com/talosgen/talosgen/internal/lab/tools"
 )
 
 // postgres starts a server on loopback, and returns its URL.
 func postgres(t *testing.T) string {
 	t.Helper()
-	server := need(t, func() (string, error) {
-		return exec.LookPath(filepath.Join(tools.Root(), ".tools", "postgres", "bin", "postgres"))
-	})
+	server := toolIn(t, "postgres", "postgres")
 	dir := t.TempDir()
 	command := func(name string, args ...string) *exec.Cmd {
 		cmd := exec.Command(filepath.Join(filepath.Dir(server), name), args...)
-		// PostgreSQL does not run as root. In a namespace root has another number, and keeps its files.
-		if cmd.Dir = dir; os.Geteuid() == 0 {
-			nobody := []syscall.SysProcIDMap{{ContainerID: 65534, HostID: 0, Size: 1}}
-			cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWUSER, UidMappings: nobody, GidMappings: nobody}
-		}
-		return cmd
+		cmd.Dir = dir
+		return notAsRoot(cmd) // which PostgreSQL refuses
 	}
 	if out, err := command("initdb", "--pgdata=data", "--username=tofu", "--auth=trust", "--no-sync").CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, out)

@@ -27,11 +27,11 @@ func Find(name string) (string, error) {
 	return "", missing(name)
 }
 
-// FindOldest returns the oldest tofu or terraform that the module promises to run on.
-func FindOldest(name string) (string, error) {
-	path, err := exec.LookPath(filepath.Join(Root(), ".tools", "oldest", "bin", name))
+// FindIn returns a program of one of the other environments that scripts/tools.sh makes.
+func FindIn(environment, name string) (string, error) {
+	path, err := exec.LookPath(filepath.Join(Root(), ".tools", environment, "bin", name))
 	if err != nil {
-		return "", missing(name + " 1.9")
+		return "", missing(environment + "/" + name)
 	}
 	return path, nil
 }
