@@ -25,7 +25,7 @@ func TestLongInstallFromAClone(t *testing.T) {
 	need(t, func() (string, error) { return filepath.EvalSymlinks(inRepository(".git")) })
 	sh := newShell(t)
 	sh.run(tool(t, "git"), "clone", "--quiet", "file://"+tools.Root(), "clone")
-	clone := sh.in("clone").with("GOBIN="+sh.path("bin"), "CGO_ENABLED=0")
+	clone := sh.in("clone").with("GOBIN="+sh.path("bin"), "CGO_ENABLED=0", "GOFLAGS=-buildvcs=true")
 	clone.follow("README.md", 0, "make test", "make --dry-run test")
 	contains(t, clone.read("out/tofu/terraform.tfvars"), "worker-04")
 	clone.follow("README.md", 1, "talosgen init", "cd .. && bin/talosgen init")

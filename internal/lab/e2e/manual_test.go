@@ -150,7 +150,7 @@ func TestManualOffline(t *testing.T) {
 func TestLongManualInTheLab(t *testing.T) {
 	s := smallSite(t)
 	s.shell = s.with("HOME="+s.dir, "KUBECONFIG="+s.path("merged"))
-	s.edit("1 # workers", "2")
+	s.edit("1 # workers", "2", `"1.13.9"`, `"1.13.8"`)
 	s.run("mv", "cluster.hcl", "lab.hcl")
 	contains(t, s.follow("docs/apply.md", 0, "# then edit cluster.hcl", "; mv lab.hcl cluster.hcl", "'...'", `"$PROXMOX_VE_API_TOKEN"`,
 		"install tofu", "install tofu --help"), "pveum", "worker-02   Ready") // the download has a test with a mirror
@@ -161,17 +161,17 @@ func TestLongManualInTheLab(t *testing.T) {
 	s.follow("docs/rollouts.md", 0)
 	s.equal("the restarts", times(1, "worker-01", "worker-02"), s.judge(1)["down"])
 
-	s.edit(`"1.13.9"`, `"1.13.10"`, `"16GiB"`, `"8GiB"`)
+	s.edit(`"1.13.8"`, `"1.13.9"`, `"16GiB"`, `"8GiB"`)
 	s.check(s.lab.StopGuest(812))
 	shows(t, "docs/recovery.md", "text", 0, s.talosgen(0, "status").stdout)
-	s.edit(`"1.13.10"`, `"1.13.9"`, `"8GiB"`, `"16GiB"`)
+	s.edit(`"1.13.9"`, `"1.13.8"`, `"8GiB"`, `"16GiB"`)
 
 	key := must(age.GenerateX25519Identity())
 	s.write("age.key", key.String())
 	s.follow("docs/recovery.md", 0, "/mnt/nas/backups", "homelab.tar.gz.age", "age1...", key.Recipient().String())
 	s.follow("docs/recovery.md", 1, "talosgen restore", "rm tofu/terraform.tfstate; talosgen restore")
 	s.check(s.lab.DeleteGuest(801))
-	contains(t, s.follow("docs/recovery.md", 2), "homelab is healthy")
+	contains(t, s.follow("docs/recovery.md", 2, "talosgen restore", "echo homelab | talosgen restore"), "homelab is healthy")
 
 	s.talosgen(0, "backup", "plain.tar.gz")
 	s.run("sh", "-c", "mv tofu old && mkdir new && cp cluster.hcl new && tar xzf plain.tar.gz -C new secrets.yaml")

@@ -18,7 +18,7 @@ var update = flag.Bool("update", false, "draw the README's picture again")
 
 // TestLongPictureIsReal makes the change that the README shows, and compares the screen.
 func TestLongPictureIsReal(t *testing.T) {
-	s := newSite(t)
+	s := siteOn(t, 250)
 	s.apply("--parallelism=8")
 	s.write(".gitignore", "/*\n!/cluster*\n")
 	s.commitAll()

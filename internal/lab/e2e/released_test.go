@@ -54,16 +54,18 @@ func TestReleased(t *testing.T) {
 	}
 }
 
+// releasedNode has the keys of the first release, so that a later one may add others.
+type releasedNode struct {
+	Name, Role, Pool, Host string
+	ID                     int `json:"vm_id"`
+	Cores                  int
+	Memory                 int `json:"memory_mib"`
+	Disk                   int `json:"disk_gib"`
+	Networks               []struct{ Name, MAC, IPv4, IPv6 string }
+}
+
 // renderReleased demands the same nodes from the same spec and lock.
 func renderReleased(sh *shell, dir string, isNew bool) {
-	type node struct {
-		Name, Role, Pool, Host string
-		ID                     int `json:"vm_id"`
-		Cores                  int
-		Memory                 int `json:"memory_mib"`
-		Disk                   int `json:"disk_gib"`
-		Networks               []struct{ Name, MAC, IPv4, IPv6 string }
-	}
 	sh.run("cp", "-r", dir+"/.", ".")
 	sh.run(talosgen(sh.t), "render")
 	nodes := sh.run(talosgen(sh.t), "nodes", "--json").stdout
@@ -71,7 +73,7 @@ func renderReleased(sh *shell, dir string, isNew bool) {
 		sh.write(keptNodes, nodes)
 		sh.run("cp", keptNodes, keptLock, dir)
 	}
-	if diff := cmp.Diff(decode[[]node](sh.t, sh.read(keptNodes)), decode[[]node](sh.t, nodes)); diff != "" {
+	if diff := cmp.Diff(decode[[]releasedNode](sh.t, sh.read(keptNodes)), decode[[]releasedNode](sh.t, nodes)); diff != "" {
 		sh.t.Errorf("the nodes (-released +now):\n%s", diff)
 	}
 }
@@ -88,11 +90,13 @@ func (s *site) takeOverReleased() {
 	s.run("mv", "terraform.tfstate", "tofu/terraform.tfstate")
 	s.seen = len(s.lab.Events())
 
-	s.t.Log(s.rolls(1, nil)) // which fails if a VM goes down or is deleted
-	s.settled()
+	if output := s.apply(); s.count("down")+s.count("deleted")+s.count("created")+s.count("bootstrapped") > 0 {
+		s.t.Fatalf("events: %v\n%s", s.lab.Events()[s.seen:], output)
+	}
+	s.expectEmptyPlan()
 
 	// The backup opens whole.
-	s.check(s.lab.DeleteGuest(s.lab.Guests()[0].ID))
+	s.check(s.lab.DeleteGuest(decode[[]releasedNode](s.t, s.read(keptNodes))[0].ID))
 	s.run("rm", "-r", "tofu", keptLock)
 	s.talosgen(0, "restore", keptBackup, "--etcd", "--auto-approve")
 	s.kubectl("get", "configmap", "kept")

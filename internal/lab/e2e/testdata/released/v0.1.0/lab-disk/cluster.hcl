@@ -19,19 +19,23 @@ network "lan" {
 }
 
 control_plane "cp" {
-  count    = 1
-  first_ip = 101
+  count         = 1
+  first_ip      = 101
+  encrypt_disks = true
+
+  data_disk "volume" {
+    size = "20GiB"
+  }
 }
 
 workers "worker" {
-  count         = 1
-  first_ip      = 111
-  encrypt_disks = true
-  extensions    = ["iscsi-tools"]
-  kernel_args   = ["quiet"]
-  labels        = { rack = "a" }
-  taints        = ["storage=true:NoSchedule"]
-  patches       = [{ machine = { env = { A = "1" } } }]
+  count       = 1
+  first_ip    = 111
+  extensions  = ["iscsi-tools"]
+  kernel_args = ["quiet"]
+  labels      = { rack = "a" }
+  taints      = ["storage=true:NoSchedule"]
+  patches     = [{ machine = { env = { A = "1" } } }]
 
   data_disk "volume" {
     size = "20GiB"
