@@ -48,6 +48,9 @@ func (l *List) AddFile(name string, file *hcl.File) {
 // Errors counts the errors so far. A step compares it before and after to learn whether it failed.
 func (l *List) Errors() int { return l.errors }
 
+// Flooded reports that there are more errors than will be shown, so that further ones are not worth a suggestion.
+func (l *List) Flooded() bool { return l.errors > mostInAll }
+
 // HasErrors reports whether anything worse than a warning was recorded.
 func (l *List) HasErrors() bool { return l.errors > 0 }
 
@@ -80,8 +83,11 @@ func (l *List) Items() hcl.Diagnostics {
 	return sumUp(items)
 }
 
-// mostAlike is how many problems of one kind are given in full.
-const mostAlike = 20
+// So many problems of one kind, and of all, are given in full.
+const (
+	mostAlike = 20
+	mostInAll = 200
+)
 
 // sumUp drops those beyond that, and counts them in the last that stays.
 func sumUp(items hcl.Diagnostics) hcl.Diagnostics {
@@ -96,6 +102,10 @@ func sumUp(items hcl.Diagnostics) hcl.Diagnostics {
 		if more := counts[summary] - mostAlike; more > 0 {
 			d.Detail += fmt.Sprintf(" Further down there are %d more like it.", more)
 		}
+	}
+	if more := len(items) - mostInAll; more > 0 {
+		items = items[:mostInAll]
+		items[mostInAll-1].Detail += fmt.Sprintf(" After this there are %d more problems.", more)
 	}
 	return items
 }

@@ -3,7 +3,6 @@ package diag
 import (
 	"bytes"
 	"io"
-	"regexp"
 
 	"github.com/hashicorp/hcl/v2"
 )
@@ -16,17 +15,22 @@ type Style struct {
 
 // Print writes the diagnostics for a person, each with the line that it is about.
 func (l *List) Print(w io.Writer, style Style) error {
-	items, files := l.quotable()
 	var text bytes.Buffer
-	if err := hcl.NewDiagnosticTextWriter(&text, files, style.Width, style.Color).WriteDiagnostics(items); err != nil {
-		return err
+	for d, q := range l.quotes {
+		files := map[string]*hcl.File{}
+		if q != nil {
+			// HCL quotes from a file, so it gets one that is empty up to the line.
+			at, above := *d.Subject, bytes.Repeat([]byte("\n"), d.Subject.Start.Line-1)
+			at.Start.Byte, at.End.Byte = len(above)+q.from, len(above)+q.to
+			d.Subject, files[at.Filename] = &at, &hcl.File{Bytes: append(above, q.line+"\n"...), Nav: q}
+		}
+		if err := hcl.NewDiagnosticTextWriter(&text, files, style.Width, style.Color).WriteDiagnostic(d); err != nil {
+			return err
+		}
 	}
-	_, err := w.Write(longQuote.ReplaceAll(text.Bytes(), []byte("$1 …")))
+	_, err := text.WriteTo(w)
 	return err
 }
-
-// longQuote is a quoted line that would fill the screen.
-var longQuote = regexp.MustCompile(`(?m)^( *\d+: [^\n\x1b]{400})[^\n\x1b]+$`)
 
 // Record is a diagnostic as JSON output gives it.
 type Record struct {
@@ -41,45 +45,17 @@ type Record struct {
 
 // Records returns the diagnostics for a tool. It is never nil.
 func (l *List) Records() []Record {
-	items, files := l.quotable()
-	records := make([]Record, len(items))
-	for i, d := range items {
+	records := []Record{}
+	for d, q := range l.quotes {
 		at := place(d)
-		records[i] = Record{"error", d.Summary, d.Detail, at.Filename, at.Start.Line, at.Start.Column, ""}
+		r := Record{"error", d.Summary, d.Detail, at.Filename, at.Start.Line, at.Start.Column, ""}
 		if d.Severity == hcl.DiagWarning {
-			records[i].Severity = "warning"
+			r.Severity = "warning"
 		}
-		if file := files[at.Filename]; file != nil {
-			start, end := lineAround(file.Bytes, at.Start.Byte)
-			records[i].Source = string(file.Bytes[start:end])
+		if q != nil {
+			r.Source = q.line
 		}
+		records = append(records, r)
 	}
 	return records
-}
-
-// quotable returns the diagnostics cut to one line each, and their files, without secrets.
-func (l *List) quotable() (hcl.Diagnostics, map[string]*hcl.File) {
-	items, files := l.Items(), map[string]*hcl.File{}
-	for _, d := range items {
-		d.Detail = string(Mask([]byte(d.Detail)))
-		d.Context, d.Expression = nil, nil // HCL would print the values of the expression's locals
-		at := place(d)
-		file := l.files[at.Filename]
-		if file == nil {
-			continue
-		}
-		if files[at.Filename] == nil {
-			files[at.Filename] = &hcl.File{Bytes: Mask(file.Bytes), Nav: file.Nav}
-		}
-		start, end := lineAround(file.Bytes, at.Start.Byte)
-		at.Start.Byte, at.End.Byte = max(start, min(at.Start.Byte, end-1)), min(at.End.Byte, end)
-		d.Subject = &at
-	}
-	return items, files
-}
-
-func lineAround(text []byte, offset int) (start, end int) {
-	offset = min(offset, len(text))
-	rest, _, _ := bytes.Cut(text[offset:], []byte("\n"))
-	return bytes.LastIndexByte(text[:offset], '\n') + 1, offset + len(rest)
 }

@@ -46,6 +46,8 @@ func excesses() map[string][2]string {
 		"aliases in a patch": {"defaults {\npatches = [" + bomb + "]\n}\n", "aliases stand for"},
 		"aliases in content": {"manifest \"m\" {\ncontent = " + bomb + "}\n", "aliases stand for"},
 		"nested YAML":        {"defaults {\npatches = [\"a:\\n  " + strings.Repeat("[", 20_000) + "\"]\n}\n", "nested more than"},
+		"long text":          {local("<<EOT\n" + strings.Repeat("- a\n", 100_000) + "EOT"), "Text too long"},
+		"long YAML":          {local(`yamldecode("[` + strings.Repeat("a,", 260_000) + `]")`), "lines and commas"},
 		"many errors":        {"defaults {\n" + unknown.String() + "}\n", "2980 more like it"},
 	}
 }
@@ -80,6 +82,22 @@ func TestLimitsLeaveRoom(t *testing.T) {
 defaults { description = "${length(yamlencode(local.racks))} bytes" }
 `
 	f.output(t)
+}
+
+func TestNoLockIsWrittenThatCannotBeRead(t *testing.T) {
+	f := goldenFolder(t, "minimal")
+	f["cluster.hcl"] = strings.NewReplacer("count    = 4", "count = 2000", "/24", "/16", "first_ip = 111", "first_ip = 400").Replace(f["cluster.hcl"]) + "defaults {\n"
+	for i := range 25 {
+		f["cluster.hcl"] += fmt.Sprintf("data_disk \"disk-%029d\" {\nsize = \"10GiB\"\nmount = false\n}\n", i)
+	}
+	f["cluster.hcl"] += "}\n"
+	p, files, messages := f.render()
+	if files == nil {
+		t.Fatal(messages)
+	}
+	if _, err := p.Edits(files); err == nil || !strings.Contains(err.Error(), "would be larger") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func FuzzSpec(f *testing.F) {

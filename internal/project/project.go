@@ -135,7 +135,11 @@ func (p *Project) Edits(files render.Files) ([]render.Edit, error) {
 	if err := render.CheckOwner(p.Module, p.Cluster.Name); err != nil {
 		return nil, err
 	}
-	edits, err := render.CompareFile(p.Lock, p.Cluster.Lock())
+	lock := p.Cluster.Lock()
+	if len(lock) > spec.MaxHCL {
+		return nil, fmt.Errorf("%s would be larger than the %d MiB that talosgen reads: use fewer nodes, networks or data disks", p.Lock, spec.MaxHCL>>20)
+	}
+	edits, err := render.CompareFile(p.Lock, lock)
 	if err != nil {
 		return nil, err
 	}

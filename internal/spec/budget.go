@@ -57,6 +57,7 @@ func sizeOf(val cty.Value, most int) (size int, hugeNumber bool) {
 	case val.Type() == cty.String:
 		size += len(val.AsString())
 	case val.Type() == cty.Number:
+		size *= 2 // it is slow to turn into text
 		const bitsPerDigit = 3.33
 		exponent := val.AsBigFloat().MantExp(nil)
 		hugeNumber = float64(max(exponent, -exponent)) > maxDigits*bitsPerDigit
@@ -101,6 +102,9 @@ func (b *budget) meter(root hclsyntax.Node) {
 		switch e := node.(type) {
 		case *hclsyntax.ForExpr:
 			wrap(&e.KeyExpr, &e.ValExpr, &e.CondExpr)
+			if _, madeAnew := e.CollExpr.(*hclsyntax.FunctionCallExpr); madeAnew {
+				wrap(&e.CollExpr)
+			}
 		case *hclsyntax.BinaryOpExpr:
 			wrap(&e.LHS, &e.RHS)
 		case *hclsyntax.ConditionalExpr:

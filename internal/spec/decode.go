@@ -86,7 +86,7 @@ func (d *decoder) attribute(attr *hclsyntax.Attribute, f *field, into setting) {
 func (d *decoder) evaluate(attr *hclsyntax.Attribute) (val cty.Value, ok bool) {
 	val, diags := attr.Expr.Value(d.ctx)
 	if len(diags) > 0 {
-		d.diags.Add(explainNames(diags, attr.Expr, slices.Sorted(maps.Keys(d.ctx.Variables["local"].AsValueMap())))...)
+		reportProblems(d.diags, diags, attr.Expr, maps.Keys(d.ctx.Variables["local"].Type().AttributeTypes()))
 	}
 	val = d.budget.pay(val, attr.Expr.Range())
 	return val, !diags.HasErrors() && val.IsWhollyKnown()
@@ -157,7 +157,10 @@ func (d *decoder) unknown(kind, name string, at hcl.Range, fields []*field, wher
 	}
 	var meant *field
 	remedy := `Run "talosgen explain" to see what may be written.`
-	if homes := homesOf(d.root, name); len(homes) > 0 {
+	if d.diags.Flooded() {
+		d.diags.Errorf(at, "Unknown "+kind, "There is no %q in %s. %s", name, where, remedy)
+		return nil
+	} else if homes := homesOf(d.root, name); len(homes) > 0 {
 		remedy = fmt.Sprintf("It belongs in %s.", diag.Join(homes, "or"))
 	} else if isCredential(name) {
 		remedy = "Credentials do not belong in the spec. Set PROXMOX_VE_API_TOKEN, or PROXMOX_VE_USERNAME and PROXMOX_VE_PASSWORD, in the environment."

@@ -17,11 +17,15 @@ import (
 // The limits of what is read. They keep a mistake from taking the machine's memory or the stack.
 const (
 	maxFile      = 16 << 20
-	maxHCL       = 2 << 20
 	maxDepth     = 200
 	maxOperators = 50_000
+	maxTextLines = 10_000
 	maxAliased   = 100_000
+	maxYAMLItems = 250_000
 )
+
+// MaxHCL is the size of the largest spec or lock.
+const MaxHCL = 2 << 20
 
 // ReadFile is os.ReadFile for a file that may be anything.
 func ReadFile(path string) ([]byte, error) {
@@ -42,16 +46,19 @@ func CheckSyntax(filename string, text []byte) *hcl.Diagnostic {
 	refuse := func(at hcl.Range, summary, detail string, args ...any) *hcl.Diagnostic {
 		return &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(detail, args...), Subject: &at}
 	}
-	if len(text) > maxHCL {
-		return refuse(diag.Start(filename), "File too large", "It has more than %d MiB of HCL. Check that it is the right file, and move long patches and manifests to files of their own.", maxHCL>>20)
+	if len(text) > MaxHCL {
+		return refuse(diag.Start(filename), "File too large", "It has more than %d MiB of HCL. Check that it is the right file, and move long patches and manifests to files of their own.", MaxHCL>>20)
 	}
 	// Most files have too few of these to be worth lexing twice.
 	if brackets := bytes.Count(text, []byte("(")) + bytes.Count(text, []byte("[")) + bytes.Count(text, []byte("{")); brackets <= maxDepth && len(text) <= maxOperators {
 		return nil
 	}
 	tokens, _ := hclsyntax.LexConfig(text, filename, hcl.InitialPos) // the parser reports what is wrong
-	depth, operators := 0, 0
+	depth, operators, lines := 0, 0, 0
 	for i, t := range tokens {
+		if lines++; t.Type != hclsyntax.TokenStringLit && t.Type != hclsyntax.TokenQuotedLit {
+			lines = 0
+		}
 		switch t.Type {
 		case hclsyntax.TokenOBrace, hclsyntax.TokenOParen, hclsyntax.TokenTemplateInterp:
 			depth++
@@ -70,14 +77,19 @@ func CheckSyntax(filename string, text []byte) *hcl.Diagnostic {
 			return refuse(t.Range, "Nested too deeply", "More than %d brackets are open here. Close those that were left open, or check that this is the right file.", maxDepth)
 		} else if operators > maxOperators {
 			return refuse(t.Range, "Too many operators", "The file has more than %d. Check that it is the right one.", maxOperators)
+		} else if lines > maxTextLines { // the parser copies the text so far at each
+			return refuse(t.Range, "Text too long", "It has more than %d lines. Move it to a file of its own, and read that with file().", maxTextLines)
 		}
 	}
 	return nil
 }
 
-// CheckYAML refuses text whose aliases or nesting would be too much to follow. It leaves any other
+// CheckYAML refuses text whose length, aliases or nesting would be too much to follow. It leaves any other
 // fault to whoever reads the text.
 func CheckYAML(text []byte) error {
+	if bytes.Count(text, []byte("\n"))+bytes.Count(text, []byte(",")) > maxYAMLItems {
+		return fmt.Errorf("it has more than %d lines and commas: check that it is the right file, or split it", maxYAMLItems)
+	}
 	type extent struct{ values, depth int }
 	known, aliased := map[*yaml.Node]extent{}, 0
 	var measure func(*yaml.Node) extent

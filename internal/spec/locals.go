@@ -2,6 +2,7 @@ package spec
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ import (
 // evalLocals takes the locals blocks out of body and puts their values into ctx. A local that
 // fails becomes unknown, which silences the settings that use it.
 func evalLocals(body *hclsyntax.Body, ctx *hcl.EvalContext, b *budget) {
-	l := &locals{ctx: ctx, budget: b, diags: b.diags, attrs: map[string]*hclsyntax.Attribute{}, values: map[string]cty.Value{}}
+	l := &locals{ctx: ctx, budget: b, diags: b.diags, attrs: map[string]*hclsyntax.Attribute{}, values: map[string]cty.Value{}, depths: map[string]int{}}
 	body.Blocks = slices.DeleteFunc(body.Blocks, func(block *hclsyntax.Block) bool {
 		if block.Type == "locals" {
 			l.declare(block)
@@ -35,7 +36,8 @@ type locals struct {
 	diags   *diag.List
 	attrs   map[string]*hclsyntax.Attribute
 	values  map[string]cty.Value
-	pending []string // the chain of locals being evaluated
+	pending []string       // the chain of locals being evaluated
+	depths  map[string]int // where in that chain each began
 }
 
 func (l *locals) declare(b *hclsyntax.Block) {
@@ -59,10 +61,15 @@ func (l *locals) eval(name string) cty.Value {
 		return val
 	}
 	attr := l.attrs[name]
-	if i := slices.Index(l.pending, name); i >= 0 {
-		l.diags.Errorf(attr.NameRange, "Local refers to itself", "Its value depends on itself: %s → %s. Break the circle.", strings.Join(l.pending[i:], " → "), name)
+	if i, begun := l.depths[name]; begun {
+		circle := l.pending[i:]
+		if len(circle) > 8 {
+			circle = append(circle[:7:7], "…")
+		}
+		l.diags.Errorf(attr.NameRange, "Local refers to itself", "Its value depends on itself: %s → %s. Break the circle.", strings.Join(circle, " → "), name)
 		return cty.DynamicVal
 	}
+	l.depths[name] = len(l.pending)
 	l.pending = append(l.pending, name)
 	used := map[string]cty.Value{}
 	for _, traversal := range attr.Expr.Variables() {
@@ -76,7 +83,7 @@ func (l *locals) eval(name string) cty.Value {
 	ctx.Variables = map[string]cty.Value{"local": cty.ObjectVal(used)}
 	val, problems := attr.Expr.Value(ctx)
 	if problems.HasErrors() {
-		l.diags.Add(explainNames(problems, attr.Expr, slices.Sorted(maps.Keys(l.attrs)))...)
+		reportProblems(l.diags, problems, attr.Expr, maps.Keys(l.attrs))
 		val = cty.DynamicVal
 	}
 	l.values[name] = l.budget.pay(val, attr.Expr.Range())
@@ -99,11 +106,16 @@ func localName(t hcl.Traversal) string {
 	return ""
 }
 
-// explainNames rewords HCL's errors about unknown names in expr, which speak of variables and
-// objects that a spec does not have.
-func explainNames(problems hcl.Diagnostics, expr hcl.Expression, declared []string) hcl.Diagnostics {
+// reportProblems adds HCL's errors in expr. It rewords those about unknown names, which speak of
+// variables and objects that a spec does not have.
+func reportProblems(diags *diag.List, problems hcl.Diagnostics, expr hcl.Expression, locals iter.Seq[string]) {
 	// A loop repeats its problems, and a few tell as much as all.
-	problems, variables := problems[:min(len(problems), 100)], expr.Variables()
+	problems = problems[:min(len(problems), 100)]
+	if diags.Flooded() {
+		diags.Add(problems...)
+		return
+	}
+	variables, declared := expr.Variables(), slices.Sorted(locals)
 	for _, p := range problems {
 		for _, t := range variables {
 			if p.Subject == nil || !t.SourceRange().Overlaps(*p.Subject) {
@@ -119,5 +131,5 @@ func explainNames(problems hcl.Diagnostics, expr hcl.Expression, declared []stri
 			}
 		}
 	}
-	return problems
+	diags.Add(problems...)
 }

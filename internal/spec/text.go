@@ -38,9 +38,7 @@ var (
 func Parse(filename string, data []byte, diags *diag.List) *hclsyntax.Body {
 	text := heredocOpener.ReplaceAll(PlainText(data), []byte("$1\n"))
 	if refusal := CheckSyntax(filename, text); refusal != nil {
-		if len(text) < 1<<16 { // a file is searched for secrets before it is quoted
-			diags.AddFile(filename, &hcl.File{Bytes: text})
-		}
+		diags.AddFile(filename, &hcl.File{Bytes: text})
 		diags.Add(refusal)
 		return nil
 	}

@@ -1,0 +1,64 @@
+package diag
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hcled"
+)
+
+// quote is the line that a diagnostic is about, without secrets.
+type quote struct {
+	line     string
+	from, to int    // the part of it that is meant
+	block    string // the header of the block that it is in
+}
+
+// ContextString is how HCL asks for the block.
+func (q *quote) ContextString(int) string { return q.block }
+
+const (
+	longestQuote = 400
+	// A file is masked only near its quotes, since that is slow. The margin is longer than a private key.
+	margin = 8 << 10
+)
+
+// quotes yields the diagnostics without secrets. The quote is nil where the file is not at hand.
+func (l *List) quotes(yield func(*hcl.Diagnostic, *quote) bool) {
+	type window struct {
+		file  *hcl.File
+		start int
+	}
+	masked := map[window][]byte{}
+	for _, d := range l.Items() {
+		d.Detail = string(Mask([]byte(d.Detail)))
+		d.Context, d.Expression = nil, nil // HCL would print the values of the expression's locals
+		var q *quote
+		if at := place(d); l.files[at.Filename] != nil && at.Start.Line > 0 {
+			file := l.files[at.Filename]
+			start, end := lineAround(file.Bytes, at.Start.Byte)
+			w := window{file, max(0, start/margin-1) * margin}
+			if masked[w] == nil {
+				masked[w] = Mask(file.Bytes[w.start:min(w.start+3*margin, len(file.Bytes))])
+			}
+			q = &quote{line: string(masked[w][start-w.start : min(end, start+longestQuote)-w.start]), block: hcled.ContextString(file, at.Start.Byte)}
+			if end-start > longestQuote {
+				q.line = strings.ToValidUTF8(q.line, "") + " …"
+			}
+			q.from, q.to = max(0, min(at.Start.Byte-start, len(q.line)-1)), min(at.End.Byte-start, len(q.line))
+			if at.Start.Byte-start >= longestQuote {
+				q.from = len(q.line) - len("…")
+			}
+		}
+		if !yield(d, q) {
+			return
+		}
+	}
+}
+
+func lineAround(text []byte, offset int) (start, end int) {
+	offset = min(offset, len(text))
+	rest, _, _ := bytes.Cut(text[offset:], []byte("\n"))
+	return bytes.LastIndexByte(text[:offset], '\n') + 1, offset + len(rest)
+}
