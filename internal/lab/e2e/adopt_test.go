@@ -18,7 +18,7 @@ func (s *site) adoptionRefused(from string, words ...string) {
 	}
 }
 
-func TestAdoptAnotherModulesCluster(t *testing.T) {
+func TestLongAdoptAnotherModulesCluster(t *testing.T) {
 	s, tofu := newSite(t), tool(t, "tofu")
 	s.write("old/main.tf", string(must(os.ReadFile("testdata/common.tf"))))
 	old, factory := s.in("old"), regexp.MustCompile(`factory_url = "(.*)"`).FindStringSubmatch(s.read("cluster.hcl"))[1]
@@ -81,7 +81,7 @@ func TestAdoptAnotherModulesCluster(t *testing.T) {
 	s.settled()
 }
 
-func TestAdoptOurOwnCluster(t *testing.T) {
+func TestLongAdoptOurOwnCluster(t *testing.T) {
 	s := smallSite(t)
 	s.edit(`"1.13.9"`, "\"1.13.9\"\nconfig_contract = \"1.11\"", "first_id = 811", `bios = "ovmf"
 tpm = true

@@ -65,7 +65,7 @@ func TestLifeOfACluster(t *testing.T) {
 	}
 }
 
-func TestCreation(t *testing.T) {
+func TestLongCreation(t *testing.T) {
 	built := func(s *site) {
 		s.t.Helper()
 		s.expect(append(joining("cp-01", "worker-01"), "cp-01 bootstrapped")...)
@@ -122,7 +122,7 @@ func TestCreation(t *testing.T) {
 	})
 }
 
-func TestNoSecretInAnArgumentList(t *testing.T) {
+func TestLongNoSecretInAnArgumentList(t *testing.T) {
 	s := smallSite(t)
 	s.write("spy", "#!/bin/sh\necho \"$@\" >>'"+s.path("arguments")+"'\nexec '"+tool(t, "tofu")+"' \"$@\"\n")
 	s.run("chmod", "+x", "spy")

@@ -35,7 +35,7 @@ func (s *site) status() status {
 	return decode[status](s.t, s.talosgen(0, "status", "--json").stdout)
 }
 
-func TestStatusRebootAndADeadHost(t *testing.T) {
+func TestLongStatusRebootAndADeadHost(t *testing.T) {
 	s := runningSite(t, releases["1.13"], 3)
 	now := s.status()
 	s.equal("the health", true, now.Healthy)
@@ -94,7 +94,7 @@ func (s *site) age(left time.Duration) {
 	s.write("tofu/terraform.tfstate", text)
 }
 
-func TestCertificatesAreRenewed(t *testing.T) {
+func TestLongCertificatesAreRenewed(t *testing.T) {
 	s := smallSite(t)
 	s.apply()
 	s.seen = len(s.lab.Events())

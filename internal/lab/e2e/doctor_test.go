@@ -25,7 +25,7 @@ func (s *site) grantPrinted() map[string][]string {
 	return acl
 }
 
-func TestPrintedPrivilegesAreEnough(t *testing.T) {
+func TestLongPrintedPrivilegesAreEnough(t *testing.T) {
 	s := smallSite(t)
 	s.edit("first_ip = 111", "first_ip = 111\nstartup_order = 1\nhosts = [\"pve-2\"]")
 	acl := s.grantPrinted()
@@ -66,7 +66,7 @@ func TestDoctorNamesWhatIsWrong(t *testing.T) {
 	s.refused(failures...)
 }
 
-func TestProviderErrorsNameTheirNodeAndRemedy(t *testing.T) {
+func TestLongProviderErrorsNameTheirNodeAndRemedy(t *testing.T) {
 	s := smallSite(t)
 	for _, c := range []struct{ call, message, subject, remedy string }{
 		{"/download-url", "storage 'local' does not support content-type 'import'", "pve-1: ", "does not allow import content"},

@@ -48,7 +48,7 @@ func (s *site) bumpTalos() {
 	}
 }
 
-func TestDHCPWithAnISO(t *testing.T) {
+func TestLongDHCPWithAnISO(t *testing.T) {
 	s := smallSite(t)
 	s.edit(`cidr    = "`+s.lab.Address(0)+`/24"`, "", `gateway = "`+s.lab.Address(1)+`"`, "", "first_ip = 101", "tpm = true",
 		"first_ip = 111", "disk_bus = \"virtio\"\nencrypt_disks = true",
@@ -81,7 +81,7 @@ func TestDHCPWithAnISO(t *testing.T) {
 	s.expectEmptyPlan()
 }
 
-func TestClonesWithTwoNICsAndTokens(t *testing.T) {
+func TestLongClonesWithTwoNICsAndTokens(t *testing.T) {
 	s := smallSite(t)
 	s.edit("image {", "image {\nsource = \"template\"\nfirst_template_id = 900", "proxmox {", "proxmox {\nresource_pool = \"homelab\"",
 		`network "lan" {`, "network \"storage\" {\nbridge = \"vmbr1\"\nmtu = 9000\nvlan = 7\nqueues = 2\ncidr = \""+s.lab.SecondAddress(0)+"/24\"\ncidr6 = \"fd00:1::/64\"\n}\n"+
@@ -126,7 +126,7 @@ addon "proxmox-ccm" {}`)
 	}
 }
 
-func TestDataDisks(t *testing.T) {
+func TestLongDataDisks(t *testing.T) {
 	s := smallSite(t)
 	s.edit("first_ip = 111", `first_ip = 111
 data_disk "a" { size = "11GiB" }
@@ -152,7 +152,7 @@ mount = false
 	s.edit("mount = true", "mount = false")
 }
 
-func TestAddonsManifestsAndSecrets(t *testing.T) {
+func TestLongAddonsManifestsAndSecrets(t *testing.T) {
 	s := smallSite(t)
 	s.write("key.bin", "\x00\xff")
 	s.add(`addon "flux" {
@@ -210,9 +210,9 @@ secret "age" {
 	s.expectEmptyPlan()
 }
 
-// TestOurManifestsAreAccepted gives the real API server every manifest of the golden cases. The
+// TestLongOurManifestsAreAccepted gives the real API server every manifest of the golden cases. The
 // charts' own definitions cannot be had, so the custom kinds are declared without a schema.
-func TestOurManifestsAreAccepted(t *testing.T) {
+func TestLongOurManifestsAreAccepted(t *testing.T) {
 	s := smallSite(t)
 	s.apply()
 	var definitions strings.Builder

@@ -94,7 +94,7 @@ func TestGuard(t *testing.T) {
 	s.expectEmptyPlan()
 }
 
-func TestAnotherClustersStateIsRefused(t *testing.T) {
+func TestLongAnotherClustersStateIsRefused(t *testing.T) {
 	s := smallSite(t)
 	s.apply()
 	old := s.read("tofu/terraform.tfstate")
@@ -105,7 +105,7 @@ func TestAnotherClustersStateIsRefused(t *testing.T) {
 	contains(t, s.talosgen(1, "destroy", "--auto-approve").stderr, "another certificate authority")
 }
 
-func TestALostLockCannotMoveTheContract(t *testing.T) {
+func TestLongALostLockCannotMoveTheContract(t *testing.T) {
 	s := smallSite(t)
 	s.edit(`talos_version `, "config_contract = \"1.12\"\ntalos_version ")
 	s.apply()

@@ -8,7 +8,7 @@ import (
 	"filippo.io/age"
 )
 
-func TestBackupAndRestore(t *testing.T) {
+func TestLongBackupAndRestore(t *testing.T) {
 	for line, r := range releases {
 		t.Run(line, func(t *testing.T) {
 			s := runningSite(t, r, 1)
@@ -73,7 +73,7 @@ func TestBackupAndRestore(t *testing.T) {
 	}
 }
 
-func TestAnEncryptedStateIsRestored(t *testing.T) {
+func TestLongAnEncryptedStateIsRestored(t *testing.T) {
 	s := smallSite(t)
 	s.shell = s.with("TALOSGEN_STATE_PASSPHRASE=a passphrase for the test")
 	s.add("state { encrypt = true }")

@@ -83,9 +83,9 @@ func (s *site) startOver() {
 	s.seen = len(s.lab.Events())
 }
 
-// TestResume disturbs one creation in each of its phases in turn, so that every run but the first
+// TestLongResume disturbs one creation in each of its phases in turn, so that every run but the first
 // also has to pick up from the one before.
-func TestResume(t *testing.T) {
+func TestLongResume(t *testing.T) {
 	signal := func(sig syscall.Signal) func(int, *lab.Injection) {
 		return func(pid int, injection *lab.Injection) {
 			_ = syscall.Kill(pid, sig)
@@ -126,7 +126,7 @@ func TestResume(t *testing.T) {
 	}
 }
 
-func TestAnEmptyStateIsRestored(t *testing.T) {
+func TestLongAnEmptyStateIsRestored(t *testing.T) {
 	s := smallSite(t)
 	s.edit("first_ip = 111", "first_ip = 111\ntpm = true") // which an import misses
 	s.interrupt(lab.Fault{Call: "^talos Kubeconfig", Stall: true}, func(pid int, _ *lab.Injection) { _ = syscall.Kill(pid, syscall.SIGKILL) })
@@ -144,7 +144,7 @@ func TestAnEmptyStateIsRestored(t *testing.T) {
 	contains(t, s.read("tofu/terraform.tfstate"), "9007199254740993")
 }
 
-func TestDestroyAfterAKillLeavesNothing(t *testing.T) {
+func TestLongDestroyAfterAKillLeavesNothing(t *testing.T) {
 	s := smallSite(t)
 	s.interrupt(lab.Fault{Call: "^POST .*/status/start", Stall: true, After: true}, func(pid int, _ *lab.Injection) { _ = syscall.Kill(pid, syscall.SIGKILL) })
 	s.talosgen(0, "destroy", "--auto-approve")

@@ -15,7 +15,7 @@ var controlPlanes = []string{"cp-01", "cp-02", "cp-03"}
 
 const needsReboot = `patches = [{ machine = { env = { A = "1" } } }]`
 
-func TestRollingChanges(t *testing.T) {
+func TestLongRollingChanges(t *testing.T) {
 	for line, r := range releases {
 		t.Run(line, func(t *testing.T) {
 			s := runningSite(t, r, 3)
@@ -77,7 +77,7 @@ func TestRollingChanges(t *testing.T) {
 	}
 }
 
-func TestNodesComeAndGo(t *testing.T) {
+func TestLongNodesComeAndGo(t *testing.T) {
 	for line, r := range releases {
 		t.Run(line, func(t *testing.T) {
 			s := runningSite(t, r, 2)
@@ -146,7 +146,7 @@ func TestFewControlPlanes(t *testing.T) {
 	s.equal("the upgrades", times(1, "cp-01", "cp-02"), s.judge(1)["upgraded"])
 }
 
-func TestAnEndpointOnOneControlPlane(t *testing.T) {
+func TestLongAnEndpointOnOneControlPlane(t *testing.T) {
 	s := newSite(t)
 	vip := `vip                = "` + s.lab.Address(100) + `"`
 	s.edit("count    = 4", "count = 1", vip, `endpoint = "`+s.lab.Address(101)+`"`)

@@ -17,16 +17,16 @@ import (
 )
 
 var (
-	firstSeed = flag.Int("soak.from", 0, "the first seed of TestSoak, a multiple of ten")
-	seeds     = flag.Int("soak.seeds", 3, "how many seeds TestSoak runs")
+	firstSeed = flag.Int("soak.from", 0, "the first seed of TestLongSoak, a multiple of ten")
+	seeds     = flag.Int("soak.seeds", 3, "how many seeds TestLongSoak runs")
 )
 
 // seedsPerCluster follow each other on one cluster, so that edits land on what faults have left.
 const seedsPerCluster = 10
 
-// TestSoak draws edits and faults. However often a rollout is cut short, one more apply ends it,
+// TestLongSoak draws edits and faults. However often a rollout is cut short, one more apply ends it,
 // and what judge demands holds throughout.
-func TestSoak(t *testing.T) {
+func TestLongSoak(t *testing.T) {
 	for from, end := *firstSeed, *firstSeed+*seeds; from < end; from += seedsPerCluster {
 		t.Run(fmt.Sprint("from seed ", from), func(t *testing.T) {
 			line := []string{"1.13", "1.12"}[from/seedsPerCluster%2]

@@ -42,7 +42,7 @@ func postgres(t *testing.T) string {
 	return "postgres://tofu@127.0.0.1:" + port + "/postgres?sslmode=disable"
 }
 
-func TestStateInPostgreSQL(t *testing.T) {
+func TestLongStateInPostgreSQL(t *testing.T) {
 	s := smallSite(t)
 	url := postgres(t)
 	spec := s.read("cluster.hcl")
@@ -64,7 +64,7 @@ func TestStateInPostgreSQL(t *testing.T) {
 	s.refused("init -migrate-state")
 }
 
-func TestEncryptionConvertsAPlainState(t *testing.T) {
+func TestLongEncryptionConvertsAPlainState(t *testing.T) {
 	s := smallSite(t)
 	s.apply()
 	spec := s.read("cluster.hcl")

@@ -36,7 +36,7 @@ func (s *site) runPod(name, node string) {
 	s.kubectl("wait", "--for=condition=Ready", "pod/"+name)
 }
 
-func TestARolloutStops(t *testing.T) {
+func TestLongARolloutStops(t *testing.T) {
 	s := runningSite(t, releases["1.13"], 2)
 	s.set("worker", needsReboot)
 
@@ -97,7 +97,7 @@ func TestARolloutStops(t *testing.T) {
 	s.settled()
 }
 
-func TestVolumesAreNeverPulledOut(t *testing.T) {
+func TestLongVolumesAreNeverPulledOut(t *testing.T) {
 	s := smallSite(t)
 	s.add(`rollout { drain_timeout = "4s" }`)
 	s.apply()
