@@ -123,6 +123,7 @@ func (a *adopter) approve(ctx context.Context) error {
 		return err
 	}
 	a.ui.Show(advice)
+	a.AllowDestroy = names(a.nodes) // guardAdoption refuses every loss, so the guard must not offer a flag for it
 	if err := errors.Join(a.guard(ctx), a.guardAdoption()); err != nil {
 		return err
 	}

@@ -18,7 +18,6 @@ import (
 // guardAdoption refuses whatever the next apply could not do without loss. The guard lets a user
 // allow some of that; adopt does not.
 func (a *adopter) guardAdoption() error {
-	a.refusal.Withheld = slices.DeleteFunc(a.refusal.Withheld, func(reason string) bool { return strings.Contains(reason, "--allow-destroy") })
 	for _, changed := range a.report.Nodes {
 		var causes []string
 		for _, c := range changed.Causes {

@@ -10,7 +10,11 @@ import (
 // adoptionRefused adopts, which must fail with these words and leave neither a lock nor a state.
 func (s *site) adoptionRefused(from string, words ...string) {
 	s.t.Helper()
-	contains(s.t, s.talosgen(1, "adopt", "--auto-approve", from).String(), words...)
+	output := s.talosgen(1, "adopt", "--auto-approve", from).String()
+	contains(s.t, output, words...)
+	if strings.Contains(output, "--allow-destroy") {
+		s.t.Errorf("adopt offers a flag that it does not have:\n%s", output)
+	}
 	for _, name := range []string{"cluster.lock.hcl", "tofu/terraform.tfstate"} {
 		if _, err := os.Stat(s.path(name)); err == nil {
 			s.t.Errorf("a refused adoption left %s", name)
