@@ -95,6 +95,7 @@ func leftovers(dir string, files Files) ([]Edit, error) {
 	var edits []Edit
 	root := os.DirFS(dir)
 	err := fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
+		path := filepath.Join(dir, filepath.FromSlash(name))
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			return nil
@@ -102,12 +103,19 @@ func leftovers(dir string, files Files) ([]Edit, error) {
 			return err
 		case entry.IsDir() && name != "." && name != manifestDir && !strings.HasPrefix(name+"/", patchDir+"/"):
 			return fs.SkipDir
+		case files[name] == nil && entry.Type() == fs.ModeSymlink:
+			if slices.ContainsFunc(files.Paths(), func(file string) bool { return strings.HasPrefix(file, name+"/") }) {
+				return fmt.Errorf("%s is a link, and talosgen keeps its files in the module's own folders: remove the link", path)
+			} else if target, _ := os.Readlink(path); strings.Contains(target, filepath.Join(WorkDir, swapDir, pointer)) {
+				edits = append(edits, Edit{Path: path, Old: []byte{}}) // the rest of its swap has been deleted
+			}
+			return nil
 		case files[name] != nil || !entry.Type().IsRegular() || !slices.Contains([]string{".tf", ".yaml"}, filepath.Ext(name)):
 			return nil
 		}
 		raw, err := fs.ReadFile(root, name)
 		if content := spec.PlainText(raw); isMarked(name, content) {
-			edits = append(edits, Edit{Path: filepath.Join(dir, filepath.FromSlash(name)), Old: content, raw: raw})
+			edits = append(edits, Edit{Path: path, Old: content, raw: raw})
 		}
 		return err
 	})

@@ -11,7 +11,7 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// WorkDir is talosgen's own folder within a module. The module's .gitignore has it.
+// WorkDir is talosgen's own folder within a module. Git ignores it.
 const WorkDir = ".talosgen"
 
 // Folder is a module's folder, held by this process alone.
@@ -38,6 +38,7 @@ func Open(dir string) (*Folder, error) {
 	} else if !ok {
 		return nil, ErrBusy
 	}
+	_ = os.WriteFile(filepath.Join(dir, WorkDir, ".gitignore"), []byte("*\n"), 0o666) // for a folder that gets no module
 	if err := (&swap{dir: dir}).settle(); err != nil {
 		return nil, errors.Join(withRemedy(err), lock.Close())
 	}

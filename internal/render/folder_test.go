@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -108,6 +109,46 @@ func TestAFailedWriteChangesNothing(t *testing.T) {
 	err = folder.Apply(append(edits, Edit{Path: filepath.Join(dir, "same.tf", "lock"), New: []byte("new"), Precious: true}))
 	if left, traces := read(t, dir); err == nil || traces > 0 || !cmp.Equal(before, left) {
 		t.Errorf("error %v, %d links, files %q", err, traces, left)
+	}
+}
+
+func TestALinkToTheModuleStays(t *testing.T) {
+	dir, link := t.TempDir(), filepath.Join(t.TempDir(), "tofu")
+	check(t, os.Symlink(dir, link))
+	write(t, link, before)
+	write(t, link, after)
+	if left, traces := read(t, link); traces > 0 || !cmp.Equal(after, left) {
+		t.Errorf("%d links, files %q", traces, left)
+	}
+}
+
+func TestALinkedFolderWithinIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	check(t, os.Symlink(t.TempDir(), filepath.Join(dir, "patches")))
+	if _, err := Compare(dir, before); err == nil || !strings.Contains(err.Error(), "remove the link") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestWhatAKillLeftIsRemoved(t *testing.T) {
+	dir, beside := t.TempDir(), t.TempDir()
+	write(t, dir, before)
+	edits, err := Compare(dir, after)
+	check(t, err)
+	for _, step := range (&swap{dir: dir}).steps(edits)[:1+len(edits)] {
+		check(t, step())
+	}
+	check(t, os.RemoveAll(filepath.Join(dir, WorkDir))) // as "git clean" does
+	write(t, dir, before)
+	if left, traces := read(t, dir); traces > 0 || !cmp.Equal(before, left) {
+		t.Errorf("%d links, files %q", traces, left)
+	}
+
+	check(t, os.WriteFile(filepath.Join(beside, ".tmp-lock123"), nil, 0o666))
+	check(t, os.WriteFile(filepath.Join(beside, ".tmp-locket"), []byte("mine"), 0o666))
+	check(t, writeLock(Edit{Path: filepath.Join(beside, "lock"), New: []byte("new")}))
+	if left, traces := read(t, beside); traces > 0 || len(left) != 2 {
+		t.Errorf("%d empty files, and %q", traces, left)
 	}
 }
 

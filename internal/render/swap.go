@@ -23,15 +23,16 @@ type swap struct {
 	linked bool
 }
 
-// What a swap has in its own folder.
+// A swap's own folder, and what it has there.
 const (
+	swapDir = "swap"
 	oldSide = "old"
 	newSide = "new"
 	pointer = "now"
 )
 
 func (s *swap) path(parts ...string) string {
-	return filepath.Join(s.dir, WorkDir, "swap", filepath.Join(parts...))
+	return filepath.Join(s.dir, WorkDir, swapDir, filepath.Join(parts...))
 }
 
 // on gives a file's place on one side.
@@ -55,7 +56,7 @@ func (s *swap) steps(edits []Edit) (steps []func() error) {
 	}
 	steps = append(steps, func() error { return s.stage(files) })
 	each(files, s.link)
-	each(slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool { return !e.Precious }), func(e Edit) error { return WriteFile(e.Path, e.New) })
+	each(slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool { return !e.Precious }), writeLock)
 	steps = append(steps, s.turn)
 	each(files, func(e Edit) error { return put(s.on(newSide, e), e.Path, e.New == nil) })
 	return append(steps, func() error { return os.RemoveAll(s.path()) })
@@ -102,6 +103,18 @@ func (s *swap) link(e Edit) error {
 	return os.Rename(s.path("link"), e.Path)
 }
 
+// writeLock first removes what a kill has left of an earlier try.
+func writeLock(e Edit) error {
+	dir, name := filepath.Split(e.Path)
+	entries, _ := os.ReadDir(filepath.Clean(dir))
+	for _, entry := range entries {
+		if strings.TrimRight(entry.Name(), "0123456789") == ".tmp-"+name {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+	return WriteFile(e.Path, e.New)
+}
+
 func (s *swap) turn() error {
 	if !s.linked {
 		return nil
@@ -117,7 +130,9 @@ func put(from, to string, none bool) error {
 	if err := os.Remove(to); err != nil {
 		return err
 	}
-	_ = os.Remove(filepath.Dir(to)) // only an empty folder goes
+	if info, err := os.Lstat(filepath.Dir(to)); err == nil && info.IsDir() { // a link would go whatever it leads to
+		_ = os.Remove(filepath.Dir(to)) // only an empty folder goes
+	}
 	return nil
 }
 
