@@ -17,6 +17,7 @@ var secretPatterns = sync.OnceValue(func() []*regexp.Regexp {
 		regexp.MustCompile(secretName + `(?:: [|>][+-]?\n\s+|"?,?\s+value"?: )([^\n]+)`), // on the next line
 		regexp.MustCompile(secretName + `\\?"?(?:=|:[ \t]+|:\\")([^\s"{\[|>][^\n"]*)`),
 		regexp.MustCompile(`[^\s/:@"]+:([^\s/"]+)@[\w\[]`),                   // a password in a URL
+		regexp.MustCompile(`://[^\s/:@"\[]+:(\d*[^\s/"\d][^\s"]*)@[\w\[]`),   // one with a slash, which is no port and path
 		regexp.MustCompile(`[\w.-]+@[\w.-]+![\w.-]+=([0-9A-Za-z-]+)`),        // a Proxmox API token
 		regexp.MustCompile(`\bkey"?[ \t]*[=:][ \t]*"?([A-Za-z0-9+/=]{16,})`), // a certificate's, in base64
 		regexp.MustCompile(`(?s)PRIVATE KEY-----(.+?)-----END`),
@@ -36,9 +37,11 @@ var noSecrets = []string{"true", "false", "null", TokenForm}
 
 // Mask hides whatever looks like a credential in text that is about to be shown. No secret belongs
 // in a spec, but the message that says so must not print it. Offsets and lines stay as they are.
-func Mask(text []byte) []byte {
+func Mask(text []byte) []byte { return mask(text, secretPatterns()...) }
+
+func mask(text []byte, patterns ...*regexp.Regexp) []byte {
 	masked := bytes.Clone(text)
-	for _, pattern := range secretPatterns() {
+	for _, pattern := range patterns {
 		for _, m := range pattern.FindAllSubmatchIndex(text, -1) {
 			if whole, secret := text[m[0]:m[1]], text[m[2]:m[3]]; string(whole) == TokenForm || slices.Contains(noSecrets, string(secret)) {
 				continue

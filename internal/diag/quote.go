@@ -2,7 +2,9 @@ package diag
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hcled"
@@ -19,10 +21,31 @@ type quote struct {
 func (q *quote) ContextString(int) string { return q.block }
 
 const (
-	longestQuote = 400
+	longestQuote  = 400
+	longestDetail = 2000
 	// A file is masked only near its quotes, since that is slow. The margin is longer than a private key.
 	margin = 8 << 10
 )
+
+// A line with an error on it hides more than Mask does: the error may be a misspelt name, or a value
+// that was typed into a secret block.
+var (
+	misspeltSecret = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(?:pas+w|secr|tok[en]{2}|(?-i:[a-z]Pass))\w*"?[ \t]*[=:][ \t]+"?([^\s"{\[|>][^"]*)`)
+	})
+	anyText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[=:][ \t]*"((?:[^"\\]|\\.)+)`) })
+)
+
+// shortDetail cuts the middle out of a detail that quotes a whole file. The remedy is at its end.
+func shortDetail(detail string) string {
+	if len(detail) > 4*margin {
+		detail = detail[:2*margin] + "\n" + detail[len(detail)-2*margin:]
+	}
+	if detail = string(Mask([]byte(detail))); len(detail) > longestDetail {
+		return strings.ToValidUTF8(detail[:longestQuote]+" … "+detail[len(detail)-longestQuote:], "")
+	}
+	return detail
+}
 
 // quotes yields the diagnostics without secrets. The quote is nil where the file is not at hand.
 func (l *List) quotes(yield func(*hcl.Diagnostic, *quote) bool) {
@@ -32,7 +55,7 @@ func (l *List) quotes(yield func(*hcl.Diagnostic, *quote) bool) {
 	}
 	masked := map[window][]byte{}
 	for _, d := range l.Items() {
-		d.Detail = string(Mask([]byte(d.Detail)))
+		d.Detail = shortDetail(d.Detail)
 		d.Context, d.Expression = nil, nil // HCL would print the values of the expression's locals
 		var q *quote
 		if at := place(d); l.files[at.Filename] != nil && at.Start.Line > 0 {
@@ -43,6 +66,9 @@ func (l *List) quotes(yield func(*hcl.Diagnostic, *quote) bool) {
 				masked[w] = Mask(file.Bytes[w.start:min(w.start+3*margin, len(file.Bytes))])
 			}
 			q = &quote{line: string(masked[w][start-w.start : min(end, start+longestQuote)-w.start]), block: hcled.ContextString(file, at.Start.Byte)}
+			if q.line = string(mask([]byte(q.line), misspeltSecret())); strings.HasPrefix(q.block, "secret ") {
+				q.line = string(mask([]byte(q.line), anyText()))
+			}
 			if end-start > longestQuote {
 				q.line = strings.ToValidUTF8(q.line, "") + " …"
 			}

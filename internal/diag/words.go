@@ -43,14 +43,19 @@ func Suggest(given string, names []string, otherwise string) string {
 
 // Join lists words as a sentence does, with a conjunction before the last. A long list is cut.
 func Join(words []string, conjunction string) string {
-	const most = 8
-	if len(words) > most {
-		words = append(words[:most-1:most-1], fmt.Sprintf("%d more", len(words)-most+1))
-	}
-	if len(words) < 2 {
+	if words = FirstFew(words); len(words) < 2 {
 		return strings.Join(words, "")
 	}
 	return strings.Join(words[:len(words)-1], ", ") + " " + conjunction + " " + words[len(words)-1]
+}
+
+// FirstFew cuts a long list, and ends it with how many more there are.
+func FirstFew(items []string) []string {
+	const most = 8
+	if len(items) > most {
+		return append(items[:most-1:most-1], fmt.Sprintf("%d more", len(items)-most+1))
+	}
+	return items
 }
 
 // Count gives a number with its noun: "1 node", "2 nodes".

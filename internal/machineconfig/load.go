@@ -66,10 +66,14 @@ func (b *Configs) reportUnreadable(p *Patch, err error) {
 		return 1
 	}
 	if unknown := unknownFields(err); len(unknown) > 0 {
-		for _, f := range unknown {
+		const most = 20 // their summaries differ, so the list does not sum them up
+		for i, f := range unknown[:min(len(unknown), most)] {
 			remedy := "Check the spelling and the indentation."
 			if f.meant != "" {
 				remedy = fmt.Sprintf("Did you mean %q?", f.meant)
+			}
+			if i == most-1 && len(unknown) > most {
+				remedy += fmt.Sprintf(" The patch has %d more like it.", len(unknown)-most)
 			}
 			b.diags.Errorf(p.at(lineOf(f.path)), "Unknown field "+f.path, "Talos has no such field. %s", remedy)
 		}
@@ -79,7 +83,8 @@ func (b *Configs) reportUnreadable(p *Patch, err error) {
 		b.diags.Errorf(p.at(lineOf(m[1])), "Unknown document in a patch", "Talos %s, whose configs the provider reads, has no kind %s with apiVersion %q. Check both, or use the machine and cluster fields instead.", talos.NewestContract, m[1], m[2])
 		return
 	}
-	text, line := yamlQuotes.ReplaceAllString(err.Error(), ""), 1
+	lines := strings.Split(yamlQuotes.ReplaceAllString(err.Error(), ""), "\n")
+	text, line := strings.Join(diag.FirstFew(lines), " "), 1
 	if all := errorLine.FindAllStringSubmatch(text, -1); all != nil {
 		line, _ = strconv.Atoi(all[len(all)-1][1])
 	}

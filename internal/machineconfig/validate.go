@@ -98,10 +98,10 @@ func (v validation) report(p *Patch, findings []finding) {
 		}
 	}
 	if len(failures) > 0 {
-		v.diags.Errorf(p.at(1), "Patch makes the config invalid", "On a %s, %s. Correct the patch, or give it to other nodes.", v.node.Role.Noun(), strings.Join(failures, "; "))
+		v.diags.Errorf(p.at(1), "Patch makes the config invalid", "On a %s, %s. Correct the patch, or give it to other nodes.", v.node.Role.Noun(), strings.Join(diag.FirstFew(failures), "; "))
 	}
 	if len(warnings) > 0 {
-		v.diags.Warnf(p.at(1), "Questionable patch", "On a %s, %s.", v.node.Role.Noun(), strings.Join(warnings, "; "))
+		v.diags.Warnf(p.at(1), "Questionable patch", "On a %s, %s.", v.node.Role.Noun(), strings.Join(diag.FirstFew(warnings), "; "))
 	}
 }
 
