@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
@@ -26,7 +25,7 @@ func TestReferencePage(t *testing.T) {
 	for _, section := range spec.Reference() {
 		fmt.Fprintf(&page, "\n## %s\n\n%s", strings.Join(section.Headers, ", "), cell(strings.Join(section.Docs, " ")))
 		if len(section.Within) > 0 {
-			fmt.Fprintf(&page, " It stands in %s.", diag.Join(section.Within, "or"))
+			page.WriteString(" " + section.Place())
 		}
 		if section.Machine {
 			page.WriteString(" It takes [machine settings](#machine-settings).")

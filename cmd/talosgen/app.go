@@ -72,6 +72,16 @@ func (a *app) completeNodes(*cobra.Command, []string, string) ([]string, cobra.S
 }
 
 // noArgs catches the spec's name given without its flag.
+// takes is cobra's check of the number of arguments, with the command's form as the remedy.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("%s got %s: write %q", cmd.Name(), diag.Count(len(args), "argument"), cmd.UseLine())
+		}
+		return nil
+	}
+}
+
 func noArgs(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 {
 		return fmt.Errorf("%q takes no arguments; to name a spec, write -f %s", cmd.CommandPath(), args[0])

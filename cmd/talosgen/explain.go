@@ -20,7 +20,7 @@ func newExplain(a *app) *cobra.Command {
 		Example: `  talosgen explain
   talosgen explain memory
   talosgen explain proxmox.endpoint`,
-		Args:      cobra.MaximumNArgs(1),
+		Args:      takes(0, 1),
 		ValidArgs: topics(),
 		RunE: func(_ *cobra.Command, args []string) error {
 			table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
@@ -91,7 +91,7 @@ func describeSection(section spec.Section, i int) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s\n%s\n", section.Headers[i], section.Docs[i])
 	if len(section.Within) > 0 {
-		fmt.Fprintf(&out, "It stands in %s.\n", diag.Join(section.Within, "or"))
+		fmt.Fprintln(&out, section.Place())
 	}
 	if section.Machine {
 		fmt.Fprintf(&out, "It takes machine settings: see \"talosgen explain %s\".\n", spec.MachineSection)

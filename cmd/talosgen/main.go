@@ -102,6 +102,11 @@ func addCobrasOwn(root *cobra.Command) {
 			cmd.Args, cmd.RunE = nil, func(*cobra.Command, []string) error { return errors.New("name a shell: bash, zsh, fish or powershell") }
 		}
 	}
+	help, _, _ := root.Find([]string{"help"})
+	help.Args = func(_ *cobra.Command, args []string) error {
+		_, _, err := root.Find(args)
+		return err
+	}
 }
 
 func buildVersion() string {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/talos"
 )
 
@@ -48,6 +49,14 @@ func Reference() []Section {
 		Settings: settingsOf(reflect.TypeFor[Machine]()),
 	})
 	return appendSections(sections, reflect.TypeFor[Machine](), MachineSection, map[reflect.Type]int{})
+}
+
+// Place says where a nested block stands.
+func (s Section) Place() string {
+	if slices.Contains(s.Within, MachineSection) {
+		return "It stands in defaults, host, a pool or node."
+	}
+	return "It stands in " + diag.Join(s.Within, "or") + "."
 }
 
 // appendSections gives blocks of one type, such as the two kinds of pool, one section.
