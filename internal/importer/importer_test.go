@@ -177,6 +177,8 @@ func TestExtremeInputIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		`worker_nodes = [{ target_server = "a", count = 1e12 }]`:                                        "out of range",
 		`worker_nodes = [{ target_server = "a", count = 3000 }, { target_server = "a", count = 3000 }]`: "Too many nodes",
+		`cluster_name = "a${-"1e99999999"}"`:                                                            "Not a plain value",
+		`cluster_name = { a = 1 }[1e99999999]`:                                                          "Not a plain value",
 		`cluster_name = "a${1e99999999}"`:                                                               "Not a plain value",
 		"x = " + strings.Repeat("!", 100_000):                                                           "Too many operators",
 		"x = " + strings.Repeat("[", 100_000):                                                           "Nested too deeply",

@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/spec"
@@ -99,11 +97,7 @@ func (v *value) dropRepeats() {
 
 // constant evaluates a single value to its text, so that "4" and 4 are alike, as in Terraform.
 func (in *input) constant(expr hcl.Expression) (kind, string) {
-	val, problems := cty.DynamicVal, hcl.Diagnostics(nil)
-	if !costly(expr) {
-		val, problems = expr.Value(nil)
-	}
-	if !problems.HasErrors() && val.IsKnown() {
+	if val := spec.Constant(expr); val.IsKnown() {
 		if val.IsNull() {
 			return absent, ""
 		}
@@ -113,25 +107,6 @@ func (in *input) constant(expr hcl.Expression) (kind, string) {
 	}
 	in.diags.Errorf(expr.Range(), "Not a plain value", "import reads text in quotes, numbers of a usual size, true, false, lists and objects, and no references, functions or loops. Write the value out, with quotes around text.")
 	return broken, ""
-}
-
-// costly reports whether evaluating could take for ever, as loops and spelling out 1e999999999 do.
-func costly(expr hcl.Expression) (found bool) {
-	if node, ok := expr.(hclsyntax.Node); ok {
-		_ = hclsyntax.VisitAll(node, func(n hclsyntax.Node) hcl.Diagnostics {
-			switch n := n.(type) {
-			case *hclsyntax.ForExpr:
-				found = true
-			case *hclsyntax.LiteralValueExpr:
-				if n.Val.Type() == cty.Number {
-					exponent := n.Val.AsBigFloat().MantExp(nil)
-					found = found || max(exponent, -exponent) > 1024
-				}
-			}
-			return nil
-		})
-	}
-	return found
 }
 
 // is reports whether v has this shape. Any other but null is an error.

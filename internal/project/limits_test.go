@@ -16,6 +16,13 @@ func excesses() map[string][2]string {
 		}
 		return "locals {\na0 = " + first + "\n" + text.String() + "}\n"
 	}
+	patch := func(head, line string, times int) string {
+		text := []byte("defaults {\npatches = [<<EOT\n" + head)
+		for i := range times {
+			text = fmt.Appendf(text, line, i)
+		}
+		return string(text) + "EOT\n]\n}\n"
+	}
 	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
 	for i := range 12 {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
@@ -27,12 +34,30 @@ func excesses() map[string][2]string {
 	}
 	return map[string][2]string{
 		"count":              {`workers "w" { count = 1e9 }`, "5000"},
-		"number":             {`workers "w" { count = 1e999999999 }`, "Error"},
+		"number":             {`workers "w" { count = 1e999999999 }`, "Number out of range"},
 		"number in text":     {local(`"a${1e600000000}"`), "Number out of range"},
+		"number as a key":    {local(`{ (1e99999999) = 1 }`), "Number out of range"},
+		"bare key":           {local(`{ 1e99999999 = 1 }`), "Number out of range"},
+		"number as an index": {local(`{ a = 1 }[1e99999999]`), "Number out of range"},
+		"computed index":     {local(`{ a = 1 }["1e99999999" + 0]`), "Number out of range"},
+		"text in a format":   {local(`formatlist("%d", ["1e99999999"])`), "300 digits"},
+		"text as a number":   {local(`cidrhost("10.0.0.0/8", "1e99999999")`), "300 digits"},
+		"no number":          {local(`log(-1, 2)`), "no result for these arguments"},
+		"long list":          {local(`toset(flatten([for a in range(100) : [for b in range(200) : "${a}-${b}"]]))`), "Too many items"},
+		"split":              {local(`split("", format("%9000000s", ""))`), "would be larger"},
+		"matches":            {local(`regexall(".", format("%9000000s", ""))`), "would be larger"},
+		"table":              {local(`csvdecode(replace(format("%900000s", ""), " ", "a\n"))`), "would be larger"},
+		"long value":         {`defaults { memory = format("%5000000s", "x") }`, "write a number and a unit"},
+		"many keys":          {patch("machine:\n  sysctls:\n", "    k%d: a\n", 6000), "more than 5000 keys"},
+		"one key many times": {patch("machine:\n  sysctls:\n", "    k: a%d\n", 1000), `"k" many times`},
+		"many fields":        {patch("machine:\n", "  k%d: a\n", 3000), "2980 more like it"},
+		"many types":         {patch("machine:\n  certSANs:\n", "    - {a: %d}\n", 1000), "more. Correct"},
+		"many labels":        {patch("machine:\n  nodeLabels:\n", "    k %d: a\n", 1000), "993 more"},
 		"squares":            {chain("1e10", "@ * @"), "Number out of range"},
 		"brackets":           {local(strings.Repeat("[", 200_000)), "Nested too deeply"},
 		"operators":          {local(strings.Repeat("!", 200_000) + "true"), "Too many operators"},
 		"file":               {"# " + strings.Repeat("a", 3<<20), "File too large"},
+		"words":              {local("[" + strings.Repeat("1,", 510_000) + "]"), "words and signs"},
 		"loops":              {local("[for a in range(1000) : [for b in range(1000) : [for c in range(1000) : a]]]"), "Too much to compute"},
 		"loops in a try":     {local("try([for a in range(1000) : [for b in range(1000) : 1 if length([for c in range(1000) : c if false]) > 0]], 1)"), "Too much to compute"},
 		"loops that fail":    {local("[for a in range(1000) : [for b in range(1000) : [for c in range(1000) : nothing]]]"), "Too much to compute"},
@@ -79,9 +104,14 @@ func TestLimitsLeaveRoom(t *testing.T) {
 	f["cluster.hcl"] += `locals {
   racks = { for i in range(1000) : format("node-%04d", i) => { rack = "r${floor(i / 40)}", ip = cidrhost("10.0.0.0/16", i), peers = [for j in range(20) : "p${j}"] } }
 }
-defaults { description = "${length(yamlencode(local.racks))} bytes" }
+locals {
+  names = distinct(flatten([for i in range(3) : [for j in range(1000) : "n${i % 2}-${j}"]]))
+}
+defaults { description = format("%s, %d names, %s last, %d none, %t", "12e456789012", length(local.names), local.names[1999], length(distinct([])), yamlencode(local.racks) != "") }
 `
-	f.output(t)
+	if _, files, messages := f.render(); !strings.Contains(string(files["terraform.tfvars"]), "12e456789012, 2000 names, n1-999 last, 0 none, true") {
+		t.Error(messages)
+	}
 }
 
 func TestNoLockIsWrittenThatCannotBeRead(t *testing.T) {

@@ -1,15 +1,9 @@
 package spec
 
 import (
-	"fmt"
-	"regexp"
-	"strconv"
-	"strings"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/function"
 
 	"github.com/talosgen/talosgen/internal/diag"
 )
@@ -19,6 +13,7 @@ const (
 	maxComputed = 64 << 20
 	valueCost   = 128
 	maxDigits   = 300
+	maxItems    = 10_000 // converting a list compares each pair of its items
 )
 
 // budget is what is left of maxComputed. Once it is spent every value is unknown, which ends all
@@ -37,9 +32,14 @@ func (b *budget) pay(val cty.Value, at hcl.Range) cty.Value {
 	if b.spent() {
 		return cty.DynamicVal
 	}
-	size, huge := sizeOf(val, b.left)
-	if huge {
-		b.diags.Errorf(at, "Number out of range", "This has more than %d digits. Check its exponent.", maxDigits)
+	size, excess := sizeOf(val, b.left)
+	switch excess {
+	case cty.NilType:
+	case cty.Number:
+		b.diags.Errorf(at, "Number out of range", "This has more than %d digits. Check its exponent, and what it divides by.", maxDigits)
+		return cty.DynamicVal
+	default:
+		b.diags.Errorf(at, "Too many items", "This has a list or map of more than %d items. Look for loops within loops, or split it.", maxItems)
 		return cty.DynamicVal
 	}
 	if b.left -= size; b.spent() {
@@ -49,27 +49,57 @@ func (b *budget) pay(val cty.Value, at hcl.Range) cty.Value {
 	return val
 }
 
-// sizeOf stops counting beyond most, since a value can share its parts many times over.
-func sizeOf(val cty.Value, most int) (size int, hugeNumber bool) {
+// sizeOf stops counting beyond most, since a value can share its parts many times over. excess is
+// the type of a part that is past a limit of its own.
+func sizeOf(val cty.Value, most int) (size int, excess cty.Type) {
 	size = valueCost
 	switch {
 	case !val.IsKnown() || val.IsNull():
 	case val.Type() == cty.String:
 		size += len(val.AsString())
+	case isHuge(val), val.CanIterateElements() && val.LengthInt() > maxItems:
+		excess = val.Type()
 	case val.Type() == cty.Number:
 		size *= 2 // it is slow to turn into text
-		const bitsPerDigit = 3.33
-		exponent := val.AsBigFloat().MantExp(nil)
-		hugeNumber = float64(max(exponent, -exponent)) > maxDigits*bitsPerDigit
 	case val.CanIterateElements():
-		for it := val.ElementIterator(); it.Next() && size <= most && !hugeNumber; {
+		for it := val.ElementIterator(); it.Next() && size <= most && excess == cty.NilType; {
 			_, element := it.Element()
 			var inner int
-			inner, hugeNumber = sizeOf(element, most-size)
+			inner, excess = sizeOf(element, most-size)
 			size += inner
 		}
 	}
-	return size, hugeNumber
+	return size, excess
+}
+
+func isHuge(val cty.Value) bool {
+	if val.Type() != cty.Number || !val.IsKnown() || val.IsNull() {
+		return false
+	}
+	const bitsPerDigit = 3.33
+	number := val.AsBigFloat()
+	exponent := number.MantExp(nil)
+	return number.IsInf() || float64(max(exponent, -exponent)) > maxDigits*bitsPerDigit
+}
+
+// Constant evaluates an expression of another program's file. The value is unknown if that has a
+// loop, fails, or is past a limit.
+func Constant(expr hcl.Expression) cty.Value {
+	b, hasLoop := newBudget(new(diag.List)), false
+	if node, ok := expr.(hclsyntax.Node); ok {
+		_ = hclsyntax.VisitAll(node, func(n hclsyntax.Node) hcl.Diagnostics {
+			_, isLoop := n.(*hclsyntax.ForExpr)
+			hasLoop = hasLoop || isLoop
+			return nil
+		})
+		b.meter(node)
+	}
+	if !hasLoop {
+		if val, problems := expr.Value(nil); !problems.HasErrors() {
+			return b.pay(val, expr.Range())
+		}
+	}
+	return cty.DynamicVal
 }
 
 // metered is an expression that pays for its value. The parentheses keep it part of the tree.
@@ -98,12 +128,29 @@ func (b *budget) meter(root hclsyntax.Node) {
 			}
 		}
 	}
+	payKeys := func(steps hcl.Traversal) { // a number as a key is spelt out
+		for i, step := range steps {
+			if index, ok := step.(hcl.TraverseIndex); ok && isHuge(index.Key) {
+				steps[i] = hcl.TraverseIndex{Key: b.pay(index.Key, index.SrcRange), SrcRange: index.SrcRange}
+			}
+		}
+	}
 	_ = hclsyntax.VisitAll(root, func(node hclsyntax.Node) hcl.Diagnostics {
 		switch e := node.(type) {
 		case *hclsyntax.ForExpr:
 			wrap(&e.KeyExpr, &e.ValExpr, &e.CondExpr)
 			if _, madeAnew := e.CollExpr.(*hclsyntax.FunctionCallExpr); madeAnew {
 				wrap(&e.CollExpr)
+			}
+		case *hclsyntax.ScopeTraversalExpr:
+			payKeys(e.Traversal)
+		case *hclsyntax.RelativeTraversalExpr:
+			payKeys(e.Traversal)
+		case *hclsyntax.IndexExpr:
+			wrap(&e.Key)
+		case *hclsyntax.ObjectConsKeyExpr:
+			if _, notAName := hcl.AbsTraversalForExpr(e.Wrapped); notAName.HasErrors() || e.ForceNonLiteral {
+				wrap(&e.Wrapped)
 			}
 		case *hclsyntax.BinaryOpExpr:
 			wrap(&e.LHS, &e.RHS)
@@ -122,90 +169,4 @@ func (b *budget) meter(root hclsyntax.Node) {
 		}
 		return nil
 	})
-}
-
-var formatWidth = regexp.MustCompile(`%[^a-zA-Z%]*?(\d{4,})`)
-
-// growth estimates the work of the functions whose result can be far larger than their arguments.
-var growth = map[string]func(args []cty.Value) float64{
-	"setproduct": func(args []cty.Value) float64 {
-		product := float64(valueCost * len(args))
-		for _, arg := range args {
-			product *= lengthOf(arg)
-		}
-		return product
-	},
-	"join":     func(args []cty.Value) float64 { return lengthOf(args[0]) * lengthOf(args[len(args)-1]) },
-	"replace":  func(args []cty.Value) float64 { return matchesOf(args[0], args[1]) * lengthOf(args[2]) },
-	"distinct": func(args []cty.Value) float64 { return lengthOf(args[0]) * lengthOf(args[0]) },
-	"indent": func(args []cty.Value) float64 {
-		spaces, _ := args[0].AsBigFloat().Float64()
-		return spaces * (1 + float64(strings.Count(args[1].AsString(), "\n")))
-	},
-	"format": formatted, "formatlist": formatted,
-}
-
-func formatted(args []cty.Value) float64 {
-	size, longest, times := lengthOf(args[0]), 0.0, 1.0
-	for _, m := range formatWidth.FindAllStringSubmatch(args[0].AsString(), -1) {
-		width, _ := strconv.ParseFloat(m[1], 64)
-		size += width
-	}
-	for _, arg := range args[1:] {
-		if arg.Type() == cty.String {
-			longest = max(longest, lengthOf(arg))
-		} else {
-			times = max(times, lengthOf(arg))
-		}
-	}
-	return times * (size + longest*float64(strings.Count(args[0].AsString(), "%[")+1))
-}
-
-func matchesOf(text, part cty.Value) float64 {
-	if betweenSlashes.MatchString(part.AsString()) {
-		return lengthOf(text)
-	}
-	return float64(strings.Count(text.AsString(), part.AsString()))
-}
-
-func lengthOf(val cty.Value) float64 {
-	switch {
-	case !val.IsKnown() || val.IsNull():
-	case val.Type() == cty.String:
-		return float64(len(val.AsString()))
-	case val.CanIterateElements():
-		return float64(val.LengthInt())
-	}
-	return 0
-}
-
-var errTooLarge = fmt.Errorf("the result would be larger than %d MiB: check the arguments", maxComputed>>20)
-
-// bound has functions refuse a result that would be too large, before they make it.
-func bound(functions map[string]function.Function) {
-	guard := func(name string, check func(args []cty.Value) error) {
-		inner := functions[name]
-		functions[name] = function.New(&function.Spec{
-			Params: inner.Params(), VarParam: inner.VarParam(), Type: function.StaticReturnType(cty.DynamicPseudoType),
-			Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-				if !cty.TupleVal(args).IsWhollyKnown() {
-					return cty.DynamicVal, nil
-				} else if err := check(args); err != nil {
-					return cty.NilVal, err
-				}
-				return inner.Call(args)
-			},
-		})
-	}
-	for name, estimate := range growth {
-		guard(name, func(args []cty.Value) error {
-			if estimate(args) > maxComputed {
-				return errTooLarge
-			}
-			return nil
-		})
-	}
-	for _, name := range []string{"yamldecode", "jsondecode"} {
-		guard(name, func(args []cty.Value) error { return CheckYAML([]byte(args[0].AsString())) })
-	}
 }

@@ -42,7 +42,7 @@ func (l *loader) functions() map[string]function.Function {
 		"alltrue": foldFunc(cty.True, stdlib.And), "anytrue": foldFunc(cty.False, stdlib.Or),
 		"chunklist": stdlib.ChunklistFunc, "coalesce": collection.CoalesceFunc, "coalescelist": stdlib.CoalesceListFunc,
 		"compact": stdlib.CompactFunc, "concat": stdlib.ConcatFunc, "contains": stdlib.ContainsFunc,
-		"distinct": stdlib.DistinctFunc, "element": stdlib.ElementFunc, "flatten": stdlib.FlattenFunc, "index": indexFunc,
+		"distinct": distinctFunc, "element": stdlib.ElementFunc, "flatten": stdlib.FlattenFunc, "index": indexFunc,
 		"keys": stdlib.KeysFunc, "length": lengthFunc, "lookup": lookupFunc, "one": oneFunc, "merge": stdlib.MergeFunc,
 		"range": stdlib.RangeFunc, "reverse": stdlib.ReverseListFunc, "setintersection": stdlib.SetIntersectionFunc,
 		"setproduct": stdlib.SetProductFunc, "setsubtract": stdlib.SetSubtractFunc, "setunion": stdlib.SetUnionFunc,
@@ -106,7 +106,7 @@ func (l *loader) templateFile(args []cty.Value, functions map[string]function.Fu
 		return cty.NilVal, errors.New("the second argument must be a map of the template's variables")
 	}
 	if refusal := CheckSyntax(args[0].AsString(), []byte("<<END_OF_THE_TEMPLATE\n"+text.AsString())); refusal != nil {
-		return cty.NilVal, errors.New(refusal.Detail)
+		return cty.NilVal, fmt.Errorf("%s is past a limit (%s): check that it is the right file, or split it", args[0].AsString(), strings.ToLower(refusal.Summary))
 	}
 	template, problems := hclsyntax.ParseTemplate([]byte(text.AsString()), args[0].AsString(), hcl.InitialPos)
 	if !problems.HasErrors() {
@@ -171,6 +171,19 @@ var (
 		}
 		return cty.NumberIntVal(int64(i)), nil
 	}, cty.List(cty.DynamicPseudoType), cty.DynamicPseudoType)
+
+	// stdlib's compares each pair.
+	distinctFunc = newFunc(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {
+		seen := cty.NewValueSet(args[0].Type().ElementType())
+		firsts := slices.DeleteFunc(args[0].AsValueSlice(), func(item cty.Value) bool {
+			defer seen.Add(item)
+			return seen.Has(item)
+		})
+		if len(firsts) == 0 {
+			return args[0], nil
+		}
+		return cty.ListVal(firsts), nil
+	}, cty.List(cty.DynamicPseudoType))
 
 	replaceFunc = newFunc(cty.String, func(args []cty.Value) (cty.Value, error) {
 		if m := betweenSlashes.FindStringSubmatch(args[1].AsString()); m != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -18,10 +19,14 @@ import (
 const (
 	maxFile      = 16 << 20
 	maxDepth     = 200
+	maxTokens    = 1_000_000
 	maxOperators = 50_000
 	maxTextLines = 10_000
 	maxAliased   = 100_000
 	maxYAMLItems = 250_000
+	// A YAML decoder compares each pair of a map's keys, and makes an error of each that is alike.
+	maxYAMLKeys = 5_000
+	maxRepeats  = 10
 )
 
 // MaxHCL is the size of the largest spec or lock.
@@ -36,7 +41,7 @@ func ReadFile(path string) ([]byte, error) {
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, maxFile+1))
 	if len(data) > maxFile {
-		return nil, fmt.Errorf("%s is larger than %d MiB, the most that talosgen reads: check that it is the right file, or split it", path, maxFile>>20)
+		return nil, fmt.Errorf("the file %s is larger than %d MiB, the most that talosgen reads: check that it is the right file, or split it", path, maxFile>>20)
 	}
 	return data, err
 }
@@ -50,10 +55,13 @@ func CheckSyntax(filename string, text []byte) *hcl.Diagnostic {
 		return refuse(diag.Start(filename), "File too large", "It has more than %d MiB of HCL. Check that it is the right file, and move long patches and manifests to files of their own.", MaxHCL>>20)
 	}
 	// Most files have too few of these to be worth lexing twice.
-	if brackets := bytes.Count(text, []byte("(")) + bytes.Count(text, []byte("[")) + bytes.Count(text, []byte("{")); brackets <= maxDepth && len(text) <= maxOperators {
+	if brackets := bytes.Count(text, []byte("(")) + bytes.Count(text, []byte("[")) + bytes.Count(text, []byte("{")); brackets <= maxDepth && len(text) <= maxOperators && bytes.Count(text, []byte("\n")) <= maxTextLines {
 		return nil
 	}
 	tokens, _ := hclsyntax.LexConfig(text, filename, hcl.InitialPos) // the parser reports what is wrong
+	if len(tokens) > maxTokens {
+		return refuse(diag.Start(filename), "File too large", "It has more than %d words and signs. Check that it is the right file.", maxTokens)
+	}
 	depth, operators, lines := 0, 0, 0
 	for i, t := range tokens {
 		if lines++; t.Type != hclsyntax.TokenStringLit && t.Type != hclsyntax.TokenQuotedLit {
@@ -76,7 +84,7 @@ func CheckSyntax(filename string, text []byte) *hcl.Diagnostic {
 		if depth > maxDepth {
 			return refuse(t.Range, "Nested too deeply", "More than %d brackets are open here. Close those that were left open, or check that this is the right file.", maxDepth)
 		} else if operators > maxOperators {
-			return refuse(t.Range, "Too many operators", "The file has more than %d. Check that it is the right one.", maxOperators)
+			return refuse(t.Range, "Too many operators", "The file has more than %d operators. Check that it is the right one.", maxOperators)
 		} else if lines > maxTextLines { // the parser copies the text so far at each
 			return refuse(t.Range, "Text too long", "It has more than %d lines. Move it to a file of its own, and read that with file().", maxTextLines)
 		}
@@ -92,6 +100,7 @@ func CheckYAML(text []byte) error {
 	}
 	type extent struct{ values, depth int }
 	known, aliased := map[*yaml.Node]extent{}, 0
+	var keysErr error
 	var measure func(*yaml.Node) extent
 	measure = func(node *yaml.Node) extent {
 		if node.Kind == yaml.AliasNode {
@@ -101,6 +110,9 @@ func CheckYAML(text []byte) error {
 			}
 			aliased = min(aliased+e.values, maxAliased+1)
 			return e
+		}
+		if node.Kind == yaml.MappingNode && keysErr == nil {
+			keysErr = checkKeys(node)
 		}
 		e := extent{values: 1 + len(node.Value)/valueCost}
 		for _, child := range node.Content {
@@ -121,10 +133,27 @@ func CheckYAML(text []byte) error {
 		}
 		if measure(&document).depth > maxDepth {
 			return errYAMLDepth
+		} else if keysErr != nil {
+			return keysErr
 		} else if aliased > maxAliased {
 			return fmt.Errorf("its aliases stand for more than %d values: remove those that refer to other aliases", maxAliased)
 		}
 	}
+}
+
+func checkKeys(mapping *yaml.Node) error {
+	if len(mapping.Content)/2 > maxYAMLKeys {
+		return fmt.Errorf("the map on its line %d has more than %d keys: check that it is the right file, or split it", mapping.Line, maxYAMLKeys)
+	}
+	times := map[string]int{}
+	for entry := range slices.Chunk(mapping.Content, 2) {
+		if key := entry[0]; key.Kind == yaml.ScalarNode {
+			if times[key.Value]++; times[key.Value] > maxRepeats {
+				return fmt.Errorf("the map on its line %d has the key %q many times: keep one", mapping.Line, key.Value)
+			}
+		}
+	}
+	return nil
 }
 
 var errYAMLDepth = fmt.Errorf("it is nested more than %d deep: close the brackets that were left open", maxDepth)

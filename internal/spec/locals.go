@@ -111,6 +111,11 @@ func localName(t hcl.Traversal) string {
 func reportProblems(diags *diag.List, problems hcl.Diagnostics, expr hcl.Expression, locals iter.Seq[string]) {
 	// A loop repeats its problems, and a few tell as much as all.
 	problems = problems[:min(len(problems), 100)]
+	for _, p := range problems {
+		if call, _, found := strings.Cut(p.Detail, "panic in function implementation"); found { // a stack trace follows
+			p.Detail = call + "it has no result for these arguments. Check their signs and ranges."
+		}
+	}
 	if diags.Flooded() {
 		diags.Add(problems...)
 		return
