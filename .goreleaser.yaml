@@ -23,6 +23,7 @@ archives:
       - LICENSE
       - README.md
       - docs
+      - examples
       - { src: out/release/THIRD-PARTY-LICENSES, strip_parent: true }
       - { src: out/release/completions/*, dst: completions }
       - { src: out/release/man/*, dst: man }
@@ -47,6 +48,7 @@ nfpms:
       - { src: out/release/THIRD-PARTY-LICENSES, dst: /usr/share/doc/talosgen/THIRD-PARTY-LICENSES }
       - { src: README.md, dst: /usr/share/doc/talosgen/README.md }
       - { src: docs, dst: /usr/share/doc/talosgen/docs, type: tree }
+      - { src: examples, dst: /usr/share/doc/talosgen/examples, type: tree }
 
 checksum:
   name_template: checksums.txt

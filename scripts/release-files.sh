@@ -21,4 +21,5 @@ done | sort -u | while read -r module dir; do
 	printf '\n======== %s, with its source at https://pkg.go.dev/%s\n\n' "$module" "$module"
 	find "$dir" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) -print0 | sort -z | xargs -0 cat
 done >"$out/THIRD-PARTY-LICENSES"
-printf '\n======== Go\n\n' | cat - "$(go env GOROOT)/LICENSE" >>"$out/THIRD-PARTY-LICENSES"
+# Not every Go installation has its licence file, and the project's modules have the same text.
+printf '\n======== Go\n\n' | cat - "$(go list -m -f '{{.Dir}}' golang.org/x/text)/LICENSE" >>"$out/THIRD-PARTY-LICENSES"
