@@ -72,10 +72,10 @@ func (a *app) completeNodes(*cobra.Command, []string, string) ([]string, cobra.S
 }
 
 // noArgs catches the spec's name given without its flag.
-// takes is cobra's check of the number of arguments, with the command's form as the remedy.
-func takes(least, most int) cobra.PositionalArgs {
+// oneArg checks the number of arguments, and gives the command's form as the remedy.
+func oneArg(required bool) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
+		if len(args) > 1 || required && len(args) == 0 {
 			return fmt.Errorf("%s got %s: write %q", cmd.Name(), diag.Count(len(args), "argument"), cmd.UseLine())
 		}
 		return nil

@@ -31,7 +31,7 @@ Without one it is encrypted only if the state is, with that passphrase. In a DIR
 with neither, it goes beside the copies that apply makes on this machine. Its path is printed.`,
 		Example: `  talosgen backup /mnt/nas/backups --recipient age1...
   talosgen backup ~/homelab.tar.gz`,
-		Args: takes(0, 1),
+		Args: oneArg(false),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 1 && args[0] == "" { // as from a variable that is not set
 				return errors.New("the backup's name is empty: name a file or a folder")

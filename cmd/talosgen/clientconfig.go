@@ -47,7 +47,7 @@ func (c clientConfig) command(a *app) *cobra.Command {
 		Long: fmt.Sprintf(`Prints an administrator's %s, or writes it to a new FILE that only you can read. With --merge
 it is added to FILE, or to the one that %s uses, and selected. Your other contexts stay.`, c.name, c.program),
 		Example: fmt.Sprintf("  talosgen %s --merge\n  talosgen %[1]s ~/homelab.%[1]s", c.name),
-		Args:    takes(0, 1),
+		Args:    oneArg(false),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			text, err := rollout.Output(cmd.Context(), a.paths(), l.Options, c.name)
 			switch {

@@ -20,7 +20,7 @@ func newExplain(a *app) *cobra.Command {
 		Example: `  talosgen explain
   talosgen explain memory
   talosgen explain proxmox.endpoint`,
-		Args:      takes(0, 1),
+		Args:      oneArg(false),
 		ValidArgs: topics(),
 		RunE: func(_ *cobra.Command, args []string) error {
 			table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)

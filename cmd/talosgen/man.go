@@ -12,7 +12,7 @@ func newMan() *cobra.Command {
 		Use:     "man DIR",
 		Short:   "Write the man pages",
 		Example: `  talosgen man ~/.local/share/man/man1`,
-		Args:    takes(1, 1),
+		Args:    oneArg(true),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := os.MkdirAll(args[0], 0o777); err != nil {
 				return err

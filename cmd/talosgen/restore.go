@@ -29,7 +29,7 @@ With --etcd it also rebuilds the control planes that are gone, and starts etcd f
 snapshot. What Kubernetes has stored since then is lost.`,
 		Example: `  talosgen restore
   talosgen restore homelab.tar.gz.age --identity ~/age.key --etcd`,
-		Args: takes(0, 1),
+		Args: oneArg(false),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if !etcd && (len(l.AllowDestroy)+len(l.Replace) > 0 || cmd.Flags().Changed("parallelism")) {
 				return errors.New("--allow-destroy, --replace and --parallelism need --etcd: restoring only the state touches no node")

@@ -81,11 +81,12 @@ func CheckSyntax(filename string, text []byte) *hcl.Diagnostic {
 			hclsyntax.TokenLessThan, hclsyntax.TokenLessThanEq, hclsyntax.TokenGreaterThan, hclsyntax.TokenGreaterThanEq:
 			operators++
 		}
-		if depth > maxDepth {
+		switch {
+		case depth > maxDepth:
 			return refuse(t.Range, "Nested too deeply", "More than %d brackets are open here. Close those that were left open, or check that this is the right file.", maxDepth)
-		} else if operators > maxOperators {
+		case operators > maxOperators:
 			return refuse(t.Range, "Too many operators", "The file has more than %d operators. Check that it is the right one.", maxOperators)
-		} else if lines > maxTextLines { // the parser copies the text so far at each
+		case lines > maxTextLines: // the parser copies the text so far at each
 			return refuse(t.Range, "Text too long", "It has more than %d lines. Move it to a file of its own, and read that with file().", maxTextLines)
 		}
 	}
@@ -131,11 +132,12 @@ func CheckYAML(text []byte) error {
 		} else if err != nil {
 			return nil //nolint:nilerr // See above.
 		}
-		if measure(&document).depth > maxDepth {
+		switch {
+		case measure(&document).depth > maxDepth:
 			return errYAMLDepth
-		} else if keysErr != nil {
+		case keysErr != nil:
 			return keysErr
-		} else if aliased > maxAliased {
+		case aliased > maxAliased:
 			return fmt.Errorf("its aliases stand for more than %d values: remove those that refer to other aliases", maxAliased)
 		}
 	}
