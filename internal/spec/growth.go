@@ -2,7 +2,6 @@ package spec
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -103,44 +102,56 @@ func checkVerbs(format function.Function, args []cty.Value) error {
 	return nil
 }
 
-// bound has functions refuse a result that would be too large, before they make it.
-func bound(functions map[string]function.Function) {
-	guard := func(name string, check func(args []cty.Value) error) {
-		inner := functions[name]
-		functions[name] = function.New(&function.Spec{
-			Params: inner.Params(), VarParam: inner.VarParam(), Type: function.StaticReturnType(cty.DynamicPseudoType),
-			Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-				if !cty.TupleVal(args).IsWhollyKnown() {
-					return cty.DynamicVal, nil
-				} else if err := check(args); err != nil {
-					return cty.NilVal, err
-				}
-				return inner.Call(args)
-			},
-		})
-	}
-	for name, f := range maps.Clone(functions) {
-		isNumber := func(p function.Parameter) bool { return p.Type == cty.Number }
-		if name == "format" || name == "formatlist" {
-			guard(name, func(args []cty.Value) error { return checkVerbs(f, args) })
-		} else if slices.ContainsFunc(f.Params(), isNumber) || f.VarParam() != nil && isNumber(*f.VarParam()) {
-			guard(name, func(args []cty.Value) error { // text has become a number since it was paid for
-				if slices.ContainsFunc(args, isHuge) {
-					return errHugeNumber
-				}
-				return nil
-			})
-		}
-	}
-	for name, estimate := range growth {
-		guard(name, func(args []cty.Value) error {
+// argCheck refuses a call by its arguments, which are wholly known.
+type argCheck func(args []cty.Value) error
+
+// checksFor lists what a call of f must pass.
+func checksFor(name string, f function.Function) (checks []argCheck) {
+	if estimate := growth[name]; estimate != nil {
+		checks = append(checks, func(args []cty.Value) error {
 			if estimate(args) > maxComputed {
 				return errTooLarge
 			}
 			return nil
 		})
 	}
-	for _, name := range []string{"yamldecode", "jsondecode"} {
-		guard(name, func(args []cty.Value) error { return CheckYAML([]byte(args[0].AsString())) })
+	isNumber := func(p function.Parameter) bool { return p.Type == cty.Number }
+	switch {
+	case name == "yamldecode" || name == "jsondecode":
+		checks = append(checks, func(args []cty.Value) error { return CheckYAML([]byte(args[0].AsString())) })
+	case name == "format" || name == "formatlist":
+		checks = append(checks, func(args []cty.Value) error { return checkVerbs(f, args) })
+	case slices.ContainsFunc(f.Params(), isNumber) || f.VarParam() != nil && isNumber(*f.VarParam()):
+		checks = append(checks, func(args []cty.Value) error { // text has become a number since it was paid for
+			if slices.ContainsFunc(args, isHuge) {
+				return errHugeNumber
+			}
+			return nil
+		})
+	}
+	return checks
+}
+
+// bound has functions refuse a result that would be too large, before they make it.
+func bound(functions map[string]function.Function) {
+	for name, inner := range functions {
+		checks := checksFor(name, inner)
+		if len(checks) == 0 {
+			continue
+		}
+		functions[name] = function.New(&function.Spec{
+			Params: inner.Params(), VarParam: inner.VarParam(), Type: function.StaticReturnType(cty.DynamicPseudoType),
+			Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+				if !cty.TupleVal(args).IsWhollyKnown() {
+					return cty.DynamicVal, nil
+				}
+				for _, check := range checks {
+					if err := check(args); err != nil {
+						return cty.NilVal, err
+					}
+				}
+				return inner.Call(args)
+			},
+		})
 	}
 }
