@@ -71,7 +71,6 @@ func (a *app) completeNodes(*cobra.Command, []string, string) ([]string, cobra.S
 	return cluster.Names(p.Cluster.Nodes), cobra.ShellCompDirectiveNoFileComp
 }
 
-// noArgs catches the spec's name given without its flag.
 // oneArg checks the number of arguments, and gives the command's form as the remedy.
 func oneArg(required bool) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
@@ -82,6 +81,7 @@ func oneArg(required bool) cobra.PositionalArgs {
 	}
 }
 
+// noArgs catches the spec's name given without its flag.
 func noArgs(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 {
 		return fmt.Errorf("%q takes no arguments; to name a spec, write -f %s", cmd.CommandPath(), args[0])

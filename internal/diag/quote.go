@@ -49,38 +49,49 @@ func shortDetail(detail string) string {
 
 // quotes yields the diagnostics without secrets. The quote is nil where the file is not at hand.
 func (l *List) quotes(yield func(*hcl.Diagnostic, *quote) bool) {
-	type window struct {
-		file  *hcl.File
-		start int
-	}
-	masked := map[window][]byte{}
+	masked := maskedWindows{}
 	for _, d := range l.Items() {
 		d.Detail = shortDetail(d.Detail)
 		d.Context, d.Expression = nil, nil // HCL would print the values of the expression's locals
 		var q *quote
 		if at := place(d); l.files[at.Filename] != nil && at.Start.Line > 0 {
-			file := l.files[at.Filename]
-			start, end := lineAround(file.Bytes, at.Start.Byte)
-			w := window{file, max(0, start/margin-1) * margin}
-			if masked[w] == nil {
-				masked[w] = Mask(file.Bytes[w.start:min(w.start+3*margin, len(file.Bytes))])
-			}
-			q = &quote{line: string(masked[w][start-w.start : min(end, start+longestQuote)-w.start]), block: hcled.ContextString(file, at.Start.Byte)}
-			if q.line = string(mask([]byte(q.line), misspeltSecret())); strings.HasPrefix(q.block, "secret ") {
-				q.line = string(mask([]byte(q.line), anyText()))
-			}
-			if end-start > longestQuote {
-				q.line = strings.ToValidUTF8(q.line, "") + " …"
-			}
-			q.from, q.to = max(0, min(at.Start.Byte-start, len(q.line)-1)), min(at.End.Byte-start, len(q.line))
-			if at.Start.Byte-start >= longestQuote {
-				q.from = len(q.line) - len("…")
-			}
+			q = masked.quote(l.files[at.Filename], at)
 		}
 		if !yield(d, q) {
 			return
 		}
 	}
+}
+
+// window is three margins of a file.
+type window struct {
+	file  *hcl.File
+	start int
+}
+
+// maskedWindows keeps those that have been masked, for the next quote from them.
+type maskedWindows map[window][]byte
+
+func (masked maskedWindows) quote(file *hcl.File, at hcl.Range) *quote {
+	start, end := lineAround(file.Bytes, at.Start.Byte)
+	w := window{file, max(0, start/margin-1) * margin}
+	if masked[w] == nil {
+		masked[w] = Mask(file.Bytes[w.start:min(w.start+3*margin, len(file.Bytes))])
+	}
+	line := mask(masked[w][start-w.start:min(end, start+longestQuote)-w.start], misspeltSecret())
+	block := hcled.ContextString(file, at.Start.Byte)
+	if strings.HasPrefix(block, "secret ") {
+		line = mask(line, anyText())
+	}
+	q := &quote{line: string(line), block: block}
+	if end-start > longestQuote {
+		q.line = strings.ToValidUTF8(q.line, "") + " …"
+	}
+	q.from, q.to = max(0, min(at.Start.Byte-start, len(q.line)-1)), min(at.End.Byte-start, len(q.line))
+	if at.Start.Byte-start >= longestQuote {
+		q.from = len(q.line) - len("…")
+	}
+	return q
 }
 
 func lineAround(text []byte, offset int) (start, end int) {
