@@ -8,7 +8,7 @@ import (
 	"github.com/talosgen/talosgen/internal/diag"
 )
 
-var passwordInText = regexp.MustCompile(`://[^\s/:@\[]*:(?:[^\s/]+|\d*[^\s/\d]\S*)@|PRIVATE KEY-----|(?i)\bpassword\s*=`)
+var passwordInText = regexp.MustCompile(`://[^\s/:@]*:[^\s/]+@|://[^\s/:@\[]*:\d*[^\s/\d]\S*@|PRIVATE KEY-----|(?i)\bpassword\s*=`)
 
 // holdsCredential looks for text with a password in it, or under a key that isCredential.
 func holdsCredential(name string, val cty.Value, isCredential func(key string) bool) bool {
