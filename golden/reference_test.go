@@ -11,12 +11,17 @@ import (
 // TestReferencePage keeps docs/reference.md equal to the settings' declarations.
 func TestReferencePage(t *testing.T) {
 	var page strings.Builder
-	page.WriteString("<!-- Made from the tags in internal/spec by \"make golden\". -->\n\n# Reference\n\n" +
+	page.WriteString("<!-- Made from the tags and impacts.go in internal/spec by \"make golden\". -->\n\n# Reference\n\n" +
 		"Every block and setting. `talosgen explain` prints the same, and [The spec](spec.md) has the rules\n" +
 		"that connect them. The effect is what changing a setting does to a node of a running cluster:\n\n" +
 		"| Effect | Meaning |\n|---|---|\n")
 	for e := spec.None; e <= spec.Destroy; e++ {
 		fmt.Fprintf(&page, "| %s | %s |\n", e, e.Meaning())
+	}
+	page.WriteString("\nThe pace is how `apply` spreads a setting's first effect over the workers. A node that restarts or\nis deleted is always drained first.\n\n" +
+		"| Pace | Meaning |\n|---|---|\n")
+	for p := spec.Together; p <= spec.Drained; p++ {
+		fmt.Fprintf(&page, "| %s | %s |\n", p, p.Meaning())
 	}
 	fmt.Fprintf(&page, "\n## locals\n\nNamed values, used elsewhere as `local.NAME`. Any expression may call these functions, which work as\nin Terraform: %s.\n",
 		strings.Join(spec.FunctionNames(), ", "))
@@ -32,10 +37,14 @@ func TestReferencePage(t *testing.T) {
 		}
 		page.WriteString("\n")
 		if len(section.Settings) > 0 {
-			page.WriteString("\n| Setting | Type | Default | Effect | Meaning |\n|---|---|---|---|---|\n")
+			page.WriteString("\n| Setting | Type | Default | Effect | Pace | Meaning |\n|---|---|---|---|---|---|\n")
 		}
 		for _, s := range section.Settings {
-			fmt.Fprintf(&page, "| `%s` | %s | %s | %s | %s |\n", s.Name, s.Type, cell(s.Default), s.EffectNames(), cell(s.Doc))
+			pace := ""
+			if s.HasPace() {
+				pace = s.Pace.String()
+			}
+			fmt.Fprintf(&page, "| `%s` | %s | %s | %s | %s | %s |\n", s.Name, s.Type, cell(s.Default), s.EffectNames(), pace, cell(s.Doc))
 		}
 	}
 	compare(t, "../docs", map[string]string{"reference.md": page.String()}, "reference.md")

@@ -117,5 +117,8 @@ func describeSetting(section spec.Section, s spec.Setting) string {
 		fmt.Fprintf(&out, "  %s\t%s: %s\n", label, e, e.Meaning())
 		label = "or"
 	}
+	if s.HasPace() {
+		fmt.Fprintf(&out, "  Pace\t%s: %s\n", s.Pace, s.Pace.Meaning())
+	}
 	return out.String()
 }

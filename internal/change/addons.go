@@ -37,7 +37,7 @@ func (c *comparison) compareAddons() (other []Cause) {
 			continue
 		}
 		for _, cause := range causes {
-			cause.Effect = spec.Live
+			cause.Effect = spec.ImpactOf(spec.BlockFile, "addon").Effect()
 			c.addons = append(c.addons, cause)
 		}
 	}

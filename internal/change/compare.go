@@ -70,13 +70,12 @@ func (c *comparison) compareCluster() (other []Cause) {
 	c.clusterWide = spec.Differences(&a.Cluster, &b.Cluster)
 	qualified := func(block string, differences []spec.Difference) {
 		for _, d := range differences {
-			// A host shows as the nodes that move, and the region as their labels.
-			if d.Name = block + "." + d.Name; d.Name == "image.source" && (d.Old == spec.ISOSource || d.New == spec.ISOSource) {
-				d.Effect = spec.Reboot // a CD drive comes or goes
-			}
-			if d.Effect == spec.None {
+			d.Name = block + "." + d.Name
+			switch d.Effect = c.effectOnNodes(d); {
+			case d.Effect == spec.None:
 				other = append(other, causeOf(d))
-			} else if d.Name != "proxmox.hosts" && d.Name != "proxmox.region" {
+			case d.Name == "proxmox.hosts", d.Name == "proxmox.region": // shown as the nodes that move, and as their labels
+			default:
 				c.clusterWide = append(c.clusterWide, d)
 			}
 		}
@@ -95,6 +94,18 @@ func (c *comparison) compareCluster() (other []Cause) {
 		other = append(other, NewCause("state.backend", was, is, spec.None))
 	}
 	return other
+}
+
+// effectOnNodes raises the effect of an image's setting where the VMs keep the image, as an ISO.
+func (c *comparison) effectOnNodes(d spec.Difference) spec.Effect {
+	hadISO, hasISO := c.before.Cluster.Image.Source.Val == spec.ISOSource, c.after.Cluster.Image.Source.Val == spec.ISOSource
+	switch {
+	case d.Name == "image.source" && hadISO != hasISO: // a CD drive comes or goes
+		return d.Impact.OnVM().Effect()
+	case hadISO && hasISO && d.Impact.Covers(spec.AttributeISO):
+		return max(d.Effect, spec.ImpactOfAttribute(spec.AttributeISO).Effect())
+	}
+	return d.Effect
 }
 
 func backendText(b spec.Backend) string {
@@ -126,7 +137,7 @@ func membership(n *cluster.Node, other *cluster.Cluster, effect spec.Effect) []C
 	}
 	var causes []Cause
 	for _, d := range spec.Differences(before, after) {
-		if slices.Contains([]string{"count", "skip", "name_format", "first_number"}, d.Name) {
+		if slices.Contains(d.Impact.Effects, spec.Create) {
 			causes = append(causes, NewCause(d.Name, d.Old, d.New, effect))
 		}
 	}
@@ -136,31 +147,16 @@ func membership(n *cluster.Node, other *cluster.Cluster, effect spec.Effect) []C
 	return causes
 }
 
-// inConfigOnly are the settings that change a node only if they change its merged config, which a
-// patch may prevent. So are most of the cluster's.
-var inConfigOnly = []string{"labels", "taints", "dhcp6", "nameservers"}
-
-// onEveryVM are the cluster's settings that change a node whatever its config says.
-var onEveryVM = []string{"talos_version", "image.source", "image.secure_boot", "proxmox.resource_pool", "proxmox.snippets_datastore"}
-
-// controlPlanesOnly are the cluster's settings that workers' configs do not have.
-var controlPlanesOnly = []string{"vip", "schedule_on_control_planes"}
-
 func (c *comparison) compareNode(was, is *cluster.Node, changed *Node) error {
+	// The causes in inConfig count only if the merged config changes, which a patch may prevent.
 	var onVM, inConfig []Cause
-	for _, d := range slices.Concat(placement(was, is), devices(was, is), spec.Differences(&was.Machine, &is.Machine)) {
-		switch name, _, _ := strings.Cut(d.Name, "."); {
-		case name == "patches": // judged by what they do
-		case slices.Contains(inConfigOnly, name) || strings.HasSuffix(d.Name, ".dhcp6") || strings.HasSuffix(d.Name, ".nameservers"):
-			inConfig = append(inConfig, causeOf(d))
+	for _, d := range slices.Concat(placement(was, is), devices(was, is), spec.Differences(&was.Machine, &is.Machine), c.clusterWide) {
+		switch {
+		case d.Name == "patches": // judged by what they do
+		case d.Impact.ControlPlanesOnly && is.Role != talos.ControlPlane:
+		case d.Impact.ReachesVM():
+			onVM = append(onVM, causeOf(d))
 		default:
-			onVM = append(onVM, causeOf(d))
-		}
-	}
-	for _, d := range c.clusterWide {
-		if slices.Contains(onEveryVM, d.Name) {
-			onVM = append(onVM, causeOf(d))
-		} else if is.Role == talos.ControlPlane || !slices.Contains(controlPlanesOnly, d.Name) {
 			inConfig = append(inConfig, causeOf(d))
 		}
 	}

@@ -92,7 +92,7 @@ func (c *comparison) judgeConfig(was, is *cluster.Node, inConfig []Cause, repatc
 		byPatches = slices.DeleteFunc(byPatches, func(path string) bool { return !slices.Contains(changed, path) })
 		bySettings = slices.DeleteFunc(slices.Clone(changed), func(path string) bool { return slices.Contains(byPatches, path) })
 	}
-	if slices.Contains(bySettings, "machine.disks") {
+	if slices.Contains(bySettings, spec.FieldDisks) {
 		found.causes = append(found.causes, Cause{Setting: "data_disk", Effect: spec.Reboot, Note: "Talos mounts it at its next start"})
 	}
 	if i := slices.IndexFunc(found.causes, func(c Cause) bool { return c.Setting == "config_contract" }); i >= 0 {
@@ -100,8 +100,8 @@ func (c *comparison) judgeConfig(was, is *cluster.Node, inConfig []Cause, repatc
 	}
 	if newPatches := c.after.Configs.UserPatches(is); len(byPatches) > 0 {
 		cause := NewCause("patches", onlyIn(oldPatches, newPatches), onlyIn(newPatches, oldPatches), ConfigEffect(byPatches))
-		if slices.Contains(byPatches, "machine.kubelet.image") {
-			cause.Effect = spec.Upgrade
+		if slices.Contains(byPatches, spec.FieldKubeletImage) {
+			cause.Effect = spec.ImpactOf(spec.BlockCluster, "kubernetes_version").Effect()
 		}
 		if cause.Old+cause.New == "" {
 			cause.Old, cause.New = "reordered", "reordered"

@@ -12,39 +12,58 @@ import (
 
 type differences []spec.Difference
 
-// add reports whether the values differ.
-func (d *differences) add(name, before, after string, effect spec.Effect) bool {
-	found := spec.Difference{Name: name, Old: before, New: after, Effect: effect}
-	if before != after && !slices.Contains(*d, found) {
+// add notes a difference once, and reports whether the values differ.
+func (d *differences) add(found spec.Difference) bool {
+	same := func(o spec.Difference) bool {
+		return o.Name == found.Name && o.Old == found.Old && o.New == found.New && o.Effect == found.Effect
+	}
+	if found.Old != found.New && !slices.ContainsFunc(*d, same) {
 		*d = append(*d, found)
 	}
-	return before != after
+	return found.Old != found.New
+}
+
+// differenceOf has the least effect of a setting.
+func differenceOf(block, setting, before, after string) spec.Difference {
+	impact := spec.ImpactOf(block, setting)
+	return spec.Difference{Name: setting, Old: before, New: after, Impact: impact, Effect: impact.Effect()}
+}
+
+// raised gives a difference an effect, unless its setting always takes more.
+func raised(d spec.Difference, effect spec.Effect) spec.Difference {
+	d.Effect = max(d.Effect, effect)
+	return d
+}
+
+func prefixed(prefix string, d spec.Difference) spec.Difference {
+	d.Name = prefix + d.Name
+	return d
 }
 
 // placement compares where a node is. It names the pool's or the network's setting where that is
 // the cause, so that the nodes it moves make one row.
 func placement(was, is *cluster.Node) []spec.Difference {
 	var found differences
-	found.add("role", was.Role.Noun(), is.Role.Noun(), spec.Replace)
+	role := spec.Impact{Effects: []spec.Effect{spec.Replace}} // no setting: the kind of the node's pool
+	found.add(spec.Difference{Name: "role", Old: was.Role.Noun(), New: is.Role.Noun(), Impact: role, Effect: role.Effect()})
 	ownID := was.Block.VMID.Stated() || is.Block.VMID.Stated()
-	if was.VMID != is.VMID && (ownID || !found.add("first_id", was.PoolBlock.FirstID.String(), is.PoolBlock.FirstID.String(), spec.Replace)) {
-		found.add("vm_id", strconv.Itoa(was.VMID), strconv.Itoa(is.VMID), spec.Replace)
+	if was.VMID != is.VMID && (ownID || !found.add(differenceOf(spec.BlockPool, "first_id", was.PoolBlock.FirstID.String(), is.PoolBlock.FirstID.String()))) {
+		found.add(differenceOf(spec.BlockNode, "vm_id", strconv.Itoa(was.VMID), strconv.Itoa(is.VMID)))
 	}
-	found.add("host", string(was.Host), string(is.Host), spec.EffectOf[spec.Node]("host"))
-	found.add("vm_name", was.VMName, is.VMName, spec.EffectOf[spec.Node]("vm_name"))
+	found.add(differenceOf(spec.BlockNode, "host", string(was.Host), string(is.Host)))
+	found.add(differenceOf(spec.BlockNode, "vm_name", was.VMName, is.VMName))
 
 	moves := fixedAddress(was) != fixedAddress(is)
 	if len(was.NICs) == 1 && len(is.NICs) == 1 { // whatever its name
 		found.nic("", was, is, was.NICs[0], is.NICs[0], moves)
 		return found
 	}
-	found.add("network", networks(was), networks(is), spec.Reboot)
-	if a, b := was.Primary().Network, is.Primary().Network; a != b {
-		effect := spec.Reboot
-		if moves {
-			effect = spec.Replace
-		}
-		found.add("primary", a, b, effect)
+	found.add(differenceOf(spec.BlockFile, "network", networks(was), networks(is)))
+	primary := differenceOf(spec.BlockNetwork, "primary", was.Primary().Network, is.Primary().Network)
+	if moves {
+		primary.Effect = spec.Replace
+	}
+	if found.add(primary) {
 		moves = false
 	}
 	for _, nic := range is.NICs {
@@ -80,15 +99,18 @@ func addressText(addr netip.Addr) string {
 
 // nic compares one NIC. moves is set when that replaces the node.
 func (d *differences) nic(prefix string, was, is *cluster.Node, a, b cluster.NIC, moves bool) {
-	effect := spec.Reboot
+	leased := a.DHCP.Val && b.DHCP.Val
+	address := spec.ImpactOf(spec.BlockNodeNetwork, "ip")
+	effect := address.OnVM().Effect()
 	if moves {
 		effect = spec.Replace
-	} else if a.DHCP.Val && b.DHCP.Val && a.IPv6 == b.IPv6 {
-		effect = spec.Live // a reservation is the router's business
+	} else if leased && a.IPv6 == b.IPv6 {
+		effect = address.Effect() // a reservation is the router's business
 	}
 	readdressed := a.IPv4 != b.IPv4 || a.IPv6 != b.IPv6
 	byPool := !a.Block.IP.Stated() && !b.Block.IP.Stated() && !a.Block.IP6.Stated() && !b.Block.IP6.Stated()
-	explained := !readdressed || byPool && d.add("first_ip", was.PoolBlock.FirstIP.String(), is.PoolBlock.FirstIP.String(), effect)
+	firstIP := differenceOf(spec.BlockPool, "first_ip", was.PoolBlock.FirstIP.String(), is.PoolBlock.FirstIP.String())
+	explained := !readdressed || byPool && d.add(raised(firstIP, effect))
 	newPrefix := false
 	for _, setting := range spec.Differences(&a.Link, &b.Link) {
 		switch name := setting.Name; {
@@ -96,19 +118,20 @@ func (d *differences) nic(prefix string, was, is *cluster.Node, a, b cluster.NIC
 			if newPrefix = true; a.MAC == b.MAC {
 				continue
 			}
-		case name == "cidr" && a.DHCP.Val && b.DHCP.Val:
-			setting.Effect = spec.Live
+		case name == "cidr" && leased: // only in the config
 		case name == "dhcp" || byPool && readdressed && (name == "cidr" || name == "cidr6"):
-			setting.Effect, explained = effect, true
+			setting, explained = raised(setting, effect), true
+		default:
+			setting.Effect = setting.Impact.OnVM().Effect()
 		}
-		d.add(prefix+setting.Name, setting.Old, setting.New, setting.Effect)
+		d.add(prefixed(prefix, setting))
 	}
 	if !explained {
-		d.add(prefix+"ip", addressText(a.IPv4), addressText(b.IPv4), effect)
-		d.add(prefix+"ip6", addressText(a.IPv6), addressText(b.IPv6), effect)
+		d.add(prefixed(prefix, raised(differenceOf(spec.BlockNodeNetwork, "ip", addressText(a.IPv4), addressText(b.IPv4)), effect)))
+		d.add(prefixed(prefix, raised(differenceOf(spec.BlockNodeNetwork, "ip6", addressText(a.IPv6), addressText(b.IPv6)), effect)))
 	}
 	if !newPrefix {
-		d.add(prefix+"mac", string(a.MAC), string(b.MAC), spec.Reboot)
+		d.add(prefixed(prefix, differenceOf(spec.BlockNodeNetwork, "mac", string(a.MAC), string(b.MAC))))
 	}
 }
 
@@ -127,22 +150,35 @@ func devices(was, is *cluster.Node) []spec.Difference {
 	}
 	oldDisks, oldPCI := blocks(was)
 	newDisks, newPCI := blocks(is)
-	compareBlocks(&found, "data_disk ", oldDisks, newDisks, func(d *spec.DataDisk) string { return d.Size.String() }, spec.Live, spec.Destroy)
-	compareBlocks(&found, "pci ", oldPCI, newPCI, func(*spec.PCI) string { return "attached" }, spec.Reboot, spec.Reboot)
-	return found
+	for _, d := range compareBlocks("data_disk", oldDisks, newDisks, func(d *spec.DataDisk) string { return d.Size.String() }) {
+		switch whole := d.Impact.Setting == "data_disk"; {
+		case whole && d.New == "":
+			d.Effect = spec.Destroy
+		case whole:
+			d.Effect = spec.EffectOfNewDisk(is.DiskBus.Val)
+		}
+		found = append(found, d)
+	}
+	return append(found, compareBlocks("pci", oldPCI, newPCI, func(*spec.PCI) string { return "attached" })...)
 }
 
-func compareBlocks[T any](found *differences, kind string, before, after map[string]*T, brief func(*T) string, added, removed spec.Effect) {
+// compareBlocks compares machine blocks of one kind by name. brief stands for one that comes or goes.
+func compareBlocks[T any](kind string, before, after map[string]*T, brief func(*T) string) (found []spec.Difference) {
 	for _, name := range spec.KeysOfBoth(before, after) {
+		whole := differenceOf(spec.BlockMachine, kind, "", "")
+		whole.Name = kind + " " + name
 		switch a, b := before[name], after[name]; {
 		case a == nil:
-			found.add(kind+name, "", brief(b), added)
+			whole.New = brief(b)
+			found = append(found, whole)
 		case b == nil:
-			found.add(kind+name, brief(a), "", removed)
+			whole.Old = brief(a)
+			found = append(found, whole)
 		default:
 			for _, d := range spec.Differences(a, b) {
-				found.add(kind+name+" "+d.Name, d.Old, d.New, d.Effect)
+				found = append(found, prefixed(whole.Name+" ", d))
 			}
 		}
 	}
+	return found
 }

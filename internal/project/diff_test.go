@@ -116,9 +116,9 @@ func TestEverySettingHasItsEffect(t *testing.T) {
 		"node.mac":                           {"# node", `mac = "02:00:00:00:00:01"`, "w-01:reboot"},
 	}
 	for effect, lines := range map[string][]string{
-		"live": {`disk = "50GiB"`, `disk_cache = "writeback"`, `disk_backup = false`, `on_boot = false`, `startup_order = 1`, `description = "x"`,
+		"live": {`disk = "50GiB"`, `disk_backup = false`, `on_boot = false`, `startup_order = 1`, `description = "x"`,
 			`tags = ["x"]`, `labels = { a = "" }`, `taints = ["a:NoSchedule"]`, `patches = [{ machine = { sysctls = { a = "1" } } }]`},
-		"reboot": {`cores = 4`, `sockets = 2`, `cpu_type = "host"`, `numa = true`, `memory = "8GiB"`, `datastore = "other"`,
+		"reboot": {`cores = 4`, `sockets = 2`, `cpu_type = "host"`, `numa = true`, `memory = "8GiB"`, `datastore = "other"`, `disk_cache = "writeback"`,
 			`machine = "pc"`, `bios = "ovmf"`, `scsi_hardware = "virtio-scsi-pci"`, `vga = "none"`, `tpm = true`},
 		"upgrade": {`extensions = ["zfs"]`, `kernel_args = ["quiet"]`},
 		"replace": {`disk_bus = "virtio"`, `disk_format = "qcow2"`, `encrypt_disks = true`},
@@ -159,7 +159,7 @@ func TestEverySettingHasItsEffect(t *testing.T) {
 	with("node/network.ip6", "# node", "network \"b\" {\n# here\n}\n}\n}\nnetwork \"b\" {\ncidr6 = \"fd00::/64\"\nhost \"a\" {", `ip6 = "fd00::99"`, "w-01:reboot")
 	const disk = "data_disk \"d\" {\nsize = \"10GiB\"\n# here\n}"
 	with("data_disk.datastore", "# node", disk, `datastore = "other"`, "w-01:reboot")
-	with("data_disk.mount", "# node", disk, `mount = false`, "w-01:reboot")
+	with("data_disk.mount", "# node", disk, `mount = false`, "w-01:live")
 	given["data_disk.size"], edits["data_disk.size"] = [2]string{"# node", disk}, edit{"10GiB", "20GiB", "w-01:live"}
 	for _, line := range []string{"pcie = true", "rombar = false", "xvga = true"} {
 		with("pci."+strings.Fields(line)[0], "# node", "pci \"gpu\" {\n# here\n}", line, "w-01:reboot")
@@ -239,25 +239,32 @@ func TestChangesThatNodesTakeBadly(t *testing.T) {
 func TestEffects(t *testing.T) {
 	const files = `patches = [{ machine = { files = [{ op = "create", path = "/var/x", content = "x" }] } }]`
 	for name, c := range map[string]struct{ before, after, want string }{
-		"a comment":                     {"", "# hello", ""},
-		"another spelling":              {`memory = "8GiB"`, `memory = "8192 mb"`, ""},
-		"a default written out":         {"", `cores = 2`, ""},
-		"extensions in another order":   {`extensions = ["zfs", "i915"]`, `extensions = ["i915", "zfs", "qemu-guest-agent"]`, ""},
-		"a patch in another form":       {`patches = [{ machine = { sysctls = { a = "1" } } }]`, `patches = ["# note\nmachine:\n  sysctls: {a: '1'}"]`, ""},
-		"a label that moves to a patch": {`labels = { a = "b" }`, `patches = [{ machine = { nodeLabels = { a = "b" } } }]`, ""},
-		"a patch that needs a reboot":   {"", files, "w-01:reboot w-02:reboot"},
-		"a label beside such a patch":   {files, files + "\nlabels = { a = \"b\" }", "w-01:live w-02:live"},
-		"a data disk that is added":     {"", `data_disk "d" { size = "1G" }`, "w-01:live w-02:live"},
-		"one that Talos mounts at boot": {"", "data_disk \"d\" {\nsize = \"1G\"\nmount = \"/var/d\"\n}", "w-01:reboot w-02:reboot"},
-		"a data disk that is removed":   {`data_disk "d" { size = "1G" }`, "", "w-01:destroy w-02:destroy"},
-		"a raw disk that gets mounted":  {"data_disk \"d\" {\nsize = \"1G\"\nmount = false\n}", `data_disk "d" { size = "1G" }`, "w-01:destroy w-02:destroy"},
-		"a volume at another path":      {`data_disk "d" { size = "1G" }`, "data_disk \"d\" {\nsize = \"1G\"\nmount = \"/var/d\"\n}", "w-01:destroy w-02:destroy"},
-		"a partition at another path":   {"data_disk \"d\" {\nsize = \"1G\"\nmount = \"/var/d\"\n}", "data_disk \"d\" {\nsize = \"1G\"\nmount = \"/var/e\"\n}", "w-01:reboot w-02:reboot"},
-		"a smaller disk on a new VM":    {"", "disk = \"20GiB\"\ndisk_bus = \"sata\"", "w-01:replace w-02:replace"},
+		"a comment":                      {"", "# hello", ""},
+		"another spelling":               {`memory = "8GiB"`, `memory = "8192 mb"`, ""},
+		"a default written out":          {"", `cores = 2`, ""},
+		"extensions in another order":    {`extensions = ["zfs", "i915"]`, `extensions = ["i915", "zfs", "qemu-guest-agent"]`, ""},
+		"a patch in another form":        {`patches = [{ machine = { sysctls = { a = "1" } } }]`, `patches = ["# note\nmachine:\n  sysctls: {a: '1'}"]`, ""},
+		"a label that moves to a patch":  {`labels = { a = "b" }`, `patches = [{ machine = { nodeLabels = { a = "b" } } }]`, ""},
+		"a patch that needs a reboot":    {"", files, "w-01:reboot w-02:reboot"},
+		"a label beside such a patch":    {files, files + "\nlabels = { a = \"b\" }", "w-01:live w-02:live"},
+		"a data disk that is added":      {"", `data_disk "d" { size = "1G" }`, "w-01:live w-02:live"},
+		"one that Talos mounts at boot":  {"", "data_disk \"d\" {\nsize = \"1G\"\nmount = \"/var/d\"\n}", "w-01:reboot w-02:reboot"},
+		"one that cannot be hot-plugged": {`disk_bus = "sata"`, "disk_bus = \"sata\"\ndata_disk \"d\" { size = \"1G\" }", "w-01:reboot w-02:reboot"},
+		"a data disk that is removed":    {`data_disk "d" { size = "1G" }`, "", "w-01:destroy w-02:destroy"},
+		"a raw disk that gets mounted":   {"data_disk \"d\" {\nsize = \"1G\"\nmount = false\n}", `data_disk "d" { size = "1G" }`, "w-01:destroy w-02:destroy"},
+		"a volume at another path":       {`data_disk "d" { size = "1G" }`, "data_disk \"d\" {\nsize = \"1G\"\nmount = \"/var/d\"\n}", "w-01:destroy w-02:destroy"},
+		"a partition at another path":    {"data_disk \"d\" {\nsize = \"1G\"\nmount = \"/var/d\"\n}", "data_disk \"d\" {\nsize = \"1G\"\nmount = \"/var/e\"\n}", "w-01:reboot w-02:reboot"},
+		"a smaller disk on a new VM":     {"", "disk = \"20GiB\"\ndisk_bus = \"sata\"", "w-01:replace w-02:replace"},
 	} {
 		report, diags := diffOf(t, strings.Replace(diffSpec, "# pool", c.before, 1), strings.Replace(diffSpec, "# pool", c.after, 1))
 		if got := effects(report); got != c.want || diags.HasErrors() {
 			t.Errorf("%s: got %q, want %q\n%v", name, got, c.want, diags.Items())
+		}
+	}
+	iso := strings.Replace(diffSpec, "# image", "source = \"iso\"\n# image", 1)
+	for _, line := range []string{`datastore = "other"`, "shared = true", `file_id = "local:iso/a.iso"`} {
+		if report, _ := diffOf(t, iso, strings.Replace(iso, "# image", line, 1)); effects(report) != "cp-01:live w-01:live w-02:live" {
+			t.Errorf("another ISO by %s: got %q", line, effects(report))
 		}
 	}
 	frozen := diffSpec + "addon \"flux\" {\nmanage = \"bootstrap\"\n}"

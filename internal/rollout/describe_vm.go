@@ -20,11 +20,13 @@ type vmSetting struct {
 	effect spec.Effect
 }
 
-func of[Block any](name string) vmSetting { return vmSetting{name, spec.EffectOf[Block](name)} }
+func of(block string) func(name string) vmSetting {
+	return func(name string) vmSetting { return vmSetting{name, spec.ImpactOf(block, name).Effect()} }
+}
 
 // vmSettings is keyed by an attribute's path without its indices.
 func vmSettings() map[string]vmSetting {
-	machine, node, network := of[spec.Machine], of[spec.Node], of[spec.Link]
+	machine, node, network := of(spec.BlockMachine), of(spec.BlockNode), of(spec.BlockNetwork)
 	return map[string]vmSetting{
 		"name": node("vm_name"), "node_name": node("host"), "vm_id": node("vm_id"),
 		"description": machine("description"), "tags": machine("tags"), "on_boot": machine("on_boot"), "startup.order": machine("startup_order"),
@@ -35,10 +37,10 @@ func vmSettings() map[string]vmSetting {
 		"disk.cache": machine("disk_cache"), "disk.file_format": machine("disk_format"), "disk.backup": machine("disk_backup"),
 		"network_device.bridge": network("bridge"), "network_device.mac_address": node("mac"),
 		"initialization.ip_config.ipv4.address": {"ip", spec.Reboot}, "initialization.ip_config.ipv4.gateway": network("gateway"),
-		"initialization.ip_config.ipv6.address": of[spec.NodeNetwork]("ip6"), "initialization.ip_config.ipv6.gateway": network("gateway6"),
+		"initialization.ip_config.ipv6.address": of(spec.BlockNodeNetwork)("ip6"), "initialization.ip_config.ipv6.gateway": network("gateway6"),
 		"network_device.vlan_id": network("vlan"), "network_device.mtu": network("mtu"), "network_device.queues": network("queues"),
 		"network_device.firewall": network("firewall"), "tpm_state.version": machine("tpm"), "hostpci.mapping": {"pci", spec.Reboot},
-		"pool_id": of[spec.Proxmox]("resource_pool"), "initialization.meta_data_file_id": of[spec.Proxmox]("snippets_datastore"),
+		"pool_id": of(spec.BlockProxmox)("resource_pool"), "initialization.meta_data_file_id": of(spec.BlockProxmox)("snippets_datastore"),
 	}
 }
 

@@ -23,10 +23,10 @@ type Addons struct {
 
 // Chart holds what every add-on has.
 type Chart struct {
-	Version    Value[ChartVersion] `hcl:"version" unset:"the one that talosgen pins" effect:"live" doc:"The version of its Helm chart."`
-	Values     Value[Object]       `hcl:"values" effect:"live" doc:"Chart values, merged over talosgen's."`
-	Repository Value[URL]          `hcl:"chart_repository" unset:"its makers'" effect:"live" doc:"A mirror of the chart's repository."`
-	Manage     Value[Manage]       `hcl:"manage" default:"always" effect:"live" doc:"always: the machine config follows the spec. bootstrap: it keeps the first rendering, for GitOps to take over. never: only Talos and credentials are prepared."`
+	Version    Value[ChartVersion] `hcl:"version" unset:"the one that talosgen pins" doc:"The version of its Helm chart."`
+	Values     Value[Object]       `hcl:"values" doc:"Chart values, merged over talosgen's."`
+	Repository Value[URL]          `hcl:"chart_repository" unset:"its makers'" doc:"A mirror of the chart's repository."`
+	Manage     Value[Manage]       `hcl:"manage" default:"always" doc:"always: the machine config follows the spec. bootstrap: it keeps the first rendering, for GitOps to take over. never: only Talos and credentials are prepared."`
 }
 
 // Plain is an add-on without settings of its own.
@@ -39,16 +39,16 @@ type Plain struct {
 type Cilium struct {
 	Block
 	Chart
-	LoadBalancerIPs List[AddressRange] `hcl:"load_balancer_ips" effect:"live" doc:"Addresses for LoadBalancer services, as subnets or FIRST-LAST. Without a bgp block they are announced on the LAN."`
+	LoadBalancerIPs List[AddressRange] `hcl:"load_balancer_ips" doc:"Addresses for LoadBalancer services, as subnets or FIRST-LAST. Without a bgp block they are announced on the LAN."`
 	BGP             BGP                `hcl:"bgp" doc:"Announces the load balancers' addresses to a router."`
 }
 
 // BGP is Cilium's bgp block.
 type BGP struct {
 	Block
-	ASN     Value[ASN]     `hcl:"asn,required" effect:"live" doc:"The nodes' autonomous system."`
-	Peer    Value[Address] `hcl:"peer,required" effect:"live" doc:"The router's address."`
-	PeerASN Value[ASN]     `hcl:"peer_asn,required" effect:"live" doc:"The router's autonomous system."`
+	ASN     Value[ASN]     `hcl:"asn,required" doc:"The nodes' autonomous system."`
+	Peer    Value[Address] `hcl:"peer,required" doc:"The router's address."`
+	PeerASN Value[ASN]     `hcl:"peer_asn,required" doc:"The router's autonomous system."`
 }
 
 // CSI is the proxmox-csi add-on.
@@ -61,38 +61,38 @@ type CSI struct {
 // StorageClass is a storage_class block.
 type StorageClass struct {
 	Block
-	Datastore     Value[ProxmoxID] `hcl:"datastore,required" effect:"live" doc:"The datastore of its volumes."`
-	FileSystem    Value[string]    `hcl:"fs_type" default:"ext4" oneof:"ext4 xfs" effect:"live" doc:"The volumes' file system."`
-	ReclaimPolicy Value[string]    `hcl:"reclaim_policy" default:"Delete" oneof:"Delete Retain" effect:"live" doc:"What becomes of a volume whose claim is deleted."`
-	Default       Value[bool]      `hcl:"default" default:"false" effect:"live" doc:"Whether claims without a class get this one."`
+	Datastore     Value[ProxmoxID] `hcl:"datastore,required" doc:"The datastore of its volumes."`
+	FileSystem    Value[string]    `hcl:"fs_type" default:"ext4" oneof:"ext4 xfs" doc:"The volumes' file system."`
+	ReclaimPolicy Value[string]    `hcl:"reclaim_policy" default:"Delete" oneof:"Delete Retain" doc:"What becomes of a volume whose claim is deleted."`
+	Default       Value[bool]      `hcl:"default" default:"false" doc:"Whether claims without a class get this one."`
 }
 
 // GitOps is the argocd or the flux add-on.
 type GitOps struct {
 	Block
 	Chart
-	Source   Value[URL]     `hcl:"repository" unset:"it is only installed" effect:"live" doc:"The git repository to follow."`
-	Path     Value[Text]    `hcl:"path" default:"." effect:"live" doc:"The folder in that repository."`
-	Revision Value[Text]    `hcl:"revision" unset:"HEAD for Argo CD, main for Flux" effect:"live" doc:"A branch, a version tag, a commit, or a name that begins with refs/."`
-	Secret   Value[DNSName] `hcl:"secret" effect:"live" doc:"The secret block with the repository's credentials."`
+	Source   Value[URL]     `hcl:"repository" unset:"it is only installed" doc:"The git repository to follow."`
+	Path     Value[Text]    `hcl:"path" default:"." doc:"The folder in that repository."`
+	Revision Value[Text]    `hcl:"revision" unset:"HEAD for Argo CD, main for Flux" doc:"A branch, a version tag, a commit, or a name that begins with refs/."`
+	Secret   Value[DNSName] `hcl:"secret" doc:"The secret block with the repository's credentials."`
 }
 
 // Manifest is a manifest block.
 type Manifest struct {
 	Block
-	URL     Value[URL]    `hcl:"url" effect:"live" doc:"Where the control planes download it."`
-	Content Value[Text]   `hcl:"content" effect:"live" doc:"Its YAML, in place of url."`
-	Manage  Value[Manage] `hcl:"manage" default:"always" effect:"live" doc:"As for an add-on."`
+	URL     Value[URL]    `hcl:"url" doc:"Where the control planes download it."`
+	Content Value[Text]   `hcl:"content" doc:"Its YAML, in place of url."`
+	Manage  Value[Manage] `hcl:"manage" default:"always" doc:"As for an add-on."`
 }
 
 // Secret is a secret block.
 type Secret struct {
 	Block
-	Namespace Value[DNSName]            `hcl:"namespace" unset:"that of the add-on which names it, else default" effect:"live" doc:"Its namespace, which is created."`
-	Type      Value[Text]               `hcl:"type" default:"Opaque" effect:"live" doc:"Its Kubernetes type."`
-	Labels    Map[LabelKey, LabelValue] `hcl:"labels" effect:"live" doc:"Its labels."`
-	FromEnv   Map[DataKey, EnvName]     `hcl:"from_env" effect:"live" doc:"Keys whose values are in these environment variables."`
-	FromFile  Map[DataKey, FilePath]    `hcl:"from_file" effect:"live" doc:"Keys whose values are in these files, by their path from the spec."`
+	Namespace Value[DNSName]            `hcl:"namespace" unset:"that of the add-on which names it, else default" doc:"Its namespace, which is created."`
+	Type      Value[Text]               `hcl:"type" default:"Opaque" doc:"Its Kubernetes type."`
+	Labels    Map[LabelKey, LabelValue] `hcl:"labels" doc:"Its labels."`
+	FromEnv   Map[DataKey, EnvName]     `hcl:"from_env" doc:"Keys whose values are in these environment variables."`
+	FromFile  Map[DataKey, FilePath]    `hcl:"from_file" doc:"Keys whose values are in these files, by their path from the spec."`
 }
 
 // Manage says who keeps an add-on or a manifest up to date.

@@ -11,7 +11,7 @@ import (
 // State is the state block.
 type State struct {
 	Block
-	Encrypt Value[bool] `hcl:"encrypt" default:"false" effect:"none" doc:"Whether OpenTofu encrypts the state and plans, with the passphrase in TALOSGEN_STATE_PASSPHRASE."`
+	Encrypt Value[bool] `hcl:"encrypt" default:"false" doc:"Whether OpenTofu encrypts the state and plans, with the passphrase in TALOSGEN_STATE_PASSPHRASE."`
 	Backend Backend     `hcl:"backend" label:"TYPE" doc:"Where the state is kept, passed to tofu as it is. Without it, that is a file in the module's folder."`
 }
 

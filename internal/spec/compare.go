@@ -12,9 +12,13 @@ type Difference struct {
 	// Name is the setting's. For a map it is followed by a dot and the key.
 	Name     string
 	Old, New string // "" where there is no value
-	// Effect is the mildest that the setting declares.
+	Impact   Impact
+	// Effect is the least of the impact's, until a caller that knows more raises it.
 	Effect Effect
 }
+
+// emptyEntry spells a map's empty value, since "" stands for no entry.
+const emptyEntry = `""`
 
 // keyed is a setting that is compared entry by entry.
 type keyed interface{ entries() map[string]string }
@@ -22,7 +26,7 @@ type keyed interface{ entries() map[string]string }
 func (m *Map[K, V]) entries() map[string]string {
 	texts := make(map[string]string, len(m.Entries))
 	for key, value := range m.Entries {
-		texts[string(key)] = cmp.Or(value.String(), `""`)
+		texts[string(key)] = cmp.Or(value.String(), emptyEntry)
 	}
 	return texts
 }
@@ -37,7 +41,7 @@ func Differences[Block any](before, after *Block) []Difference {
 		}
 		add := func(name, was, is string) {
 			if was != is {
-				found = append(found, Difference{name, was, is, f.Effects[0]})
+				found = append(found, Difference{name, was, is, f.impact(), f.impact().Effect()})
 			}
 		}
 		m, ok := f.in(a).(keyed)
@@ -51,11 +55,6 @@ func Differences[Block any](before, after *Block) []Difference {
 		}
 	}
 	return found
-}
-
-// EffectOf gives the mildest effect that a setting of a kind of block declares.
-func EffectOf[Block any](name string) Effect {
-	return findField(fieldsOf(reflect.TypeFor[Block]()), name).Effects[0]
 }
 
 // KeysOfBoth lists the keys that either map has, in order.

@@ -21,9 +21,6 @@ func TestDeclarations(t *testing.T) {
 				check(f.Body)
 				continue
 			}
-			if tag := block.FieldByIndex(f.index).Tag.Get("effect"); len(f.Effects) == 0 || len(f.Effects) != len(strings.Fields(tag)) {
-				t.Errorf("%s: the effect tag is missing or misspelled", name)
-			}
 			s := f.in(reflect.New(block).Elem())
 			if typeName := s.typeName(); typeName == "" || strings.HasSuffix(typeName, " of s") {
 				t.Errorf("%s: its type is not in typeNames", name)

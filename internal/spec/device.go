@@ -9,9 +9,9 @@ import (
 // DataDisk is a data_disk block.
 type DataDisk struct {
 	Block
-	Size      Value[DiskSize]  `hcl:"size" unset:"required in one layer" effect:"live" doc:"Its size, which can only grow."`
-	Datastore Value[ProxmoxID] `hcl:"datastore" unset:"the VM's" effect:"reboot" doc:"Its datastore."`
-	Mount     Value[Mount]     `hcl:"mount" default:"true" effect:"reboot destroy" doc:"true to format it and mount it at /var/mnt/NAME, a path under /var to mount it there, or false for a raw disk."`
+	Size      Value[DiskSize]  `hcl:"size" unset:"required in one layer" doc:"Its size, which can only grow."`
+	Datastore Value[ProxmoxID] `hcl:"datastore" unset:"the VM's" doc:"Its datastore."`
+	Mount     Value[Mount]     `hcl:"mount" default:"true" doc:"true to format it and mount it at /var/mnt/NAME, a path under /var to mount it there, or false for a raw disk."`
 }
 
 // MaxDiskName is the length that Talos allows for the name of a volume.
@@ -48,7 +48,7 @@ func (m *Mount) UnmarshalText(text []byte) error {
 // PCI is a pci block.
 type PCI struct {
 	Block
-	PCIe   Value[bool] `hcl:"pcie" default:"false" effect:"reboot" doc:"Whether it is attached by PCI Express, which takes the q35 machine type."`
-	ROMBar Value[bool] `hcl:"rombar" default:"true" effect:"reboot" doc:"Whether the VM sees its ROM."`
-	XVGA   Value[bool] `hcl:"xvga" default:"false" effect:"reboot" doc:"Whether it is the VM's primary GPU."`
+	PCIe   Value[bool] `hcl:"pcie" default:"false" doc:"Whether it is attached by PCI Express, which takes the q35 machine type."`
+	ROMBar Value[bool] `hcl:"rombar" default:"true" doc:"Whether the VM sees its ROM."`
+	XVGA   Value[bool] `hcl:"xvga" default:"false" doc:"Whether it is the VM's primary GPU."`
 }

@@ -9,10 +9,11 @@
 //	unset    in words, what holds without the setting when no fixed value says it
 //	range    the bounds of a number, as "1..16"
 //	oneof    the accepted words, separated by spaces
-//	effect   what a change does to a running cluster; see Effect
 //	label    what a block's label stands for; or
 //	only     the one label that a block has, as an add-on does
 //	doc      one line of meaning
 //
 // A field whose type is a struct, or a slice of structs, is a block. It embeds Block.
+//
+// What a change of a setting does to a running cluster is in one table, in impacts.go.
 package spec

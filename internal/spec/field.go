@@ -15,7 +15,7 @@ type field struct {
 	OneOf                     []string
 	Bounded                   bool
 	Min, Max                  int
-	Effects                   []Effect
+	Block                     string // its name in the table of impacts
 
 	IsMachine bool         // declared by an embedded Machine
 	Body      reflect.Type // of a block; nil for a setting
@@ -31,6 +31,8 @@ func (f *field) in(block reflect.Value) setting {
 	return block.FieldByIndex(f.index).Addr().Interface().(setting)
 }
 
+func (f *field) impact() Impact { return ImpactOf(f.Block, f.Name) }
+
 var fieldCache sync.Map // reflect.Type to []*field
 
 func fieldsOf(t reflect.Type) []*field {
@@ -42,11 +44,20 @@ func fieldsOf(t reflect.Type) []*field {
 		if _, ok := sf.Tag.Lookup("hcl"); ok {
 			f := newField(sf)
 			f.IsMachine = t.Field(sf.Index[0]).Type == reflect.TypeFor[Machine]()
+			f.Block = blockNames[declarer(t, sf)]
 			fields = append(fields, f)
 		}
 	}
 	fieldCache.Store(t, fields)
 	return fields
+}
+
+// declarer is t, or the struct embedded in t that declares a field.
+func declarer(t reflect.Type, sf reflect.StructField) reflect.Type {
+	if len(sf.Index) == 1 {
+		return t
+	}
+	return t.FieldByIndex(sf.Index[:len(sf.Index)-1]).Type
 }
 
 func newField(sf reflect.StructField) *field {
@@ -67,12 +78,6 @@ func newField(sf reflect.StructField) *field {
 		f.Bounded = true
 		f.Min, _ = strconv.Atoi(low)
 		f.Max, _ = strconv.Atoi(high)
-	}
-	for name := range strings.FieldsSeq(sf.Tag.Get("effect")) {
-		var e Effect
-		if e.UnmarshalText([]byte(name)) == nil {
-			f.Effects = append(f.Effects, e)
-		}
 	}
 	switch {
 	case sf.Type.Kind() == reflect.Slice:

@@ -11,13 +11,13 @@ import (
 // Image is the image block.
 type Image struct {
 	Block
-	Source          Value[string]     `hcl:"source" default:"disk" oneof:"disk iso template" effect:"none reboot" doc:"How Talos gets onto a new VM: a copy of a disk image, an ISO that installs it, or a clone of a template. All but iso need Proxmox 8.4."`
-	Datastore       Value[ProxmoxID]  `hcl:"datastore" default:"local" effect:"none" doc:"The datastore that keeps the image on each host. It must allow import content, or iso for an ISO."`
-	Shared          Value[bool]       `hcl:"shared" default:"false" effect:"none" doc:"Whether all hosts share that datastore, so that one download serves them."`
-	SecureBoot      Value[bool]       `hcl:"secure_boot" default:"false" effect:"replace" doc:"Whether nodes boot Talos's signed images under Secure Boot."`
-	FileID          Value[FileID]     `hcl:"file_id" effect:"none" doc:"An image that is already on each host, in place of a download: a nocloud one with the guest agent."`
-	FirstTemplateID Value[int]        `hcl:"first_template_id" range:"100..999999000" unset:"from the cluster's block of IDs" effect:"none" doc:"The VM ID of the first template."`
-	FactoryURL      Value[FactoryURL] `hcl:"factory_url" default:"https://factory.talos.dev" effect:"live" doc:"The Image Factory that builds images and installers."`
+	Source          Value[string]     `hcl:"source" default:"disk" oneof:"disk iso template" doc:"How Talos gets onto a new VM: a copy of a disk image, an ISO that installs it, or a clone of a template. All but iso need Proxmox 8.4."`
+	Datastore       Value[ProxmoxID]  `hcl:"datastore" default:"local" doc:"The datastore that keeps the image on each host. It must allow import content, or iso for an ISO."`
+	Shared          Value[bool]       `hcl:"shared" default:"false" doc:"Whether all hosts share that datastore, so that one download serves them."`
+	SecureBoot      Value[bool]       `hcl:"secure_boot" default:"false" doc:"Whether nodes boot Talos's signed images under Secure Boot."`
+	FileID          Value[FileID]     `hcl:"file_id" doc:"An image that is already on each host, in place of a download: a nocloud one with the guest agent."`
+	FirstTemplateID Value[int]        `hcl:"first_template_id" range:"100..999999000" unset:"from the cluster's block of IDs" doc:"The VM ID of the first template."`
+	FactoryURL      Value[FactoryURL] `hcl:"factory_url" default:"https://factory.talos.dev" doc:"The Image Factory that builds images and installers."`
 }
 
 // The choices of source beside the default, "disk".

@@ -10,38 +10,38 @@ import (
 // Machine holds the settings that mean the same in defaults, a host, a pool and a node.
 // Its defaults are a promise: changing one changes users' VMs.
 type Machine struct {
-	Cores   Value[int]     `hcl:"cores" default:"2" range:"1..2304" effect:"reboot" doc:"CPU cores per socket."`
-	Sockets Value[int]     `hcl:"sockets" default:"1" range:"1..16" effect:"reboot" doc:"CPU sockets."`
-	CPUType Value[CPUType] `hcl:"cpu_type" default:"x86-64-v2-AES" effect:"reboot" doc:"The emulated CPU, x86-64-v2 or better. With host, VMs migrate live only between like hosts."`
-	NUMA    Value[bool]    `hcl:"numa" default:"false" effect:"reboot" doc:"Whether the VM sees NUMA nodes."`
-	Memory  Value[Size]    `hcl:"memory" default:"4GiB" effect:"reboot" doc:"Memory, without ballooning. At least 2GiB for a control plane and 1GiB for a worker."`
+	Cores   Value[int]     `hcl:"cores" default:"2" range:"1..2304" doc:"CPU cores per socket."`
+	Sockets Value[int]     `hcl:"sockets" default:"1" range:"1..16" doc:"CPU sockets."`
+	CPUType Value[CPUType] `hcl:"cpu_type" default:"x86-64-v2-AES" doc:"The emulated CPU, x86-64-v2 or better. With host, VMs migrate live only between like hosts."`
+	NUMA    Value[bool]    `hcl:"numa" default:"false" doc:"Whether the VM sees NUMA nodes."`
+	Memory  Value[Size]    `hcl:"memory" default:"4GiB" doc:"Memory, without ballooning. At least 2GiB for a control plane and 1GiB for a worker."`
 
-	Disk         Value[DiskSize]  `hcl:"disk" default:"40GiB" effect:"live" doc:"The system disk, at least 10GiB. It can only grow, and Talos uses new space from its next start."`
-	Datastore    Value[ProxmoxID] `hcl:"datastore" default:"local-lvm" effect:"reboot" doc:"The datastore of the VM's disks. A change moves them and keeps their data."`
-	DiskBus      Value[string]    `hcl:"disk_bus" default:"scsi" oneof:"scsi virtio sata" effect:"replace" doc:"The bus of the VM's disks. Discard, SSD and I/O thread are on where it allows."`
-	DiskCache    Value[string]    `hcl:"disk_cache" default:"none" oneof:"none directsync writethrough writeback unsafe" effect:"live" doc:"The disks' cache mode."`
-	DiskFormat   Value[string]    `hcl:"disk_format" default:"raw" oneof:"raw qcow2 vmdk" effect:"replace" doc:"The disks' file format. Block storage such as LVM and ZFS takes only raw."`
-	DiskBackup   Value[bool]      `hcl:"disk_backup" default:"true" effect:"live" doc:"Whether Proxmox backups include the disks."`
-	EncryptDisks Value[bool]      `hcl:"encrypt_disks" default:"false" effect:"replace" doc:"Whether Talos encrypts its volumes and the data disks at /var/mnt, with a key that comes from the VM's UUID."`
-	DataDisks    []DataDisk       `hcl:"data_disk" label:"NAME" doc:"A further disk, which keeps its slot. Removing it loses its data."`
+	Disk         Value[DiskSize]  `hcl:"disk" default:"40GiB" doc:"The system disk, at least 10GiB. It can only grow, and Talos uses new space from its next start."`
+	Datastore    Value[ProxmoxID] `hcl:"datastore" default:"local-lvm" doc:"The datastore of the VM's disks. A change moves them and keeps their data."`
+	DiskBus      Value[string]    `hcl:"disk_bus" default:"scsi" oneof:"scsi virtio sata" doc:"The bus of the VM's disks. Discard, SSD and I/O thread are on where it allows."`
+	DiskCache    Value[string]    `hcl:"disk_cache" default:"none" oneof:"none directsync writethrough writeback unsafe" doc:"The disks' cache mode."`
+	DiskFormat   Value[string]    `hcl:"disk_format" default:"raw" oneof:"raw qcow2 vmdk" doc:"The disks' file format. Block storage such as LVM and ZFS takes only raw."`
+	DiskBackup   Value[bool]      `hcl:"disk_backup" default:"true" doc:"Whether Proxmox backups include the disks."`
+	EncryptDisks Value[bool]      `hcl:"encrypt_disks" default:"false" doc:"Whether Talos encrypts its volumes and the data disks at /var/mnt, with a key that comes from the VM's UUID."`
+	DataDisks    []DataDisk       `hcl:"data_disk" label:"NAME" doc:"A further disk, which keeps its slot. Adding one on sata takes a reboot. Removing it loses its data."`
 
-	MachineType    Value[MachineType] `hcl:"machine" default:"q35" effect:"reboot" doc:"The QEMU machine type: q35, pc, or a version such as pc-q35-9.0."`
-	BIOS           Value[string]      `hcl:"bios" default:"seabios" oneof:"seabios ovmf" effect:"reboot" doc:"The firmware. With ovmf, which Secure Boot makes the default, the VM gets an EFI disk."`
-	SCSIHardware   Value[string]      `hcl:"scsi_hardware" default:"virtio-scsi-single" oneof:"virtio-scsi-single virtio-scsi-pci pvscsi megasas lsi lsi53c810" effect:"reboot" doc:"The SCSI controller."`
-	VGA            Value[string]      `hcl:"vga" unset:"Proxmox's own" oneof:"std cirrus vmware qxl qxl2 qxl3 qxl4 virtio virtio-gl serial0 none" effect:"reboot" doc:"The display. A serial console is always there."`
-	OnBoot         Value[bool]        `hcl:"on_boot" default:"true" effect:"live" doc:"Whether the VM starts with its host."`
-	StartupOrder   Value[int]         `hcl:"startup_order" range:"0..999999" effect:"live" doc:"The VM's place in its host's start order. Setting it takes the Sys.Modify privilege."`
-	Description    Value[Text]        `hcl:"description" unset:"a line that names the cluster" effect:"live" doc:"The VM's notes in Proxmox."`
-	Tags           List[Tag]          `hcl:"tags,sum" effect:"live" doc:"Proxmox tags, beside talosgen-CLUSTER."`
-	TPM            Value[bool]        `hcl:"tpm" default:"false" effect:"reboot" doc:"Whether the VM has a TPM 2.0."`
-	SecurityGroups List[ProxmoxID]    `hcl:"security_groups" effect:"live" doc:"Proxmox security groups. With any, the VM's firewall drops what they do not accept, on the networks with firewall = true."`
+	MachineType    Value[MachineType] `hcl:"machine" default:"q35" doc:"The QEMU machine type: q35, pc, or a version such as pc-q35-9.0."`
+	BIOS           Value[string]      `hcl:"bios" default:"seabios" oneof:"seabios ovmf" doc:"The firmware. With ovmf, which Secure Boot makes the default, the VM gets an EFI disk."`
+	SCSIHardware   Value[string]      `hcl:"scsi_hardware" default:"virtio-scsi-single" oneof:"virtio-scsi-single virtio-scsi-pci pvscsi megasas lsi lsi53c810" doc:"The SCSI controller."`
+	VGA            Value[string]      `hcl:"vga" unset:"Proxmox's own" oneof:"std cirrus vmware qxl qxl2 qxl3 qxl4 virtio virtio-gl serial0 none" doc:"The display. A serial console is always there."`
+	OnBoot         Value[bool]        `hcl:"on_boot" default:"true" doc:"Whether the VM starts with its host."`
+	StartupOrder   Value[int]         `hcl:"startup_order" range:"0..999999" doc:"The VM's place in its host's start order. Setting it takes the Sys.Modify privilege."`
+	Description    Value[Text]        `hcl:"description" unset:"a line that names the cluster" doc:"The VM's notes in Proxmox."`
+	Tags           List[Tag]          `hcl:"tags,sum" doc:"Proxmox tags, beside talosgen-CLUSTER."`
+	TPM            Value[bool]        `hcl:"tpm" default:"false" doc:"Whether the VM has a TPM 2.0."`
+	SecurityGroups List[ProxmoxID]    `hcl:"security_groups" doc:"Proxmox security groups. With any, the VM's firewall drops what they do not accept, on the networks with firewall = true."`
 	PCI            []PCI              `hcl:"pci" label:"MAPPING" doc:"A PCI device, by the name of a resource mapping that exists."`
 
-	Extensions List[talos.Extension]     `hcl:"extensions,sum" effect:"upgrade" doc:"Official system extensions, beside the guest agent."`
-	KernelArgs List[KernelArg]           `hcl:"kernel_args,sum" effect:"upgrade" doc:"Kernel arguments, built into the image."`
-	Labels     Map[LabelKey, LabelValue] `hcl:"labels" effect:"live" doc:"Kubernetes node labels."`
-	Taints     List[Taint]               `hcl:"taints" effect:"live" doc:"Kubernetes taints, as key=value:Effect. A worker registers with them when it first joins."`
-	Patches    List[Patch]               `hcl:"patches,sum" effect:"live reboot" doc:"Talos config patches, applied in order after talosgen's own: objects, YAML text, or paths relative to the spec."`
+	Extensions List[talos.Extension]     `hcl:"extensions,sum" doc:"Official system extensions, beside the guest agent."`
+	KernelArgs List[KernelArg]           `hcl:"kernel_args,sum" doc:"Kernel arguments, built into the image."`
+	Labels     Map[LabelKey, LabelValue] `hcl:"labels" doc:"Kubernetes node labels."`
+	Taints     List[Taint]               `hcl:"taints" doc:"Kubernetes taints, as key=value:Effect. A worker registers with them when it first joins."`
+	Patches    List[Patch]               `hcl:"patches,sum" doc:"Talos config patches, applied in order after talosgen's own: objects, YAML text, or paths relative to the spec."`
 }
 
 var builtIn = sync.OnceValue(func() Machine {

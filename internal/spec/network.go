@@ -8,7 +8,7 @@ import (
 // Network is a network block: one NIC of every node.
 type Network struct {
 	Block
-	Primary Value[bool] `hcl:"primary" unset:"true for the first" effect:"replace" doc:"Whether Talos, etcd, the kubelet and the VIP use this network."`
+	Primary Value[bool] `hcl:"primary" unset:"true for the first" doc:"Whether Talos, etcd, the kubelet and the VIP use this network."`
 	Link
 	Hosts []NetworkHost `hcl:"host" label:"NAME" doc:"Overrides the network's settings on one host."`
 }
@@ -16,35 +16,35 @@ type Network struct {
 // NetworkHost is a host block within a network.
 type NetworkHost struct {
 	Block
-	Range Value[Subnet] `hcl:"range" effect:"reboot replace" doc:"The part of cidr that this host's nodes have. first_ip then counts within it."`
+	Range Value[Subnet] `hcl:"range" doc:"The part of cidr that this host's nodes have. first_ip then counts within it."`
 	Link
 }
 
 // Link holds the settings of a network that a host may override.
 type Link struct {
-	Bridge      Value[ProxmoxID] `hcl:"bridge" default:"vmbr0" effect:"live" doc:"The Proxmox bridge or SDN VNet that the NIC joins."`
-	VLAN        Value[int]       `hcl:"vlan" range:"1..4094" effect:"live" doc:"The VLAN tag, which Proxmox adds."`
-	MTU         Value[int]       `hcl:"mtu" range:"576..65520" unset:"Proxmox's own" effect:"live" doc:"The NIC's MTU."`
-	Queues      Value[int]       `hcl:"queues" range:"1..64" effect:"live" doc:"The NIC's packet queues."`
-	DHCP        Value[bool]      `hcl:"dhcp" unset:"true without cidr and cidr6" effect:"reboot replace" doc:"Whether IPv4 addresses come from DHCP. A cidr then only says which subnet that is."`
-	CIDR        Value[Subnet]    `hcl:"cidr" effect:"reboot replace" doc:"The IPv4 subnet. A node whose primary address changes is replaced."`
-	Gateway     Value[IPv4]      `hcl:"gateway" effect:"reboot" doc:"The IPv4 default gateway."`
-	CIDR6       Value[Subnet]    `hcl:"cidr6" effect:"reboot replace" doc:"The IPv6 subnet, for static addresses."`
-	Gateway6    Value[IPv6]      `hcl:"gateway6" effect:"reboot" doc:"The IPv6 default gateway, which may be link-local."`
-	DHCP6       Value[bool]      `hcl:"dhcp6" default:"false" effect:"live" doc:"Whether nodes also ask for an IPv6 address by DHCPv6."`
-	Nameservers List[Address]    `hcl:"nameservers" unset:"the cluster's" effect:"live" doc:"The nodes' DNS servers, in place of the cluster's."`
-	Firewall    Value[bool]      `hcl:"firewall" default:"false" effect:"live" doc:"Whether the VM's firewall, with its security_groups, acts on this NIC."`
-	MACPrefix   Value[MACPrefix] `hcl:"mac_prefix" unset:"02" effect:"reboot" doc:"The first bytes of the NICs' MACs. After two bytes comes the node's primary IPv4 address."`
+	Bridge      Value[ProxmoxID] `hcl:"bridge" default:"vmbr0" doc:"The Proxmox bridge or SDN VNet that the NIC joins."`
+	VLAN        Value[int]       `hcl:"vlan" range:"1..4094" doc:"The VLAN tag, which Proxmox adds."`
+	MTU         Value[int]       `hcl:"mtu" range:"576..65520" unset:"Proxmox's own" doc:"The NIC's MTU."`
+	Queues      Value[int]       `hcl:"queues" range:"1..64" doc:"The NIC's packet queues."`
+	DHCP        Value[bool]      `hcl:"dhcp" unset:"true without cidr and cidr6" doc:"Whether IPv4 addresses come from DHCP. A cidr then only says which subnet that is."`
+	CIDR        Value[Subnet]    `hcl:"cidr" doc:"The IPv4 subnet. A node whose primary address changes is replaced."`
+	Gateway     Value[IPv4]      `hcl:"gateway" doc:"The IPv4 default gateway."`
+	CIDR6       Value[Subnet]    `hcl:"cidr6" doc:"The IPv6 subnet, for static addresses."`
+	Gateway6    Value[IPv6]      `hcl:"gateway6" doc:"The IPv6 default gateway, which may be link-local."`
+	DHCP6       Value[bool]      `hcl:"dhcp6" default:"false" doc:"Whether nodes also ask for an IPv6 address by DHCPv6."`
+	Nameservers List[Address]    `hcl:"nameservers" unset:"the cluster's" doc:"The nodes' DNS servers, in place of the cluster's."`
+	Firewall    Value[bool]      `hcl:"firewall" default:"false" doc:"Whether the VM's firewall, with its security_groups, acts on this NIC."`
+	MACPrefix   Value[MACPrefix] `hcl:"mac_prefix" unset:"02" doc:"The first bytes of the NICs' MACs. After two bytes comes the node's primary IPv4 address."`
 }
 
 // NodeNetwork is a network block within a node.
 type NodeNetwork struct {
 	Block
-	Bridge Value[ProxmoxID] `hcl:"bridge" unset:"the network's" effect:"live" doc:"The bridge that this NIC joins."`
-	VLAN   Value[int]       `hcl:"vlan" range:"1..4094" unset:"the network's" effect:"live" doc:"This NIC's VLAN tag."`
-	IP     Value[NodeIP]    `hcl:"ip" unset:"from the pool's first_ip" effect:"live reboot replace" doc:"The IPv4 address, or under DHCP its reservation."`
-	IP6    Value[IPv6]      `hcl:"ip6" unset:"from the pool's first_ip" effect:"reboot replace" doc:"The IPv6 address."`
-	MAC    Value[MAC]       `hcl:"mac" unset:"the lock's; at first derived from the names" effect:"reboot" doc:"This NIC's MAC address."`
+	Bridge Value[ProxmoxID] `hcl:"bridge" unset:"the network's" doc:"The bridge that this NIC joins."`
+	VLAN   Value[int]       `hcl:"vlan" range:"1..4094" unset:"the network's" doc:"This NIC's VLAN tag."`
+	IP     Value[NodeIP]    `hcl:"ip" unset:"from the pool's first_ip" doc:"The IPv4 address, or under DHCP its reservation."`
+	IP6    Value[IPv6]      `hcl:"ip6" unset:"from the pool's first_ip" doc:"The IPv6 address."`
+	MAC    Value[MAC]       `hcl:"mac" unset:"the lock's; at first derived from the names" doc:"This NIC's MAC address."`
 }
 
 // On gives the network's settings on a host, and that host's block, which may be empty.

@@ -24,16 +24,7 @@ type Section struct {
 // Setting documents one setting.
 type Setting struct {
 	Name, Type, Default, Doc string
-	Effects                  []Effect
-}
-
-// EffectNames lists what a change of the setting can do.
-func (s Setting) EffectNames() string {
-	names := make([]string, len(s.Effects))
-	for i, e := range s.Effects {
-		names[i] = e.String()
-	}
-	return strings.Join(names, ", ")
+	Impact
 }
 
 // MachineSection names the section of the machine settings.
@@ -91,7 +82,7 @@ func settingsOf(t reflect.Type) []Setting {
 		if f.Body != nil || f.IsMachine {
 			continue
 		}
-		s := Setting{Name: f.Name, Type: f.in(reflect.New(t).Elem()).typeName(), Default: f.Unset, Doc: f.Doc, Effects: f.Effects}
+		s := Setting{Name: f.Name, Type: f.in(reflect.New(t).Elem()).typeName(), Default: f.Unset, Doc: f.Doc, Impact: f.impact()}
 		switch {
 		case len(f.OneOf) > 0:
 			s.Type = strings.Join(f.OneOf, ", ")

@@ -14,10 +14,10 @@ import (
 // Rollout is the rollout block.
 type Rollout struct {
 	Block
-	MaxUnavailableWorkers Value[int]      `hcl:"max_unavailable_workers" default:"1" range:"1..5000" effect:"none" doc:"How many workers apply and reboot take down together. Control planes go one at a time."`
-	DrainTimeout          Value[Duration] `hcl:"drain_timeout" default:"10m" effect:"none" doc:"How long a node's pods and volumes may take to leave it. After that the run stops; nothing is forced."`
-	NodeTimeout           Value[Duration] `hcl:"node_timeout" default:"15m" effect:"none" doc:"How long a node may take to come back, the cluster to be healthy before a step, and the check to end."`
-	Check                 List[Argument]  `hcl:"check" effect:"none" doc:"A program and its arguments, run in the spec's folder before each step. Unless it exits 0, the run stops."`
+	MaxUnavailableWorkers Value[int]      `hcl:"max_unavailable_workers" default:"1" range:"1..5000" doc:"How many workers apply and reboot take down together. Control planes go one at a time."`
+	DrainTimeout          Value[Duration] `hcl:"drain_timeout" default:"10m" doc:"How long a node's pods and volumes may take to leave it. After that the run stops; nothing is forced."`
+	NodeTimeout           Value[Duration] `hcl:"node_timeout" default:"15m" doc:"How long a node may take to come back, the cluster to be healthy before a step, and the check to end."`
+	Check                 List[Argument]  `hcl:"check" doc:"A program and its arguments, run in the spec's folder before each step. Unless it exits 0, the run stops."`
 }
 
 // Duration is a time limit.

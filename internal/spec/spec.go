@@ -36,35 +36,35 @@ type Spec struct {
 // Cluster is the cluster block.
 type Cluster struct {
 	Block
-	TalosVersion            Value[talos.Version] `hcl:"talos_version,required" effect:"upgrade" doc:"The Talos release on every node, 1.9 or later."`
-	KubernetesVersion       Value[talos.Version] `hcl:"kubernetes_version,required" effect:"upgrade" doc:"The Kubernetes release, which this Talos must support."`
-	ConfigContract          Value[talos.Minor]   `hcl:"config_contract" unset:"the lock's; at first talos_version, at most 1.13" effect:"live reboot" doc:"The Talos release whose config layout and defaults are generated. Upgrades do not need it raised."`
-	VIP                     Value[Address]       `hcl:"vip" effect:"live" doc:"A free address of the network that the control planes share for the Kubernetes API."`
-	Endpoint                Value[APIEndpoint]   `hcl:"endpoint" unset:"vip, else a lone control plane's address" effect:"live" doc:"The name or address by which nodes and people reach the Kubernetes API. The port defaults to 6443."`
-	PodCIDRs                List[Subnet]         `hcl:"pod_cidrs" default:"10.244.0.0/16" effect:"live" doc:"The pods' address ranges, one per IP family."`
-	ServiceCIDRs            List[Subnet]         `hcl:"service_cidrs" default:"10.96.0.0/12" effect:"live" doc:"The services' address ranges, one per IP family."`
-	DNSDomain               Value[DNSName]       `hcl:"dns_domain" default:"cluster.local" effect:"live" doc:"The DNS domain of services."`
-	CertSANs                List[CertName]       `hcl:"cert_sans" effect:"live" doc:"More names and addresses for the certificates of the Kubernetes and Talos APIs."`
-	Nameservers             List[Address]        `hcl:"nameservers" unset:"those of the Proxmox host" effect:"live" doc:"The nodes' DNS servers."`
-	TimeServers             List[Server]         `hcl:"time_servers" unset:"Talos's own" effect:"live" doc:"The nodes' NTP servers."`
-	ScheduleOnControlPlanes Value[bool]          `hcl:"schedule_on_control_planes" unset:"true when there are no workers" effect:"live" doc:"Whether ordinary pods may run on control planes."`
+	TalosVersion            Value[talos.Version] `hcl:"talos_version,required" doc:"The Talos release on every node, 1.9 or later."`
+	KubernetesVersion       Value[talos.Version] `hcl:"kubernetes_version,required" doc:"The Kubernetes release, which this Talos must support."`
+	ConfigContract          Value[talos.Minor]   `hcl:"config_contract" unset:"the lock's; at first talos_version, at most 1.13" doc:"The Talos release whose config layout and defaults are generated. Upgrades do not need it raised."`
+	VIP                     Value[Address]       `hcl:"vip" doc:"A free address of the network that the control planes share for the Kubernetes API."`
+	Endpoint                Value[APIEndpoint]   `hcl:"endpoint" unset:"vip, else a lone control plane's address" doc:"The name or address by which nodes and people reach the Kubernetes API. The port defaults to 6443."`
+	PodCIDRs                List[Subnet]         `hcl:"pod_cidrs" default:"10.244.0.0/16" doc:"The pods' address ranges, one per IP family."`
+	ServiceCIDRs            List[Subnet]         `hcl:"service_cidrs" default:"10.96.0.0/12" doc:"The services' address ranges, one per IP family."`
+	DNSDomain               Value[DNSName]       `hcl:"dns_domain" default:"cluster.local" doc:"The DNS domain of services."`
+	CertSANs                List[CertName]       `hcl:"cert_sans" doc:"More names and addresses for the certificates of the Kubernetes and Talos APIs."`
+	Nameservers             List[Address]        `hcl:"nameservers" unset:"those of the Proxmox host" doc:"The nodes' DNS servers."`
+	TimeServers             List[Server]         `hcl:"time_servers" unset:"Talos's own" doc:"The nodes' NTP servers."`
+	ScheduleOnControlPlanes Value[bool]          `hcl:"schedule_on_control_planes" unset:"true when there are no workers" doc:"Whether ordinary pods may run on control planes."`
 }
 
 // Proxmox is the proxmox block.
 type Proxmox struct {
 	Block
-	Endpoint          Value[ProxmoxEndpoint] `hcl:"endpoint" unset:"PROXMOX_VE_ENDPOINT" effect:"none" doc:"The address of the Proxmox API. The port defaults to 8006."`
-	Insecure          Value[bool]            `hcl:"insecure" unset:"PROXMOX_VE_INSECURE, else false" effect:"none" doc:"Whether to accept a certificate that cannot be verified."`
-	Hosts             List[HostName]         `hcl:"hosts" effect:"live" doc:"The Proxmox hosts that may run nodes. Nodes move only when their host is removed."`
-	Region            Value[LabelValue]      `hcl:"region" unset:"the cluster's name, where an add-on or snippets need one" effect:"live" doc:"The Proxmox cluster's name in Kubernetes. Nodes are labelled with it, and with their host as zone."`
-	ResourcePool      Value[ProxmoxID]       `hcl:"resource_pool" effect:"live" doc:"A Proxmox pool that is created for the VMs."`
-	SnippetsDatastore Value[ProxmoxID]       `hcl:"snippets_datastore" effect:"replace" doc:"The datastore for each node's metadata: provider ID, region, zone and instance type. Uploading it takes SSH."`
+	Endpoint          Value[ProxmoxEndpoint] `hcl:"endpoint" unset:"PROXMOX_VE_ENDPOINT" doc:"The address of the Proxmox API. The port defaults to 8006."`
+	Insecure          Value[bool]            `hcl:"insecure" unset:"PROXMOX_VE_INSECURE, else false" doc:"Whether to accept a certificate that cannot be verified."`
+	Hosts             List[HostName]         `hcl:"hosts" doc:"The Proxmox hosts that may run nodes. Nodes move only when their host is removed."`
+	Region            Value[LabelValue]      `hcl:"region" unset:"the cluster's name, where an add-on or snippets need one" doc:"The Proxmox cluster's name in Kubernetes. Nodes are labelled with it, and with their host as zone."`
+	ResourcePool      Value[ProxmoxID]       `hcl:"resource_pool" doc:"A Proxmox pool that is created for the VMs."`
+	SnippetsDatastore Value[ProxmoxID]       `hcl:"snippets_datastore" doc:"The datastore for each node's metadata: provider ID, region, zone and instance type. Uploading it takes SSH."`
 }
 
 // Host is a host block.
 type Host struct {
 	Block
-	SSHAddress Value[Server] `hcl:"ssh_address" unset:"the one that Proxmox reports" effect:"none" doc:"Where snippets are uploaded to."`
+	SSHAddress Value[Server] `hcl:"ssh_address" unset:"the one that Proxmox reports" doc:"Where snippets are uploaded to."`
 	Machine
 }
 
@@ -77,13 +77,13 @@ type Defaults struct {
 // Pool is a control_plane or workers block.
 type Pool struct {
 	Block
-	Count       Value[Count]      `hcl:"count" unset:"the node blocks are the members" effect:"create destroy" doc:"How many nodes: a number, spread evenly over the hosts, or a number per host as in { pve-1 = 2 }."`
-	Skip        List[DNSName]     `hcl:"skip" effect:"create destroy" doc:"Names that count leaves out, to remove a node from the middle of a pool."`
-	NameFormat  Value[NameFormat] `hcl:"name_format" unset:"POOL-%02d" effect:"create destroy" doc:"The name of a counted node, with %d or %02d for its number."`
-	FirstNumber Value[int]        `hcl:"first_number" default:"1" range:"0..999999" effect:"create replace destroy" doc:"The number of the first counted node."`
-	Hosts       List[HostName]    `hcl:"hosts" unset:"all hosts" effect:"live" doc:"The hosts that this pool is spread over."`
-	FirstID     Value[int]        `hcl:"first_id" range:"100..999999999" unset:"from a block that the cluster's name gives" effect:"replace" doc:"The VM ID of slot 0. Slot s gets first_id + s."`
-	FirstIP     Value[FirstIP]    `hcl:"first_ip" effect:"replace" doc:"The address of slot 0, as an offset in each static network, or in full in the primary one. A negative offset counts down from the subnet's end."`
+	Count       Value[Count]      `hcl:"count" unset:"the node blocks are the members" doc:"How many nodes: a number, spread evenly over the hosts, or a number per host as in { pve-1 = 2 }."`
+	Skip        List[DNSName]     `hcl:"skip" doc:"Names that count leaves out, to remove a node from the middle of a pool."`
+	NameFormat  Value[NameFormat] `hcl:"name_format" unset:"POOL-%02d" doc:"The name of a counted node, with %d or %02d for its number."`
+	FirstNumber Value[int]        `hcl:"first_number" default:"1" range:"0..999999" doc:"The number of the first counted node."`
+	Hosts       List[HostName]    `hcl:"hosts" unset:"all hosts" doc:"The hosts that this pool is spread over."`
+	FirstID     Value[int]        `hcl:"first_id" range:"100..999999999" unset:"from a block that the cluster's name gives" doc:"The VM ID of slot 0. Slot s gets first_id + s."`
+	FirstIP     Value[FirstIP]    `hcl:"first_ip" doc:"The address of slot 0, as an offset in each static network, or in full in the primary one. A negative offset counts down from the subnet's end."`
 	Machine
 	Nodes []Node `hcl:"node" label:"NAME" doc:"A member of a pool without count, or a refinement of a counted member."`
 }
@@ -97,11 +97,11 @@ const (
 // Node is a node block.
 type Node struct {
 	Block
-	Host   Value[HostName] `hcl:"host" unset:"the lock's; at first the pool's emptiest" effect:"live" doc:"The Proxmox host that runs this node. A change migrates the VM."`
-	VMID   Value[int]      `hcl:"vm_id" range:"100..999999999" unset:"from the pool's first_id" effect:"replace" doc:"The VM's ID."`
-	VMName Value[DNSName]  `hcl:"vm_name" unset:"the node's name" effect:"live" doc:"The VM's name in Proxmox."`
-	IP     Value[NodeIP]   `hcl:"ip" unset:"from the pool's first_ip" effect:"live replace" doc:"The node's IPv4 address on the primary network, or under DHCP its reservation."`
-	MAC    Value[MAC]      `hcl:"mac" unset:"the lock's; at first derived from the names" effect:"reboot" doc:"The MAC address of the node's primary NIC."`
+	Host   Value[HostName] `hcl:"host" unset:"the lock's; at first the pool's emptiest" doc:"The Proxmox host that runs this node. A change migrates the VM."`
+	VMID   Value[int]      `hcl:"vm_id" range:"100..999999999" unset:"from the pool's first_id" doc:"The VM's ID."`
+	VMName Value[DNSName]  `hcl:"vm_name" unset:"the node's name" doc:"The VM's name in Proxmox."`
+	IP     Value[NodeIP]   `hcl:"ip" unset:"from the pool's first_ip" doc:"The node's IPv4 address on the primary network, or under DHCP its reservation."`
+	MAC    Value[MAC]      `hcl:"mac" unset:"the lock's; at first derived from the names" doc:"The MAC address of the node's primary NIC."`
 	Machine
 	Networks []NodeNetwork `hcl:"network" label:"NAME" doc:"This node's NIC on one network."`
 }

@@ -18,6 +18,7 @@ type setting interface {
 	setDefault(f *field)
 	merge(over setting, f *field)
 	typeName() string
+	literal(spelled string) cty.Value
 	source() *Source
 	written() bool
 	fmt.Stringer

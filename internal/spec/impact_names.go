@@ -1,0 +1,73 @@
+package spec
+
+import "reflect"
+
+// The blocks by which the table knows a setting. Settings that several blocks share have one row.
+const (
+	BlockFile         = "file" // the top level
+	BlockCluster      = "cluster"
+	BlockProxmox      = "proxmox"
+	BlockHost         = "host"
+	BlockImage        = "image"
+	BlockNetwork      = "network" // with what a host block within it may override
+	BlockNetworkHost  = "network.host"
+	BlockPool         = "pool" // control_plane and workers
+	BlockNode         = "node"
+	BlockNodeNetwork  = "node.network"
+	BlockMachine      = MachineSection
+	BlockDataDisk     = "data_disk"
+	BlockPCI          = "pci"
+	BlockRollout      = "rollout"
+	BlockState        = "state"
+	BlockAddon        = "addon" // what every add-on has
+	BlockCilium       = "cilium"
+	BlockBGP          = "bgp"
+	BlockStorageClass = "storage_class"
+	BlockGitOps       = "gitops" // argocd and flux
+	BlockManifest     = "manifest"
+	BlockSecret       = "secret"
+)
+
+// blockNames gives the table's name for the settings that a struct itself declares.
+var blockNames = map[reflect.Type]string{
+	reflect.TypeFor[Spec]():         BlockFile,
+	reflect.TypeFor[Addons]():       BlockFile,
+	reflect.TypeFor[Cluster]():      BlockCluster,
+	reflect.TypeFor[Proxmox]():      BlockProxmox,
+	reflect.TypeFor[Host]():         BlockHost,
+	reflect.TypeFor[Image]():        BlockImage,
+	reflect.TypeFor[Network]():      BlockNetwork,
+	reflect.TypeFor[Link]():         BlockNetwork,
+	reflect.TypeFor[NetworkHost]():  BlockNetworkHost,
+	reflect.TypeFor[Pool]():         BlockPool,
+	reflect.TypeFor[Node]():         BlockNode,
+	reflect.TypeFor[NodeNetwork]():  BlockNodeNetwork,
+	reflect.TypeFor[Machine]():      BlockMachine,
+	reflect.TypeFor[DataDisk]():     BlockDataDisk,
+	reflect.TypeFor[PCI]():          BlockPCI,
+	reflect.TypeFor[Rollout]():      BlockRollout,
+	reflect.TypeFor[State]():        BlockState,
+	reflect.TypeFor[Chart]():        BlockAddon,
+	reflect.TypeFor[Cilium]():       BlockCilium,
+	reflect.TypeFor[BGP]():          BlockBGP,
+	reflect.TypeFor[StorageClass](): BlockStorageClass,
+	reflect.TypeFor[GitOps]():       BlockGitOps,
+	reflect.TypeFor[Manifest]():     BlockManifest,
+	reflect.TypeFor[Secret]():       BlockSecret,
+}
+
+// Paths in a machine config, as machineconfig.Changed gives them.
+const (
+	FieldInstaller      = "machine.install.image"
+	FieldKubeletImage   = "machine.kubelet.image"
+	FieldEndpoint       = "cluster.controlPlane.endpoint"
+	FieldPodSubnets     = "cluster.network.podSubnets"
+	FieldServiceSubnets = "cluster.network.serviceSubnets"
+	FieldLabels         = "machine.nodeLabels"
+	FieldTaints         = "machine.kubelet.extraConfig.registerWithTaints"
+	FieldDNSDomain      = "cluster.network.dnsDomain"
+	FieldDisks          = "machine.disks"
+)
+
+// AttributeISO is the provider's attribute for the image in a VM's CD drive.
+const AttributeISO = "cdrom.file_id"
