@@ -33,7 +33,7 @@ func newDoctor(a *app) *cobra.Command {
 			findings := doctor.All(cmd.Context(), p.Cluster, p.Configs.Addons, binary)
 			table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 			for _, f := range findings {
-				fmt.Fprintf(table, "%s\t%s\t%s\n", f.Verdict, f.Subject, diag.Mask([]byte(f.Text)))
+				fmt.Fprintf(table, "%s\t%s\t%s\n", f.Verdict, f.Subject, diag.Scrub(f.Text))
 			}
 			if err := table.Flush(); err != nil || !findings.Failed() {
 				return err

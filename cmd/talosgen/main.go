@@ -42,7 +42,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	case errors.Is(err, context.Canceled):
 		fmt.Fprintln(stderr, "Interrupted. The state is saved: run the command again to go on.")
 	case !errors.Is(err, project.ErrInvalid):
-		fmt.Fprintf(stderr, "Error: %s\n", diag.Mask([]byte(err.Error())))
+		fmt.Fprintf(stderr, "Error: %s\n", diag.Scrub(err.Error()))
 	}
 	return 1
 }

@@ -10,19 +10,30 @@ import (
 const secretName = `(?i)(?:pass(?:word|wd|phrase)|_pass|(?-i:[A-Z]_KEY)|token|secret|credentials?|authorization|\bauth|(?:private|preshared|access|api|auth|secret|setup)[_-]?key)`
 
 // Each pattern's one group is the secret.
-var secretPatterns = sync.OnceValue(func() []*regexp.Regexp {
-	return []*regexp.Regexp{
-		regexp.MustCompile(secretName + `"?[ \t]*[=:][ \t]*"((?:[^"\\\n]|\\.)+)`),
-		regexp.MustCompile(secretName + `[ \t]*=[ \t]+([^\s"{\[][^\n]*)`),
-		regexp.MustCompile(secretName + `(?:: [|>][+-]?\n\s+|"?,?\s+value"?: )([^\n]+)`), // on the next line
-		regexp.MustCompile(secretName + `\\?"?(?:=|:[ \t]+|:\\")([^\s"{\[|>][^\n"]*)`),
-		regexp.MustCompile(`[^\s/:@"]+:([^\s/"]+)@[\w\[]`),                   // a password in a URL
-		regexp.MustCompile(`://[^\s/:@"\[]+:(\d*[^\s/"\d][^\s"]*)@[\w\[]`),   // one with a slash, which is no port and path
-		regexp.MustCompile(`[\w.-]+@[\w.-]+![\w.-]+=([0-9A-Za-z-]+)`),        // a Proxmox API token
-		regexp.MustCompile(`\bkey"?[ \t]*[=:][ \t]*"?([A-Za-z0-9+/=]{16,})`), // a certificate's, in base64
-		regexp.MustCompile(`(?s)PRIVATE KEY-----(.+?)-----END`),
-	}
-})
+var (
+	// credentialForms cannot be mistaken for a sentence.
+	credentialForms = sync.OnceValue(func() []*regexp.Regexp {
+		return []*regexp.Regexp{
+			regexp.MustCompile(secretName + `(?:"?[ \t]*=|":)[ \t]*"((?:[^"\\\n]|\\.)+)`), // a line of HCL or JSON
+			regexp.MustCompile(secretName + `=([^\s"]+)`),                                 // a variable, a flag or a query
+			regexp.MustCompile(`[^\s/:@"]+:([^\s/"]+)@[\w\[]`),                            // a password in a URL
+			regexp.MustCompile(`://[^\s/:@"\[]+:(\d*[^\s/"\d][^\s"]*)@[\w\[]`),            // one with a slash, which is no port and path
+			regexp.MustCompile(`[\w.-]+@[\w.-]+![\w.-]+=([0-9A-Za-z-]+)`),                 // a Proxmox API token
+			regexp.MustCompile(`(?s)PRIVATE KEY-----(.+?)-----END`),
+		}
+	})
+	// secretPatterns also take whatever follows a secret's name, which in a sentence is the remedy.
+	secretPatterns = sync.OnceValue(func() []*regexp.Regexp {
+		return slices.Concat(credentialForms(), []*regexp.Regexp{
+			regexp.MustCompile(secretName + `"?[ \t]*:[ \t]*"((?:[^"\\\n]|\\.)+)`),
+			regexp.MustCompile(secretName + `[ \t]*=[ \t]+([^\s"{\[][^\n]*)`),
+			regexp.MustCompile(secretName + `(?:: [|>][\d+-]*\n\s+|"?,?\s+value"?: )([^\n]+)`), // on the next line
+			regexp.MustCompile(secretName + `\\?"?(?:=|:[ \t]+|:\\")([^\s"{\[|>][^\n"]*)`),
+			regexp.MustCompile(secretName + `:[ \t]+([{\[|>][^\n]*\w[^\n]*)`),    // one that begins with a sign of YAML
+			regexp.MustCompile(`\bkey"?[ \t]*[=:][ \t]*"?([A-Za-z0-9+/=]{16,})`), // a certificate's, in base64
+		})
+	})
+)
 
 var endsInSecretName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(secretName + `$`) })
 
@@ -35,15 +46,17 @@ const TokenForm = "USER@REALM!ID=SECRET"
 // noSecrets are the values that say nothing secret, whatever their key.
 var noSecrets = []string{"true", "false", "null", TokenForm}
 
-// Mask hides whatever looks like a credential in text that is about to be shown. No secret belongs
-// in a spec, but the message that says so must not print it. Offsets and lines stay as they are.
-func Mask(text []byte) []byte { return mask(text, secretPatterns()...) }
+// Mask hides whatever looks like a credential in a user's file or config that is about to be shown.
+// Offsets and lines stay as they are. It guesses from names, so for a message use Scrub.
+func Mask(text []byte) []byte { return hideKnown(mask(text, secretPatterns()...)) }
 
 func mask(text []byte, patterns ...*regexp.Regexp) []byte {
 	masked := bytes.Clone(text)
 	for _, pattern := range patterns {
 		for _, m := range pattern.FindAllSubmatchIndex(text, -1) {
-			if whole, secret := text[m[0]:m[1]], text[m[2]:m[3]]; string(whole) == TokenForm || slices.Contains(noSecrets, string(secret)) {
+			whole, secret := string(text[m[0]:m[1]]), string(text[m[2]:m[3]])
+			isImageTag := bytes.HasPrefix(text[m[3]:], []byte("@sha256:"))
+			if isImageTag || whole == TokenForm || slices.Contains(noSecrets, secret) {
 				continue
 			}
 			for i := m[2]; i < m[3]; i++ {

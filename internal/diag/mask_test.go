@@ -10,13 +10,14 @@ func TestMask(t *testing.T) {
 		`api_token = "hunter22"`, `{ username = "u", password = "hunter22" }`, `  password: hunter22`, `"password":"hunter22"`,
 		`- TS_AUTHKEY=hunter22`, `password = 'hunter22'`, `token = hunter22`, "db_pass: |\n  hunter22", "- name: DB_PASSWORD\n  value: hunter22",
 		`ca: {key: hunter22hunter22}`, `Authorization: Bearer hunter22`, `https://root:hunter22@pve`, `x = "root@pam!ci=hunter22"`,
-		`postgres://u:a/hunter22@db/x`, "-----BEGIN EC PRIVATE KEY-----\nhunter22\n-----END EC PRIVATE KEY-----",
+		`postgres://u:a/hunter22@db/x`, `password: [hunter22`, `token: {hunter22}`, `token: >hunter22`,
+		"-----BEGIN EC PRIVATE KEY-----\nhunter22\n-----END EC PRIVATE KEY-----",
 	} {
 		if got := string(Mask([]byte(text))); strings.Contains(got, "hunter22") || len(got) != len(text) {
 			t.Errorf("%s\nbecame\n%s", text, got)
 		}
 	}
-	for _, text := range []string{`memory = "8GiB"`, `automountServiceAccountToken: false`, `https://pve:8006/`, `secret "sops-age" {`, `oci://mirror:5000/chart@sha256:ab`, `oci://[fd00::1]:5000/chart@sha256:ab`} {
+	for _, text := range []string{`memory = "8GiB"`, `automountServiceAccountToken: false`, `https://pve:8006/`, `secret "sops-age" {`, `auth: {}`, `image: a:v1@sha256:ab`, `oci://mirror:5000/chart@sha256:ab`, `oci://[fd00::1]:5000/chart@sha256:ab`} {
 		if got := string(Mask([]byte(text))); got != text {
 			t.Errorf("%s\nbecame\n%s", text, got)
 		}

@@ -41,7 +41,7 @@ func shortDetail(detail string) string {
 	if len(detail) > 4*margin {
 		detail = detail[:2*margin] + "\n" + detail[len(detail)-2*margin:]
 	}
-	if detail = string(Mask([]byte(detail))); len(detail) > longestDetail {
+	if detail = Scrub(detail); len(detail) > longestDetail {
 		return strings.ToValidUTF8(detail[:longestQuote]+" … "+detail[len(detail)-longestQuote:], "")
 	}
 	return detail

@@ -1,0 +1,46 @@
+package diag
+
+import (
+	"bytes"
+	"os"
+	"regexp"
+	"strings"
+)
+
+// Scrub hides the secrets in a message, which may repeat what a server or another program said:
+// the credentials in the environment, and text that has the form of one. Sentences stay whole.
+func Scrub(message string) string {
+	return string(mask(hideKnown([]byte(message)), credentialForms()...))
+}
+
+var credentialVariables = []string{
+	"PROXMOX_VE_PASSWORD", "PROXMOX_VE_AUTH_TICKET", "PROXMOX_VE_CSRF_PREVENTION_TOKEN",
+	"PROXMOX_VE_SSH_PASSWORD", "TALOSGEN_STATE_PASSPHRASE",
+}
+
+// everydayText may stand in a message by chance. Stars there would spoil the message, and tell
+// its reader that the password is "proxmox".
+var everydayText = regexp.MustCompile(`^(?:[A-Za-z]{0,11}|.{0,5})$`)
+
+// hideKnown stars out the credentials in the environment. Offsets stay as they are.
+func hideKnown(text []byte) []byte {
+	secrets := []string{tokenSecret()}
+	for _, name := range credentialVariables {
+		secrets = append(secrets, os.Getenv(name))
+	}
+	for _, secret := range secrets {
+		if secret = strings.TrimSpace(secret); !everydayText.MatchString(secret) {
+			text = bytes.ReplaceAll(text, []byte(secret), bytes.Repeat([]byte("*"), len(secret)))
+		}
+	}
+	return text
+}
+
+// tokenSecret is the secret half of the API token, also when the variable has only one half.
+func tokenSecret() string {
+	id, secret, found := strings.Cut(os.Getenv("PROXMOX_VE_API_TOKEN"), "=")
+	if !found && !strings.Contains(id, "@") {
+		return id
+	}
+	return secret
+}
