@@ -12,9 +12,10 @@ import (
 
 // List gathers diagnostics, so that one run reports every problem. The zero value is ready.
 type List struct {
-	items  hcl.Diagnostics
-	files  map[string]*hcl.File
-	errors int
+	items    hcl.Diagnostics
+	files    map[string]*hcl.File
+	withheld []hcl.Range
+	errors   int
 }
 
 // Errorf records an error. The detail gives the cause, then the remedy.
@@ -37,7 +38,7 @@ func (l *List) Add(diags ...*hcl.Diagnostic) {
 	l.items = append(l.items, diags...)
 }
 
-// AddFile makes a file's lines available for quoting.
+// AddFile makes a file's lines available for quoting. Of any other file, only places are shown.
 func (l *List) AddFile(name string, file *hcl.File) {
 	if l.files == nil {
 		l.files = map[string]*hcl.File{}

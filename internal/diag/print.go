@@ -2,9 +2,12 @@ package diag
 
 import (
 	"bytes"
+	"fmt"
 	"io"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hcled"
 )
 
 // Style says how text is shown. The zero value suits a pipe: no wrapping and no colour.
@@ -17,19 +20,37 @@ type Style struct {
 func (l *List) Print(w io.Writer, style Style) error {
 	var text bytes.Buffer
 	for d, q := range l.quotes {
-		files := map[string]*hcl.File{}
+		files, unquoted := map[string]*hcl.File{}, ""
 		if q != nil {
 			// HCL quotes from a file, so it gets one that is empty up to the line.
 			at, above := *d.Subject, bytes.Repeat([]byte("\n"), d.Subject.Start.Line-1)
 			at.Start.Byte, at.End.Byte = len(above)+q.from, len(above)+q.to
 			d.Subject, files[at.Filename] = &at, &hcl.File{Bytes: append(above, q.line+"\n"...), Nav: q}
+		} else if d.Subject != nil {
+			unquoted, d.Subject = l.where(*d.Subject), nil // HCL would say that the source is not available
 		}
-		if err := hcl.NewDiagnosticTextWriter(&text, files, style.Width, style.Color).WriteDiagnostic(d); err != nil {
+		var one strings.Builder
+		if err := hcl.NewDiagnosticTextWriter(&one, files, style.Width, style.Color).WriteDiagnostic(d); err != nil {
 			return err
 		}
+		text.WriteString(strings.Replace(one.String(), "\n\n", "\n\n"+unquoted, 1))
 	}
 	_, err := text.WriteTo(w)
 	return err
+}
+
+// where names a place whose line is not quoted.
+func (l *List) where(at hcl.Range) string {
+	text := fmt.Sprintf("  on %s line %d", at.Filename, at.Start.Line)
+	if at.Start.Column > 1 {
+		text += fmt.Sprintf(", column %d", at.Start.Column)
+	}
+	if file := l.files[at.Filename]; file != nil {
+		if block := hcled.ContextString(file, at.Start.Byte); block != "" {
+			text += ", in " + block
+		}
+	}
+	return text + "\n\n"
 }
 
 // Record is a diagnostic as JSON output gives it.

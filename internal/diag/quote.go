@@ -27,14 +27,10 @@ const (
 	margin = 8 << 10
 )
 
-// A line with an error on it hides more than Mask does: the error may be a misspelt name, or a value
-// that was typed into a secret block.
-var (
-	misspeltSecret = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(?:pas+w|secr|tok[en]{2}|(?-i:[a-z]Pass))\w*"?[ \t]*[=:][ \t]+"?([^\s"{\[|>][^"]*)`)
-	})
-	anyText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[=:][ \t]*"((?:[^"\\]|\\.)+)`) })
-)
+// A line with an error on it hides more than Mask does, since the error may be a misspelt name.
+var misspeltSecret = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:pas+w|secr|tok[en]{2}|(?-i:[a-z]Pass))\w*"?[ \t]*[=:][ \t]+"?([^\s"{\[|>][^"]*)`)
+})
 
 // shortDetail cuts the middle out of a detail that quotes a whole file. The remedy is at its end.
 func shortDetail(detail string) string {
@@ -47,14 +43,14 @@ func shortDetail(detail string) string {
 	return detail
 }
 
-// quotes yields the diagnostics without secrets. The quote is nil where the file is not at hand.
+// quotes yields the diagnostics without secrets. The quote is nil where the line is withheld or not at hand.
 func (l *List) quotes(yield func(*hcl.Diagnostic, *quote) bool) {
 	masked := maskedWindows{}
 	for _, d := range l.Items() {
 		d.Detail = shortDetail(d.Detail)
 		d.Context, d.Expression = nil, nil // HCL would print the values of the expression's locals
 		var q *quote
-		if at := place(d); l.files[at.Filename] != nil && at.Start.Line > 0 {
+		if at := place(d); l.files[at.Filename] != nil && at.Start.Line > 0 && !l.Withholds(at) {
 			q = masked.quote(l.files[at.Filename], at)
 		}
 		if !yield(d, q) {
@@ -79,11 +75,7 @@ func (masked maskedWindows) quote(file *hcl.File, at hcl.Range) *quote {
 		masked[w] = Mask(file.Bytes[w.start:min(w.start+3*margin, len(file.Bytes))])
 	}
 	line := mask(masked[w][start-w.start:min(end, start+longestQuote)-w.start], misspeltSecret())
-	block := hcled.ContextString(file, at.Start.Byte)
-	if strings.HasPrefix(block, "secret ") {
-		line = mask(line, anyText())
-	}
-	q := &quote{line: string(line), block: block}
+	q := &quote{line: string(line), block: hcled.ContextString(file, at.Start.Byte)}
 	if end-start > longestQuote {
 		q.line = strings.ToValidUTF8(q.line, "") + " …"
 	}

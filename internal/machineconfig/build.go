@@ -29,10 +29,11 @@ type Patch struct {
 	YAML []byte
 	// User is the spec's patch that this is; nil for one of ours.
 	User *spec.Value[spec.Patch]
-	// Secret is set for a patch with a value that Talos itself treats as secret.
+	// Secret is set for a patch with a secret in it, which is not copied into the module.
 	Secret bool
 
-	parsed configpatcher.Patch // nil when the patch is empty or has had an error
+	secrets []string            // the values that no message may repeat
+	parsed  configpatcher.Patch // nil when the patch is empty or has had an error
 }
 
 func (p *Patch) isVoid() bool { return p == nil || p.parsed == nil }
@@ -174,7 +175,7 @@ func (b *Configs) finish(n *cluster.Node, diags *diag.List) error {
 	if err != nil {
 		return err
 	}
-	return validation{b.cluster, n, diags}.run(generated, l.user)
+	return validation{b.cluster, n, diags, l.user}.run(generated)
 }
 
 // fill parses one of our patches from its text, so that what is validated is what is written.

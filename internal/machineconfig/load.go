@@ -2,13 +2,9 @@ package machineconfig
 
 import (
 	"bytes"
-	"fmt"
-	"regexp"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/config/configpatcher"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/spec"
@@ -34,7 +30,7 @@ func (b *Configs) load(p *Patch) {
 	}
 	parsed, err := configpatcher.LoadPatch(p.YAML)
 	if err != nil {
-		b.reportUnreadable(p, err)
+		b.reportUnreadable(p)
 		return
 	}
 	before, version := b.diags.Errors(), b.cluster.TalosVersion.Val
@@ -45,55 +41,28 @@ func (b *Configs) load(p *Patch) {
 			b.diags.Errorf(p.at(k.line), "Patch too new for the provider", "The Talos provider reads every patch and does not know %s. Remove it.", k.path)
 		}
 	}
+	docs, _ := documents(p.YAML)
+	for _, doc := range docs {
+		b.checkMisread(p, doc)
+		p.secrets = append(p.secrets, secretsIn(doc, false)...)
+	}
 	if b.diags.Errors() == before {
-		p.parsed, p.Secret = parsed, holdsSecret(p.YAML, parsed)
+		p.parsed, p.Secret = parsed, holdsSecret(docs, parsed)
+		b.settleDoubt(p, docs)
 	}
 }
 
-var (
-	errorLine  = regexp.MustCompile(`line (\d+)`)
-	yamlQuotes = regexp.MustCompile(" `[^`]*`")
-	noKind     = regexp.MustCompile(`"(\w+)" "([^"]*)": not registered`)
-)
-
-// reportUnreadable rewords machinery's error, which quotes the patch's values.
-func (b *Configs) reportUnreadable(p *Patch, err error) {
-	keys := keysOf(p.YAML)
-	lineOf := func(path string) int {
-		if i := slices.IndexFunc(keys, func(k key) bool { return k.path == path }); i >= 0 {
-			return keys[i].line
-		}
-		return 1
-	}
-	if unknown := unknownFields(err); len(unknown) > 0 {
-		const most = 20 // their summaries differ, so the list does not sum them up
-		for i, f := range unknown[:min(len(unknown), most)] {
-			remedy := "Check the spelling and the indentation."
-			if f.meant != "" {
-				remedy = fmt.Sprintf("Did you mean %q?", f.meant)
-			}
-			if i == most-1 && len(unknown) > most {
-				remedy += fmt.Sprintf(" The patch has %d more like it.", len(unknown)-most)
-			}
-			b.diags.Errorf(p.at(lineOf(f.path)), "Unknown field "+f.path, "Talos has no such field. %s", remedy)
-		}
+// settleDoubt deals with a patch that may hold a secret. A file that tofu can read stays out of the
+// module, which costs nothing. Any other patch would have to be refused, so it is copied with a warning.
+func (b *Configs) settleDoubt(p *Patch, docs []*yaml.Node) {
+	if p.Secret || !mayHoldSecret(p.YAML, docs) {
 		return
 	}
-	if m := noKind.FindStringSubmatch(err.Error()); m != nil {
-		b.diags.Errorf(p.at(lineOf(m[1])), "Unknown document in a patch", "Talos %s, whose configs the provider reads, has no kind %s with apiVersion %q. Check both, or use the machine and cluster fields instead.", talos.NewestContract, m[1], m[2])
+	if source := p.User.Val; source.Path != "" && source.UTF8 {
+		p.Secret = true
 		return
 	}
-	lines := strings.Split(yamlQuotes.ReplaceAllString(err.Error(), ""), "\n")
-	text, line := strings.Join(diag.FirstFew(lines), " "), 1
-	if all := errorLine.FindAllStringSubmatch(text, -1); all != nil {
-		line, _ = strconv.Atoi(all[len(all)-1][1])
+	if p.YAML = withoutSecretComments(p.YAML); mayHoldSecret(p.YAML, docs) {
+		b.diags.Warnf(p.User.At, "Patch may hold a secret", "It has a value named like a password or token, and is copied into the module, which is meant to be committed. If that is a secret, move the patch to a UTF-8 file and name that file here: the module reads such a file where it is.")
 	}
-	remedy := "Correct the patch."
-	switch {
-	case bytes.Contains(p.YAML, []byte("$$patch")):
-		remedy = "Write $patch with one dollar sign: talosgen expands no variables in a patch."
-	case bytes.ContainsAny(p.YAML, "\t\u00a0"):
-		remedy = "The patch has tabs or non-breaking spaces, and YAML takes only plain spaces around its keys."
-	}
-	b.diags.Errorf(p.at(line), "Invalid patch", "Talos cannot read it: %s. %s", strings.Join(strings.Fields(text), " "), remedy)
 }

@@ -30,6 +30,10 @@ func Redact(cfg config.Provider) ([]byte, error) {
 }
 
 func redactNode(node *yaml.Node, key string) {
+	isMisread := node.Kind != yaml.ScalarNode && takesOneSecret(key) && len(node.Content) > 0
+	if isMisread || diag.NamesSecret(key) && node.Tag != "!!str" && isSecretValue(node) {
+		*node = yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: Redacted}
+	}
 	for i, child := range node.Content {
 		switch {
 		case node.Kind != yaml.MappingNode && i > 0 && strings.HasPrefix(node.Content[i-1].Value, "-"):

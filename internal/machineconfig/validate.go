@@ -38,17 +38,18 @@ type validation struct {
 	cluster *cluster.Cluster
 	node    *cluster.Node
 	diags   *diag.List
+	user    []*Patch
 }
 
 // run judges the final config, since a later patch may mend an earlier one, and blames each
 // finding on the patch after which it never went away. It returns what no patch explains.
-func (v validation) run(cfg config.Provider, user []*Patch) error {
+func (v validation) run(cfg config.Provider) error {
 	steps := []config.Provider{cfg}
 	var applied []*Patch
-	for _, p := range user {
+	for _, p := range v.user {
 		next, err := apply(steps[len(steps)-1], p)
 		if err != nil {
-			v.diags.Errorf(p.at(1), "Patch does not apply", "On a %s, %s. %s", v.node.Role.Noun(), err, remedyFor(err))
+			v.diags.Errorf(p.at(1), "Patch does not apply", "On a %s, %s. %s", v.node.Role.Noun(), v.hideSecrets(err.Error()), remedyFor(err))
 			continue
 		}
 		// The validator writes to a config, and this one shares parts of the patch with other nodes.
@@ -92,9 +93,9 @@ func (v validation) report(p *Patch, findings []finding) {
 	var failures, warnings []string
 	for _, f := range findings {
 		if f.warning {
-			warnings = append(warnings, f.text)
+			warnings = append(warnings, v.hideSecrets(f.text))
 		} else {
-			failures = append(failures, f.text)
+			failures = append(failures, v.hideSecrets(f.text))
 		}
 	}
 	if len(failures) > 0 {

@@ -24,6 +24,7 @@ func Load(filename string, data []byte, read ReadFunc, diags *diag.List) *Spec {
 	if body == nil {
 		return nil
 	}
+	withholdSecrets(body, diags)
 	l := &loader{path.Dir(filename), read, diags, newBudget(diags)}
 	l.budget.meter(body)
 	ctx := &hcl.EvalContext{Functions: l.functions()}

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -116,6 +117,7 @@ func reportProblems(diags *diag.List, problems hcl.Diagnostics, expr hcl.Express
 			p.Detail = call + "it has no result for these arguments. Check their signs and ranges."
 		}
 	}
+	dropQuotedWords(problems, diags)
 	if diags.Flooded() {
 		diags.Add(problems...)
 		return
@@ -128,8 +130,12 @@ func reportProblems(diags *diag.List, problems hcl.Diagnostics, expr hcl.Express
 			}
 			switch name := localName(t); {
 			case t.RootName() != "local" && p.Summary == "Unknown variable":
+				word := strconv.Quote(t.RootName())
+				if diags.Withholds(*p.Subject) {
+					word = "This word"
+				}
 				p.Summary = "Unknown name"
-				p.Detail = fmt.Sprintf("%q means nothing here. Put text in double quotes, write true and false in lower case, and refer to a local as local.NAME.", t.RootName())
+				p.Detail = word + " means nothing here. Put text in double quotes, write true and false in lower case, and refer to a local as local.NAME."
 			case name != "" && !slices.Contains(declared, name):
 				p.Summary = "Unknown local"
 				p.Detail = fmt.Sprintf("No locals block declares %q. %s", name, diag.Suggest(name, declared, "Declare it in one."))

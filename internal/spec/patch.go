@@ -6,7 +6,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/talosgen/talosgen/internal/diag"
@@ -40,7 +39,7 @@ func (p *Patch) parseValue(val cty.Value) error {
 	text := strings.ReplaceAll(val.AsString(), "\r\n", "\n")
 	line := strings.TrimSpace(text)
 	// One line can be YAML too, as jsonencode and yamlencode give it.
-	if strings.Contains(line, "\n") || strings.Contains(line, ": ") || strings.HasPrefix(line, "{") || strings.HasPrefix(line, "[") ||
+	if strings.Contains(line, "\n") || strings.Contains(line, ": ") || strings.Contains(line, ":\t") || strings.HasPrefix(line, "{") || strings.HasPrefix(line, "[") ||
 		strings.HasSuffix(text, "\n") && (line == "" || strings.HasPrefix(line, "#")) {
 		p.YAML = text
 		return nil
@@ -50,7 +49,8 @@ func (p *Patch) parseValue(val cty.Value) error {
 	return err
 }
 
-// loadPatches reads the patch files of a block and names its patches.
+// loadPatches reads the patch files of a block and names its patches. The diagnostics do not get
+// the files, and so never quote them.
 func (l *loader) loadPatches(m *Machine, owner string) {
 	inline := 0
 	for i := range m.Patches.Items {
@@ -63,12 +63,14 @@ func (l *loader) loadPatches(m *Machine, owner string) {
 		}
 		p.Name, p.File = p.Path, path.Join(l.dir, p.Path)
 		text, isUTF8, err := l.readText(p.Path)
+		if err != nil && strings.ContainsAny(p.Path, ":=") { // likely the patch itself, which is not quoted
+			err = errors.New("this is neither the path of a file nor YAML: check the path, or put a space after each colon")
+		}
 		if err != nil {
 			l.diags.Errorf(item.At, "Cannot read patch", "%s", diag.Sentence(err))
 			continue
 		}
 		// A line break at the end keeps an empty file apart from an unread one.
 		p.YAML, p.UTF8 = strings.TrimSuffix(string(text), "\n")+"\n", isUTF8
-		l.diags.AddFile(p.File, &hcl.File{Bytes: []byte(p.YAML)})
 	}
 }

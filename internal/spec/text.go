@@ -39,11 +39,16 @@ func Parse(filename string, data []byte, diags *diag.List) *hclsyntax.Body {
 	text := heredocOpener.ReplaceAll(PlainText(data), []byte("$1\n"))
 	if refusal := CheckSyntax(filename, text); refusal != nil {
 		diags.AddFile(filename, &hcl.File{Bytes: text})
+		withholdUnparsed(filename, text, diags)
 		diags.Add(refusal)
 		return nil
 	}
 	file, problems := hclsyntax.ParseConfig(text, filename, hcl.InitialPos)
 	diags.AddFile(filename, file)
+	if problems.HasErrors() {
+		withholdUnparsed(filename, text, diags)
+		dropQuotedWords(problems, diags)
+	}
 	for _, p := range problems {
 		switch {
 		case strings.HasPrefix(p.Summary, "Invalid character"):
