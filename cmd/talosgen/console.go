@@ -47,7 +47,7 @@ func (c *console) Show(text string) {
 
 func (c *console) Notef(format string, args ...any) {
 	defer c.settle()()
-	fmt.Fprintf(c.stderr, "%s\n", diag.Mask(fmt.Appendf(nil, format, args...)))
+	fmt.Fprintf(c.stderr, "%s\n", diag.Scrub(fmt.Sprintf(format, args...)))
 }
 
 func (c *console) Warnf(format string, args ...any) { c.Notef("Warning: "+format, args...) }

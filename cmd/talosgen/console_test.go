@@ -5,6 +5,15 @@ import (
 	"testing"
 )
 
+func TestAWarningKeepsItsAdviceAndLosesTheToken(t *testing.T) {
+	t.Setenv("PROXMOX_VE_API_TOKEN", "root@pam!ci=0b7e5c1a")
+	var out strings.Builder
+	newConsole(&app{stderr: &out}, false).Warnf("Proxmox refused %s as credentials: check the token.", "0b7e5c1a")
+	if want := "Warning: Proxmox refused ******** as credentials: check the token.\n"; out.String() != want {
+		t.Errorf("got %q, want %q", out.String(), want)
+	}
+}
+
 func TestProgress(t *testing.T) {
 	steps := func(width int) string {
 		var out strings.Builder
