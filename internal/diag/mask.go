@@ -20,6 +20,7 @@ var (
 			regexp.MustCompile(`://[^\s/:@"\[]+:(\d*[^\s/"\d][^\s"]*)@[\w\[]`),            // one with a slash, which is no port and path
 			regexp.MustCompile(`[\w.-]+@[\w.-]+![\w.-]+=([0-9A-Za-z-]+)`),                 // a Proxmox API token
 			regexp.MustCompile(`(?s)PRIVATE KEY-----(.+?)-----END`),
+			regexp.MustCompile(`(?:un(?:known|defined) anchor|unsupported tag) ["']([^\s"']+)`), // YAML's words for *secret and !secret
 		}
 	})
 	// secretPatterns also take whatever follows a secret's name, which in a sentence is the remedy.

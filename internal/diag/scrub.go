@@ -10,8 +10,15 @@ import (
 // Scrub hides the secrets in a message, which may repeat what a server or another program said:
 // the credentials in the environment, and text that has the form of one. Sentences stay whole.
 func Scrub(message string) string {
-	return string(mask(hideKnown([]byte(message)), credentialForms()...))
+	words, config := message, ""
+	if i := strings.Index(message, configFollows); i >= 0 {
+		words, config = message[:i], message[i:]
+	}
+	return string(mask(hideKnown([]byte(words)), credentialForms()...)) + string(Mask([]byte(config)))
 }
+
+// configFollows is what a node or the provider says before it quotes a part of a config, values and all.
+const configFollows = "unknown keys found"
 
 var credentialVariables = []string{
 	"PROXMOX_VE_PASSWORD", "PROXMOX_VE_AUTH_TICKET", "PROXMOX_VE_CSRF_PREVENTION_TOKEN",

@@ -25,6 +25,8 @@ func TestScrub(t *testing.T) {
 		{"a URL", "", "", "cannot reach postgres://u:hunter22@db/x: check it", "cannot reach postgres://u:********@db/x: check it"},
 		{"a line that tofu quotes", "", "", `3:   password = "hunter22"`, `3:   password = "********"`},
 		{"a variable", "", "", "DB_PASSWORD=hunter22 is wrong: unset it", "DB_PASSWORD=******** is wrong: unset it"},
+		{"a config that a node quotes", "", "", "no token: unknown keys found during decoding:\nauth:\n  password: hunter22\n\nUpgrade it.", "no token: unknown keys found during decoding:\nauth:\n  password: ********\n\nUpgrade it."},
+		{"a secret that YAML took for an alias", "", "", "unknown anchor 'hunter22' referenced", "unknown anchor '********' referenced"},
 		{"an image", "", "", "installer:v1.13.9@sha256:ab is gone", "installer:v1.13.9@sha256:ab is gone"},
 		{"advice", "", "", "there are no credentials: set a token", "there are no credentials: set a token"},
 		{"advice after a user's name", "", "", `there is no file db-secret: "ls" lists them`, `there is no file db-secret: "ls" lists them`},

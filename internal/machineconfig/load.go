@@ -41,13 +41,15 @@ func (b *Configs) load(p *Patch) {
 			b.diags.Errorf(p.at(k.line), "Patch too new for the provider", "The Talos provider reads every patch and does not know %s. Remove it.", k.path)
 		}
 	}
-	docs, _ := documents(p.YAML)
+	docs, err := documents(p.YAML)
+	// Talos's parser takes a little more than ours, such as {a: ?b}. Only the text is left to judge by then.
+	unparsedSecret := err != nil && (LooksSecret(string(p.YAML)) || mayHoldSecret(p.YAML, docs))
 	for _, doc := range docs {
 		b.checkMisread(p, doc)
 		p.secrets = append(p.secrets, secretsIn(doc, false)...)
 	}
 	if b.diags.Errors() == before {
-		p.parsed, p.Secret = parsed, holdsSecret(docs, parsed)
+		p.parsed, p.Secret = parsed, unparsedSecret || holdsSecret(docs, parsed)
 		b.settleDoubt(p, docs)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/talosgen/talosgen/internal/diag"
 )
 
 // checkMisread reports the secrets of which YAML takes a part for something else, without an error.
@@ -17,10 +19,10 @@ func (b *Configs) checkMisread(p *Patch, node *yaml.Node) {
 		name, value := node.Content[i], node.Content[i+1]
 		// The first two make a key of the secret, and keys are shown in diffs.
 		switch before, _, joined := strings.Cut(name.Value, ":"); {
-		case joined && mayNameSecret(before) && isBlank(value):
+		case joined && diag.NamesSecret(before) && isBlank(value):
 			b.diags.Errorf(p.at(name.Line), misread, "YAML takes a secret here for part of its key. Put a space after the colon.")
 		case !mayNameSecret(meaningOf(node, i+1)):
-		case isCutByComma(value, node.Content[i+2:]):
+		case diag.NamesSecret(meaningOf(node, i+1)) && isCutByComma(value, node.Content[i+2:]):
 			b.diags.Errorf(p.at(name.Line), misread, "YAML ends a secret here at a comma, and takes the rest for a key. %s", remedy)
 		case isSwallowed(value):
 			b.diags.Warnf(p.at(name.Line), misread, "A secret here begins with ! or &, so YAML drops its first word. %s", remedy)

@@ -109,9 +109,9 @@ func TestNoSecretLeaksHoweverYAMLReadsIt(t *testing.T) {
 			value = strings.NewReplacer("at@", "@"+secret, "@", secret, "\n>", "\n            ").Replace(value)
 			patch := strings.Replace(place, "@", value, 1)
 			renderWith(t, fromFile, patch).mustNotLeak(t, patch, secret)
-			// An inline patch that only may hold a secret is copied, with a warning.
+			// Where any value may stand, a map can be meant, so it is copied with a warning.
 			o := renderWith(t, inline(patch), "")
-			if strings.Contains(o.printed, "Patch may hold a secret") {
+			if isMap := strings.Contains(value, ": "); isMap && strings.Contains(o.printed, "Patch may hold a secret") {
 				o.module = ""
 			}
 			o.mustNotLeak(t, inline(patch), secret)
@@ -152,6 +152,7 @@ func TestAFaultHasItsLineCauseAndRemedy(t *testing.T) {
 		{"machine:\n  env: {API_TOKEN:@}", 2, "part of its key", "space after the colon"},
 		{"machine:\n  sysctls:\n    a: b\n   token: @", 4, "did not find expected key", "indentation"},
 		{"machine:\n\ttoken: @", 2, "cannot start any token", "tabs"},
+		{"```yaml\nmachine: {token: @}\n```", 1, "cannot start any token", "backticks"},
 		{"machine:\n  certSANs: @", 2, "needs a list at machine.certSANs", "Correct the value"},
 		{"machine:\n  kubelet: @", 2, "needs a map at machine.kubelet", "Correct the value"},
 		{"machine:\n  time:\n    disabled: @", 3, "needs true or false", "Correct the value"},
@@ -212,6 +213,20 @@ func TestAPatchInTheSpecIsNotQuoted(t *testing.T) {
 	}
 }
 
+func TestAParserDoesNotRepeatASecretOfAnotherFile(t *testing.T) {
+	for _, text := range []string{
+		`manifest "m" { content = file("p.yaml") }`,
+		`addon "cilium" { values = yamldecode(file("p.yaml")) }`,
+	} {
+		for _, sign := range []string{"*", "!", "[", "|"} {
+			o := renderWith(t, text, "kind: Secret\nstringData:\n  password: "+sign+secret)
+			if o.mustNotLeak(t, text+" with "+sign, secret); len(o.problems) == 0 {
+				t.Errorf("no problem for %s with %s", text, sign)
+			}
+		}
+	}
+}
+
 func TestWhichPatchesAreCopied(t *testing.T) {
 	type fate string
 	const copied, warned, inPlace, refused fate = "copied", "copied with a warning", "read in place", "refused"
@@ -234,6 +249,7 @@ func TestWhichPatchesAreCopied(t *testing.T) {
 		{"machine:\n  sysctls: {a: b} # a comment", copied, copied},
 		{kubelet + "plugin: {authorization: {mode: Webhook}}", copied, copied},
 		{kubelet + "automountServiceAccountToken: false", copied, copied},
+		{kubelet + "tolerations: [{key: a,b}, {key:c}]", copied, copied},
 		{file + "password: $PASSWORD", copied, copied},
 		{registry + `""`, copied, copied},
 		{"machine:\n  sysctls: {a: b}\n  # token: " + secret, inPlace, copied},

@@ -74,6 +74,8 @@ func (b *Configs) reportInvalid(p *Patch, line int, cause, remedy string) {
 	switch {
 	case bytes.Contains(p.YAML, []byte("$$patch")):
 		remedy = "Write $patch with one dollar sign: talosgen expands no variables in a patch."
+	case bytes.HasPrefix(bytes.TrimSpace(p.YAML), []byte("```")):
+		remedy = "Remove the lines of backticks around it, which are Markdown."
 	case bytes.ContainsAny(p.YAML, "\t\u00a0"):
 		remedy = "The patch has tabs or non-breaking spaces, and YAML takes only plain spaces around its keys. " + remedy
 	}
@@ -116,7 +118,7 @@ var wrongShape = regexp.MustCompile(`(?s)^cannot construct .* into (\S+)$`)
 // reportValues names the fields whose values Talos cannot take.
 func (b *Configs) reportValues(p *Patch, wrong []*talosyaml.LoadError) {
 	keys := keysOf(p.YAML)
-	for _, e := range wrong[:min(len(wrong), mostReported)] {
+	for i, e := range wrong[:min(len(wrong), mostReported)] {
 		field := fieldAt(keys, e.Line, e.Column)
 		cause, remedy := "Talos cannot read the value of "+field, "Write it in the form that Talos's config reference gives. "+quoteIt
 		if m := wrongShape.FindStringSubmatch(e.Err.Error()); m != nil {
@@ -126,6 +128,10 @@ func (b *Configs) reportValues(p *Patch, wrong []*talosyaml.LoadError) {
 			}
 		} else if strings.Contains(e.Err.Error(), "already defined") {
 			cause, remedy = "A key is written twice", "Merge the two."
+		}
+		// The faults of a patch in the spec share one place, where only the first is shown.
+		if i == 0 && len(wrong) > mostReported {
+			remedy += fmt.Sprintf(" The patch has %d such faults.", len(wrong))
 		}
 		b.reportInvalid(p, e.Line, cause, remedy)
 	}

@@ -51,7 +51,7 @@ func excesses() map[string][2]string {
 		"many keys":          {patch("machine:\n  sysctls:\n", "    k%d: a\n", 6000), "more than 5000 keys"},
 		"one key many times": {patch("machine:\n  sysctls:\n", "    k: a%d\n", 1000), `"k" many times`},
 		"many fields":        {patch("machine:\n", "  k%d: a\n", 3000), "2980 more like it"},
-		"many types":         {patch("machine:\n  certSANs:\n", "    - {a: %d}\n", 1000), "more. Correct"},
+		"many types":         {patch("machine:\n  certSANs:\n", "    - {a: %d}\n", 1000), "1000 such faults"},
 		"many labels":        {patch("machine:\n  nodeLabels:\n", "    k %d: a\n", 1000), "993 more"},
 		"squares":            {chain("1e10", "@ * @"), "Number out of range"},
 		"brackets":           {local(strings.Repeat("[", 200_000)), "Nested too deeply"},
