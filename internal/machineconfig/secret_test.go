@@ -78,7 +78,7 @@ func inline(patch string) string {
 	return "defaults {\npatches = [<<EOT\n" + strings.NewReplacer("${", "$${", "%{", "%%{").Replace(patch) + "\nEOT\n]\n}"
 }
 
-func (o outcome) mustNotLeak(t *testing.T, input, secret string) {
+func (o outcome) mustNotLeak(t *testing.T, input string) {
 	t.Helper()
 	for where, text := range map[string]string{"printed": o.printed + fmt.Sprint(o.problems), "in the module": o.module, "in the config shown": o.mergedConfig} {
 		if strings.Contains(text, secret) {
@@ -108,13 +108,13 @@ func TestNoSecretLeaksHoweverYAMLReadsIt(t *testing.T) {
 		for _, value := range append(values, "at@") {
 			value = strings.NewReplacer("at@", "@"+secret, "@", secret, "\n>", "\n            ").Replace(value)
 			patch := strings.Replace(place, "@", value, 1)
-			renderWith(t, fromFile, patch).mustNotLeak(t, patch, secret)
+			renderWith(t, fromFile, patch).mustNotLeak(t, patch)
 			// Where any value may stand, a map can be meant, so it is copied with a warning.
 			o := renderWith(t, inline(patch), "")
 			if isMap := strings.Contains(value, ": "); isMap && strings.Contains(o.printed, "Patch may hold a secret") {
 				o.module = ""
 			}
-			o.mustNotLeak(t, inline(patch), secret)
+			o.mustNotLeak(t, inline(patch))
 		}
 	}
 }
@@ -125,7 +125,7 @@ func TestNoSecretLeaksHoweverTheFileIsSaved(t *testing.T) {
 		patch := registry + value + secret + "\n"
 		utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf(patch))
 		for _, saved := range []string{crlf(patch), "\ufeff" + patch, utf16} {
-			renderWith(t, fromFile, saved).mustNotLeak(t, patch, secret)
+			renderWith(t, fromFile, saved).mustNotLeak(t, patch)
 		}
 	}
 }
@@ -166,7 +166,7 @@ func TestAFaultHasItsLineCauseAndRemedy(t *testing.T) {
 	} {
 		patch := strings.ReplaceAll(c.patch, "@", secret)
 		o := renderWith(t, fromFile, patch)
-		o.mustNotLeak(t, patch, secret)
+		o.mustNotLeak(t, patch)
 		if len(o.problems) != 1 {
 			t.Errorf("want one problem for\n%s\ngot\n%s", patch, o.printed)
 			continue
@@ -201,7 +201,7 @@ func TestAPatchInTheSpecIsNotQuoted(t *testing.T) {
 	} {
 		text := strings.ReplaceAll(c.text, "@", secret)
 		o := renderWith(t, text, registry+"*"+secret+" ${"+secret+"}")
-		o.mustNotLeak(t, text, secret)
+		o.mustNotLeak(t, text)
 		if len(o.problems) == 0 || o.problems[0].Line != c.line || o.problems[0].Source != "" {
 			t.Errorf("want line %d without its text for\n%s\ngot\n%s", c.line, text, o.printed)
 		}
@@ -220,7 +220,7 @@ func TestAParserDoesNotRepeatASecretOfAnotherFile(t *testing.T) {
 	} {
 		for _, sign := range []string{"*", "!", "[", "|"} {
 			o := renderWith(t, text, "kind: Secret\nstringData:\n  password: "+sign+secret)
-			if o.mustNotLeak(t, text+" with "+sign, secret); len(o.problems) == 0 {
+			if o.mustNotLeak(t, text+" with "+sign); len(o.problems) == 0 {
 				t.Errorf("no problem for %s with %s", text, sign)
 			}
 		}
