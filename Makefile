@@ -5,7 +5,7 @@ MODULES  := . internal/lab
 LINTER   := $(firstword $(wildcard $(CURDIR)/.tools/conda/bin/golangci-lint) golangci-lint)
 LAB_TEST := go test -C internal/lab -count=1 -parallel=4 -timeout=60m
 
-.PHONY: build example tools real-providers test test-long fuzz release lint golden bench bench-rollout soak lab
+.PHONY: build example tools real-providers test test-race test-long fuzz release lint golden bench bench-rollout soak model model-steps lab
 
 build: ## Build bin/talosgen
 	go build -o bin/talosgen ./cmd/talosgen
@@ -24,6 +24,9 @@ real-providers: tools ## Download the published providers, for TALOSGEN_TEST_PRO
 test: tools ## Run all tests but the long ones
 	go test ./...
 	$(LAB_TEST) -skip=^TestLong ./... $(if $(wildcard .tools/conda/.packages),,-v)
+
+test-race: ## Run the root module's tests with the race detector
+	CGO_ENABLED=1 go test -race -timeout=30m ./...
 
 test-long: tools ## Run the scenarios that take minutes each
 	$(LAB_TEST) -run=^TestLong ./e2e
@@ -55,3 +58,9 @@ bench-rollout: tools ## Time an upgrade of 7 and of 50 nodes in the lab
 
 soak: tools ## Roll out random edits under random faults; SEEDS=N and FROM=SEED choose which
 	go test -C internal/lab ./e2e -run=Soak -count=1 -v -parallel=4 -timeout=0 -soak.seeds=$(or $(SEEDS),200) -soak.from=$(or $(FROM),0)
+
+model: ## Play random histories on the model; SEEDS=N and FROM=SEED choose which, and a single one tells its story
+	go test ./internal/model -run=TestPromises -count=1 -v -timeout=0 -model.seeds=$(or $(SEEDS),20000) -model.from=$(or $(FROM),0)
+
+model-steps: tools ## Record anew, in the lab, the steps that the model has to match
+	go test -C internal/lab ./e2e -run=TestLongRecord -count=1 -parallel=4 -timeout=0 -soak.from=1 -soak.seeds=4 -soak.record=$(CURDIR)/internal/model/testdata

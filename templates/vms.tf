@@ -18,8 +18,10 @@ resource "terraform_data" "identity" {
 }
 
 resource "proxmox_virtual_environment_vm" "node" {
-  for_each   = var.nodes
-  depends_on = [proxmox_virtual_environment_file.metadata]
+  for_each = var.nodes
+
+  # A destroy that is cut short must not have deleted the keys of the VMs that are left.
+  depends_on = [talos_machine_secrets.this, proxmox_virtual_environment_file.metadata]
 
   name        = each.value.vm_name
   node_name   = each.value.host

@@ -9,9 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/talosgen/talosgen/internal/adopt"
 	"github.com/talosgen/talosgen/internal/origin"
-	"github.com/talosgen/talosgen/internal/project"
-	"github.com/talosgen/talosgen/internal/render"
 	"github.com/talosgen/talosgen/internal/rollout"
 )
 
@@ -43,8 +42,8 @@ It changes no VM and no node, and only reads the old state.`,
 			if err != nil {
 				return fmt.Errorf("cannot adopt from %s: %w", path, err)
 			}
-			return l.run(cmd, func(ctx context.Context, p *project.Project, files render.Files, opts rollout.Options, ui rollout.UI) error {
-				return rollout.Adopt(ctx, p, files, opts, ui, from)
+			return l.run(cmd, func(ctx context.Context, r *rollout.Request) error {
+				return adopt.Adopt(ctx, r, from)
 			})
 		},
 	}

@@ -19,6 +19,8 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	file, out      string
+	// diagnostics are those that have been printed, for JSON output.
+	diagnostics []diag.Record
 }
 
 func (a *app) paths() project.Paths { return project.Locate(a.file, a.out) }
@@ -42,6 +44,7 @@ func (a *app) render() (*project.Project, render.Files, error) {
 	var diags diag.List
 	paths := a.paths()
 	p, files, err := project.Render(paths, paths.Disk, &diags)
+	a.diagnostics = diags.Records()
 	return p, files, errors.Join(err, a.print(&diags))
 }
 

@@ -8,13 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/talosgen/talosgen/internal/project"
-	"github.com/talosgen/talosgen/internal/render"
 	"github.com/talosgen/talosgen/internal/rollout"
 )
 
 func newApply(a *app) *cobra.Command {
 	l := &live{app: a}
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "apply",
 		Short: "Build or change the cluster, and wait until it is healthy",
@@ -27,27 +26,39 @@ After an error, Ctrl-C or a kill, run it again: it goes on from what it finds.`,
   talosgen apply --replace cp-02 --allow-destroy cp-02`,
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return l.run(cmd, func(ctx context.Context, p *project.Project, files render.Files, opts rollout.Options, ui rollout.UI) error {
-				if err := rollout.Apply(ctx, p, files, opts, ui); err != nil {
-					return err
+			apply := func(ctx context.Context, r *rollout.Request) error {
+				err := rollout.Apply(ctx, r)
+				if err == nil {
+					r.UI.Show(applied(r, cmd.Flags().Changed("file") || cmd.Flags().Changed("out")))
 				}
-				if len(opts.Only) > 0 {
-					ui.Show(fmt.Sprintf("\nDone with %s.\n", strings.Join(opts.Only, ", ")))
-					return nil
-				}
-				where := ""
-				if cmd.Flags().Changed("file") || cmd.Flags().Changed("out") {
-					where = fmt.Sprintf(" -o %q", p.Module)
-				}
-				ui.Show(fmt.Sprintf("\n%s is healthy: %s, at %s.\n\n  talosgen kubeconfig --merge%[4]s && kubectl get nodes\n  talosgen talosconfig --merge%[4]s && talosctl dashboard\n",
-					p.Cluster.Name, describe(p.Cluster), p.Cluster.Endpoint.Val, where))
-				return nil
-			})
+				return err
+			}
+			if !asJSON {
+				return l.run(cmd, apply)
+			}
+			events := &eventStream{console: l.console(), out: a.stdout}
+			err := l.runWith(cmd, events, apply)
+			events.end(err)
+			return err
 		},
 	}
 	l.readsState(cmd)
 	l.guarded(cmd)
 	l.writes(cmd)
-	cmd.Flags().DurationVar(&l.Timeout, "timeout", 15*time.Minute, "how long to wait at the end for a healthy cluster")
+	cmd.Flags().DurationVar(&l.timeout, "timeout", 15*time.Minute, "how long to wait at the end for a healthy cluster")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print a line of JSON for each event")
 	return cmd
+}
+
+// applied gives the last words of an apply. The commands in them name a module that is not the default one.
+func applied(r *rollout.Request, nameModule bool) string {
+	if only := r.Choices.Only; len(only) > 0 {
+		return fmt.Sprintf("\nDone with %s.\n", strings.Join(only, ", "))
+	}
+	c, where := r.Project.Cluster, ""
+	if nameModule {
+		where = fmt.Sprintf(" -o %q", r.Project.Module)
+	}
+	return fmt.Sprintf("\n%s is healthy: %s, at %s.\n\n  talosgen kubeconfig --merge%[4]s && kubectl get nodes\n  talosgen talosconfig --merge%[4]s && talosctl dashboard\n",
+		c.Name, describe(c), c.Endpoint.Val, where)
 }

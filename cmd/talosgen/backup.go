@@ -13,7 +13,7 @@ import (
 	"filippo.io/age"
 	"github.com/spf13/cobra"
 
-	"github.com/talosgen/talosgen/internal/project"
+	"github.com/talosgen/talosgen/internal/backups"
 	"github.com/talosgen/talosgen/internal/render"
 	"github.com/talosgen/talosgen/internal/rollout"
 	"github.com/talosgen/talosgen/internal/spec"
@@ -40,8 +40,9 @@ with neither, it goes beside the copies that apply makes on this machine. Its pa
 			if err != nil {
 				return err
 			}
-			return l.run(cmd, func(ctx context.Context, p *project.Project, _ render.Files, opts rollout.Options, ui rollout.UI) error {
-				path := rollout.BackupDir(p)
+			return l.run(cmd, func(ctx context.Context, r *rollout.Request) error {
+				p, ui := r.Project, r.UI
+				path := backups.Of(p.Cluster.Name, p.Module).Dir
 				if len(args) == 1 {
 					path = args[0]
 				} else if err := os.MkdirAll(path, 0o700); err != nil {
@@ -51,7 +52,7 @@ with neither, it goes beside the copies that apply makes on this machine. Its pa
 				if err == nil && !info.IsDir() {
 					return fmt.Errorf("%s exists, and may be the only good backup: choose another name, or a folder", path)
 				}
-				content, encrypted, err := rollout.Backup(ctx, p, opts, ui, recipients, !skipEtcd)
+				content, encrypted, err := rollout.Backup(ctx, r, recipients, !skipEtcd)
 				if err != nil {
 					return err
 				}

@@ -10,7 +10,9 @@ import (
 	clientconfig "github.com/siderolabs/talos/pkg/machinery/client/config"
 	"github.com/spf13/cobra"
 
+	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/kube"
+	"github.com/talosgen/talosgen/internal/project"
 	"github.com/talosgen/talosgen/internal/render"
 	"github.com/talosgen/talosgen/internal/rollout"
 	"github.com/talosgen/talosgen/internal/spec"
@@ -49,7 +51,7 @@ it is added to FILE, or to the one that %s uses, and selected. Your other contex
 		Example: fmt.Sprintf("  talosgen %s --merge\n  talosgen %[1]s ~/homelab.%[1]s", c.name),
 		Args:    oneArg(false),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			text, err := rollout.Output(cmd.Context(), a.paths(), l.Options, c.name)
+			text, err := rollout.Output(cmd.Context(), a.paths(), l.tofu, a.clusterName(cmd), c.name)
 			switch {
 			case err != nil:
 			case len(args) == 1:
@@ -68,6 +70,18 @@ it is added to FILE, or to the one that %s uses, and selected. Your other contex
 	l.readsState(cmd)
 	cmd.Flags().BoolVar(&merge, "merge", false, "add it to a file that may have other clusters")
 	return cmd
+}
+
+// clusterName is the spec's. A spec with a mistake locks nobody out, and one that only happens to
+// be in this folder says nothing of a module that -o names. Then it is the module's.
+func (a *app) clusterName(cmd *cobra.Command) string {
+	paths := a.paths()
+	if cmd.Flags().Changed("file") || !cmd.Flags().Changed("out") {
+		if p, err := project.Load(paths, paths.Disk, new(diag.List)); err == nil {
+			return p.Cluster.Name
+		}
+	}
+	return render.OwnerOf(paths.Module)
 }
 
 func (c clientConfig) write(a *app, path string, content []byte, merge bool) error {

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/report"
 )
 
 // console is a rollout's UI. On a terminal it keeps a line per node up to date; elsewhere it
@@ -39,6 +40,8 @@ func (c *console) settle() (unlock func()) {
 	c.subjects, c.drawn = nil, 0
 	return c.mu.Unlock
 }
+
+func (c *console) ShowPlan(plan report.Plan) { c.Show(plan.Text) }
 
 func (c *console) Show(text string) {
 	defer c.settle()()

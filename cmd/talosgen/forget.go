@@ -1,13 +1,10 @@
 package main
 
 import (
-	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
 
-	"github.com/talosgen/talosgen/internal/project"
-	"github.com/talosgen/talosgen/internal/render"
 	"github.com/talosgen/talosgen/internal/rollout"
 )
 
@@ -24,9 +21,8 @@ It deletes no VM, and refuses a node that is alive or whose host answers.`,
 			if len(args) == 0 {
 				return errors.New(`name the nodes to forget; "talosgen status" shows which are on the dead host`)
 			}
-			return l.run(cmd, func(ctx context.Context, p *project.Project, files render.Files, opts rollout.Options, ui rollout.UI) error {
-				return rollout.Forget(ctx, p, files, opts, ui, tidy(args))
-			})
+			l.lost = args
+			return l.run(cmd, rollout.Forget)
 		},
 	}
 	l.readsState(cmd)

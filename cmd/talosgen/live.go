@@ -5,22 +5,29 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/talosgen/talosgen/internal/project"
-	"github.com/talosgen/talosgen/internal/render"
+	"github.com/talosgen/talosgen/internal/decide"
+	"github.com/talosgen/talosgen/internal/report"
 	"github.com/talosgen/talosgen/internal/rollout"
+	"github.com/talosgen/talosgen/internal/workspace"
 )
 
 // live holds the flags of the commands that run tofu.
 type live struct {
 	*app
-	rollout.Options
-	autoApprove bool
+	tofu                              workspace.Options
+	allowDestroy, replace, only, lost []string
+	allowDowntime, autoApprove, debug bool
+	parallelism                       int
+	timeout                           time.Duration
+
+	terminal *console
 }
 
 func binaryFlag(cmd *cobra.Command, path *string) {
@@ -30,8 +37,14 @@ func binaryFlag(cmd *cobra.Command, path *string) {
 // readsState adds the flags for finding the state.
 func (l *live) readsState(cmd *cobra.Command) {
 	l.usesModule(cmd)
-	binaryFlag(cmd, &l.Binary)
-	cmd.Flags().StringArrayVar(&l.BackendConfig, "backend-config", nil, "a `FILE` of backend settings, or NAME=VALUE; may be repeated")
+	binaryFlag(cmd, &l.tofu.Binary)
+	cmd.Flags().StringArrayVar(&l.tofu.BackendConfig, "backend-config", nil, "a `FILE` of backend settings, or NAME=VALUE; may be repeated")
+	cmd.Flags().BoolVar(&l.debug, "debug", false, "log each call, decision and wait to stderr, without secrets")
+	cmd.PreRun = func(*cobra.Command, []string) {
+		if l.debug {
+			logTo(l.console())
+		}
+	}
 }
 
 // nodesFlag adds a flag that names nodes.
@@ -42,19 +55,19 @@ func (l *live) nodesFlag(cmd *cobra.Command, names *[]string, flag, usage string
 
 // rebuilds adds the flags for building nodes anew.
 func (l *live) rebuilds(cmd *cobra.Command) {
-	l.nodesFlag(cmd, &l.AllowDestroy, "allow-destroy", "a `NODE` whose VM and disks may be deleted")
-	l.nodesFlag(cmd, &l.Replace, "replace", "a `NODE` to build anew, which --allow-destroy must name too")
+	l.nodesFlag(cmd, &l.allowDestroy, "allow-destroy", "a `NODE` whose VM and disks may be deleted")
+	l.nodesFlag(cmd, &l.replace, "replace", "a `NODE` to build anew, which --allow-destroy must name too")
 }
 
 func (l *live) restarts(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&l.AllowDowntime, "allow-downtime", false, "restart a control plane even if there are fewer than three, which stops the API")
+	cmd.Flags().BoolVar(&l.allowDowntime, "allow-downtime", false, "restart a control plane even if there are fewer than three, which stops the API")
 }
 
 // guarded adds the flags that plan and apply share.
 func (l *live) guarded(cmd *cobra.Command) {
 	l.rebuilds(cmd)
 	l.restarts(cmd)
-	l.nodesFlag(cmd, &l.Only, "only", "change only this `NODE` or pool, and leave the rest for later")
+	l.nodesFlag(cmd, &l.only, "only", "change only this `NODE` or pool, and leave the rest for later")
 }
 
 func (l *live) asks(cmd *cobra.Command) {
@@ -64,46 +77,60 @@ func (l *live) asks(cmd *cobra.Command) {
 // writes adds the flags of the commands that have tofu apply.
 func (l *live) writes(cmd *cobra.Command) {
 	l.asks(cmd)
-	cmd.Flags().IntVar(&l.Parallelism, "parallelism", 2, "how many things tofu does at once; more can time out on Proxmox's storage locks")
+	cmd.Flags().IntVar(&l.parallelism, "parallelism", 2, "how many things tofu does at once; more can time out on Proxmox's storage locks")
 }
 
-type operation func(context.Context, *project.Project, render.Files, rollout.Options, rollout.UI) error
+func (l *live) console() *console {
+	if l.terminal == nil {
+		l.terminal = newConsole(l.app, l.autoApprove)
+	}
+	return l.terminal
+}
+
+type operation func(context.Context, *rollout.Request) error
 
 // run renders in memory and carries out an operation, which signals interrupt gently.
-func (l *live) run(cmd *cobra.Command, op operation) error {
-	if cmd.Flags().Changed("parallelism") && l.Parallelism < 1 {
+func (l *live) run(cmd *cobra.Command, op operation) error { return l.runWith(cmd, l.console(), op) }
+
+func (l *live) runWith(cmd *cobra.Command, ui report.UI, op operation) error {
+	if cmd.Flags().Changed("parallelism") && l.parallelism < 1 {
 		return errors.New("--parallelism must be 1 or more")
 	}
-	for _, names := range [][]string{l.AllowDestroy, l.Replace, l.Only} {
-		tidy(names)
-	}
-	if cmd.Flags().Changed("only") && len(l.Only) == 0 { // as from a variable that is not set
+	if cmd.Flags().Changed("only") && len(l.only) == 0 { // as from a variable that is not set
 		return errors.New("--only is empty: name a node or a pool, or leave it out to change all")
 	}
 	p, files, err := l.render()
 	if err != nil {
 		return err
 	}
-	ui := newConsole(l.app, l.autoApprove)
 	ctx, stop := interruptible(cmd.Context(), ui)
 	defer stop()
-	if err = op(ctx, p, files, l.Options, ui); err != nil && ctx.Err() != nil {
+	err = op(ctx, &rollout.Request{
+		Project: p, Files: files, UI: ui, Command: cmd.CommandPath(), Tofu: l.tofu, Parallelism: l.parallelism,
+		Choices: decide.Options{
+			AllowDestroy: tidy[decide.NodeName](l.allowDestroy), Replace: tidy[decide.NodeName](l.replace), Lost: tidy[decide.NodeName](l.lost),
+			Only: tidy[string](l.only), AllowDowntime: l.allowDowntime, Timeout: l.timeout,
+		},
+	})
+	if err != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
 	return err
 }
 
 // tidy spells names as the spec's are.
-func tidy(names []string) []string {
-	for i, name := range names {
-		names[i] = strings.ToLower(strings.TrimSpace(name))
+func tidy[Name ~string](typed []string) (names []Name) {
+	for _, text := range typed {
+		if name := Name(strings.ToLower(strings.TrimSpace(text))); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
 	}
 	return names
 }
 
 // interruptible cancels on the first signal and stays alive: if talosgen ended, tofu would be
 // killed before it had saved the state. A second Ctrl-C ends both.
-func interruptible(ctx context.Context, ui rollout.UI) (_ context.Context, stop func()) {
+func interruptible(ctx context.Context, ui report.UI) (_ context.Context, stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

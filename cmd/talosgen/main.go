@@ -21,6 +21,8 @@ var version string
 // errDifferences gives exit code 2. What differs has been printed.
 var errDifferences = errors.New("differences found")
 
+const interrupted = "Interrupted. The state is saved: run the command again to go on."
+
 func main() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400) // a run is short, and most of what it allocates is garbage at once
@@ -40,7 +42,7 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	case errors.Is(err, errDifferences):
 		return 2
 	case errors.Is(err, context.Canceled):
-		fmt.Fprintln(stderr, "Interrupted. The state is saved: run the command again to go on.")
+		fmt.Fprintln(stderr, interrupted)
 	case !errors.Is(err, project.ErrInvalid):
 		fmt.Fprintf(stderr, "Error: %s\n", diag.Scrub(err.Error()))
 	}
@@ -79,7 +81,7 @@ The exit code is 0 on success, 1 on failure, and 2 when a check finds difference
 	cobra.EnableCommandSorting = false // they stand in the order of use
 	group("Write and review a spec, offline:", newInit(a), newImport(a), newValidate(a), newNodes(a), newConfig(a), newExplain(a), newRender(a), newDiff(a))
 	group("Build and change a cluster:", newInstall(a), newDoctor(a), newPlan(a), newApply(a), newKubeconfig(a), newTalosconfig(a), newAdopt(a), newDestroy(a))
-	group("Look after it:", newStatus(a), newReboot(a), newForget(a), newBackup(a), newRestore(a))
+	group("Look after it:", newStatus(a), newReboot(a), newForget(a), newBackup(a), newRestore(a), newInspect(a))
 	root.AddCommand(newMan())
 	addCobrasOwn(root)
 	return root

@@ -1,12 +1,8 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
-	"github.com/talosgen/talosgen/internal/project"
-	"github.com/talosgen/talosgen/internal/render"
 	"github.com/talosgen/talosgen/internal/rollout"
 )
 
@@ -21,15 +17,13 @@ If it is interrupted, "talosgen apply" uncordons the node that it left.`,
   talosgen reboot worker cp-02`,
 		ValidArgsFunction: a.completeNodes,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			l.Only = append(l.Only, args...)
-			return l.run(cmd, func(ctx context.Context, p *project.Project, _ render.Files, opts rollout.Options, ui rollout.UI) error {
-				return rollout.Reboot(ctx, p, opts, ui)
-			})
+			l.only = append(l.only, args...)
+			return l.run(cmd, rollout.Reboot)
 		},
 	}
 	l.readsState(cmd)
 	l.restarts(cmd)
 	l.asks(cmd)
-	l.nodesFlag(cmd, &l.Only, "only", "a `NODE` or pool, as an argument names one")
+	l.nodesFlag(cmd, &l.only, "only", "a `NODE` or pool, as an argument names one")
 	return cmd
 }

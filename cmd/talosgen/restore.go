@@ -10,8 +10,7 @@ import (
 	"filippo.io/age"
 	"github.com/spf13/cobra"
 
-	"github.com/talosgen/talosgen/internal/project"
-	"github.com/talosgen/talosgen/internal/render"
+	"github.com/talosgen/talosgen/internal/recovery"
 	"github.com/talosgen/talosgen/internal/rollout"
 )
 
@@ -31,15 +30,15 @@ snapshot. What Kubernetes has stored since then is lost.`,
   talosgen restore homelab.tar.gz.age --identity ~/age.key --etcd`,
 		Args: oneArg(false),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if !etcd && (len(l.AllowDestroy)+len(l.Replace) > 0 || cmd.Flags().Changed("parallelism")) {
+			if !etcd && (len(l.allowDestroy)+len(l.replace) > 0 || cmd.Flags().Changed("parallelism")) {
 				return errors.New("--allow-destroy, --replace and --parallelism need --etcd: restoring only the state touches no node")
 			}
-			from := rollout.Source{Path: strings.Join(args, "")}
+			from := recovery.Source{Path: strings.Join(args, "")}
 			if from.Identities, err = identitiesOf(keyFiles); err != nil {
 				return err
 			}
-			return l.run(cmd, func(ctx context.Context, p *project.Project, files render.Files, opts rollout.Options, ui rollout.UI) error {
-				return rollout.Restore(ctx, p, files, opts, ui, from, etcd)
+			return l.run(cmd, func(ctx context.Context, r *rollout.Request) error {
+				return recovery.Restore(ctx, r, from, etcd)
 			})
 		},
 	}

@@ -11,8 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/talosgen/talosgen/internal/diag"
-	"github.com/talosgen/talosgen/internal/project"
-	"github.com/talosgen/talosgen/internal/render"
+	"github.com/talosgen/talosgen/internal/report"
 	"github.com/talosgen/talosgen/internal/rollout"
 )
 
@@ -28,8 +27,8 @@ It exits 0 whenever it could look. PENDING has what shows without a plan; "talos
   talosgen status --json | jq -e .healthy`,
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return l.run(cmd, func(ctx context.Context, p *project.Project, _ render.Files, opts rollout.Options, ui rollout.UI) error {
-				status, err := rollout.Look(ctx, p, opts, ui)
+			return l.run(cmd, func(ctx context.Context, r *rollout.Request) error {
+				status, err := rollout.Status(ctx, r)
 				if err != nil {
 					return err
 				} else if asJSON {
@@ -44,8 +43,8 @@ It exits 0 whenever it could look. PENDING has what shows without a plan; "talos
 	return cmd
 }
 
-func printStatus(w io.Writer, s *rollout.Status) error {
-	versions := func(v rollout.Versions) string {
+func printStatus(w io.Writer, s *report.Status) error {
+	versions := func(v report.Versions) string {
 		if v.Running == "" || v.Wanted == "" || v.Running == v.Wanted {
 			return cmp.Or(v.Running, "-")
 		}
@@ -74,7 +73,7 @@ func printStatus(w io.Writer, s *rollout.Status) error {
 	return table.Flush()
 }
 
-func etcdWords(etcd rollout.EtcdStatus) string {
+func etcdWords(etcd report.EtcdStatus) string {
 	if !etcd.Quorum {
 		return "no quorum"
 	}

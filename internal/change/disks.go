@@ -14,25 +14,28 @@ import (
 // Remounted is the note of a data disk that stays, and may lose its data all the same.
 const Remounted = "mounted in another way, which can format it"
 
-// Formats has a cause for each data disk that a node had already, and that Talos would lay out anew.
-func Formats(n *cluster.Node, before, after config.Provider, had func(slot int) bool) []Cause {
-	var causes []Cause
+// Reformatted names the data disks that a node had already, and that Talos would lay out anew.
+func Reformatted(n *cluster.Node, before, after config.Provider, had func(slot int) bool) (names []string) {
 	for _, d := range n.Disks {
 		if layout := machineconfig.Layout(after, n, d); had(d.Slot) && layout != "" && layout != machineconfig.Layout(before, n, d) {
-			causes = append(causes, Cause{Setting: "data_disk " + d.Name, Effect: spec.Destroy, DiskOnly: true, Note: Remounted})
+			names = append(names, d.Name)
 		}
 	}
-	return causes
+	return names
 }
 
-func (c *comparison) formats(was, is *cluster.Node) ([]Cause, error) {
+func (c *comparison) formats(was, is *cluster.Node) (causes []Cause, err error) {
 	before, after, err := c.merged(was, is)
 	if err != nil {
 		return nil, err
 	}
-	return Formats(is, before, after, func(slot int) bool {
+	had := func(slot int) bool {
 		return slices.ContainsFunc(was.Disks, func(d cluster.Disk) bool { return d.Slot == slot })
-	}), nil
+	}
+	for _, name := range Reformatted(is, before, after, had) {
+		causes = append(causes, Cause{Setting: "data_disk " + name, Effect: spec.Destroy, DiskOnly: true, Note: Remounted})
+	}
+	return causes, nil
 }
 
 // talosFolders hold what makes a node a member of its cluster.

@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net"
+	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/talosgen/talosgen/internal/spec"
@@ -73,4 +75,18 @@ func deriveMAC(cluster, node string, attempt int, prefix spec.MACPrefix) spec.MA
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%d", strings.ToLower(cluster), node, attempt))
 	return spec.MAC(fmt.Sprintf("%s:%s", prefix, net.HardwareAddr(sum[:5-strings.Count(string(prefix), ":")])))
+}
+
+// GaveMAC reports whether a MAC is one that talosgen makes for a node of this name, or for one of
+// these addresses. A clone of a VM gets a random one, so this tells the VM from its copies.
+func GaveMAC(cluster, node string, addresses []netip.Addr, mac spec.MAC) bool {
+	const oneByte, threeBytes = len("02"), len("02:00:00")
+	if len(mac) < threeBytes {
+		return false
+	}
+	embeds := func(a netip.Addr) bool {
+		return a.Is4() && strings.HasSuffix(string(mac), net.HardwareAddr(a.AsSlice()).String())
+	}
+	return mac == deriveMAC(cluster, node, 0, spec.MACPrefix(mac[:oneByte])) ||
+		mac == deriveMAC(cluster, node, 0, spec.MACPrefix(mac[:threeBytes])) || slices.ContainsFunc(addresses, embeds)
 }

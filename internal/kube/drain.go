@@ -13,11 +13,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/kubectl/pkg/drain"
+
+	"github.com/talosgen/talosgen/internal/snapshot"
 )
 
 // Drain evicts a cordoned node's pods as "kubectl drain --ignore-daemonsets --delete-emptydir-data"
 // does, so disruption budgets hold. Its error names the pods that stay, and why.
-func (c *Client) Drain(ctx context.Context, node string, timeout time.Duration) error {
+func (c *Client) Drain(ctx context.Context, name snapshot.NodeName, timeout time.Duration) error {
+	node := string(name)
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	helper := drain.Helper{

@@ -4,6 +4,8 @@ package kube
 import (
 	"context"
 	"fmt"
+	"log/slog"
+	"net/http"
 	"time"
 
 	"k8s.io/client-go/kubernetes"
@@ -30,11 +32,20 @@ func New(server string, creds Credentials) (*Client, error) {
 	}
 	// HTTP/2 would go on using a connection to a VIP that has moved; HTTP/1 drops it at a timeout.
 	config.NextProtos = []string{"http/1.1"}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return logged{next} })
 	api, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return nil, fmt.Errorf("the state's keys for Kubernetes are not usable: %w", err)
 	}
 	return &Client{config, api}, nil
+}
+
+// logged names each call for --debug.
+type logged struct{ http.RoundTripper }
+
+func (l logged) RoundTrip(req *http.Request) (*http.Response, error) {
+	slog.DebugContext(req.Context(), "call", "to", "kubernetes", "at", req.URL.Host, "method", req.Method, "path", req.URL.Path)
+	return l.RoundTripper.RoundTrip(req)
 }
 
 // retry repeats a call that a restarting API server or a moving VIP can fail once.

@@ -2,32 +2,17 @@ package kube
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/talos"
 )
-
-// Node is what Kubernetes knows of a node.
-type Node struct {
-	Ready bool
-	// Lost is set when its kubelet has stopped reporting, and so would end no pod.
-	Lost     bool
-	Cordoned bool
-	// Held is set from Cordon to Release, and so tells of a run that did not finish with the node.
-	Held            bool
-	BootID, Kubelet string
-	// Pods are a control plane's static ones, by component.
-	Pods map[string]StaticPod
-}
-
-// StaticPod is a component of a control plane.
-type StaticPod struct {
-	UID, Image string
-	Ready      bool
-}
 
 // heldAnnotation says how a node was when talosgen took it.
 const (
@@ -36,45 +21,63 @@ const (
 	wasCordoned    = "cordoned"
 )
 
-// Nodes gives the registered nodes by name: all, or only the one named.
-func (c *Client) Nodes(ctx context.Context, only string) (map[string]*Node, error) {
-	options, podOptions := metav1.ListOptions{}, metav1.ListOptions{LabelSelector: "tier=control-plane"}
-	if only != "" {
-		options.FieldSelector, podOptions.FieldSelector = "metadata.name="+only, "spec.nodeName="+only
-	}
-	list, err := c.api.CoreV1().Nodes().List(ctx, options)
+// taintsAnnotation has the taints that talosgen last gave a node, in JSON. A run that is killed
+// between them and the config that names them would otherwise leave no trace of the old ones.
+const taintsAnnotation = "talosgen/taints"
+
+// Nodes gives the registered nodes by name.
+func (c *Client) Nodes(ctx context.Context) (map[snapshot.NodeName]snapshot.KubeNode, error) {
+	list, err := c.api.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
 	}
-	nodes := make(map[string]*Node, len(list.Items))
-	for _, item := range list.Items {
-		info := item.Status.NodeInfo
-		n := &Node{Lost: true, Cordoned: item.Spec.Unschedulable, Held: item.Annotations[heldAnnotation] != "", BootID: info.BootID, Kubelet: info.KubeletVersion, Pods: map[string]StaticPod{}}
+	pods, err := c.staticPods(ctx)
+	if err != nil {
+		return nil, err
+	}
+	nodes := make(map[snapshot.NodeName]snapshot.KubeNode, len(list.Items))
+	for i := range list.Items {
+		item := &list.Items[i]
+		n := snapshot.KubeNode{
+			Lost: true, Cordoned: item.Spec.Unschedulable, Held: item.Annotations[heldAnnotation] != "",
+			BootID: item.Status.NodeInfo.BootID, Kubelet: item.Status.NodeInfo.KubeletVersion, Pods: pods[item.Name],
+		}
 		for _, condition := range item.Status.Conditions {
 			if condition.Type == corev1.NodeReady {
 				n.Ready, n.Lost = condition.Status == corev1.ConditionTrue, condition.Status == corev1.ConditionUnknown
 			}
 		}
-		nodes[item.Name] = n
-	}
-	pods, err := c.api.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, podOptions)
-	if err != nil {
-		return nil, err
-	}
-	for _, pod := range pods.Items {
-		if n := nodes[pod.Spec.NodeName]; n != nil {
-			ready := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-				return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-			})
-			n.Pods[pod.Labels["k8s-app"]] = StaticPod{string(pod.UID), pod.Spec.Containers[0].Image, ready}
+		if text, isSet := item.Annotations[taintsAnnotation]; isSet && json.Unmarshal([]byte(text), &n.SetTaints) != nil {
+			n.SetTaints = nil
 		}
+		nodes[snapshot.NodeName(item.Name)] = n
 	}
 	return nodes, nil
 }
 
+// staticPods gives the components of each control plane, by the name of its node.
+func (c *Client) staticPods(ctx context.Context) (map[string]map[snapshot.Component]snapshot.StaticPod, error) {
+	list, err := c.api.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: "tier=control-plane"})
+	if err != nil {
+		return nil, err
+	}
+	pods := map[string]map[snapshot.Component]snapshot.StaticPod{}
+	for i := range list.Items {
+		pod := &list.Items[i]
+		ready := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+		})
+		if pods[pod.Spec.NodeName] == nil {
+			pods[pod.Spec.NodeName] = map[snapshot.Component]snapshot.StaticPod{}
+		}
+		pods[pod.Spec.NodeName][snapshot.Component(pod.Labels["k8s-app"])] = snapshot.StaticPod{UID: string(pod.UID), Version: talos.TagOf(pod.Spec.Containers[0].Image), Ready: ready}
+	}
+	return pods, nil
+}
+
 // Heartbeat is when a node's kubelet last renewed its lease, as it does every ten seconds.
-func (c *Client) Heartbeat(ctx context.Context, name string) (time.Time, error) {
-	lease, err := c.api.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(ctx, name, metav1.GetOptions{})
+func (c *Client) Heartbeat(ctx context.Context, name snapshot.NodeName) (time.Time, error) {
+	lease, err := c.api.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(ctx, string(name), metav1.GetOptions{})
 	if err != nil || lease.Spec.RenewTime == nil {
 		return time.Time{}, err
 	}
@@ -82,9 +85,9 @@ func (c *Client) Heartbeat(ctx context.Context, name string) (time.Time, error) 
 }
 
 // edit changes a Node, if there is one.
-func (c *Client) edit(ctx context.Context, name string, change func(*corev1.Node)) error {
+func (c *Client) edit(ctx context.Context, name snapshot.NodeName, change func(*corev1.Node)) error {
 	return retry(ctx, func() error {
-		node, err := c.api.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+		node, err := c.api.CoreV1().Nodes().Get(ctx, string(name), metav1.GetOptions{})
 		if err == nil {
 			change(node)
 			_, err = c.api.CoreV1().Nodes().Update(ctx, node, metav1.UpdateOptions{})
@@ -101,7 +104,7 @@ func unlessGone(err error) error {
 }
 
 // Cordon keeps new pods off a node, and notes on it whether somebody had done that already.
-func (c *Client) Cordon(ctx context.Context, name string) error {
+func (c *Client) Cordon(ctx context.Context, name snapshot.NodeName) error {
 	return c.edit(ctx, name, func(node *corev1.Node) {
 		if node.Annotations[heldAnnotation] == "" {
 			was := wasSchedulable
@@ -115,7 +118,7 @@ func (c *Client) Cordon(ctx context.Context, name string) error {
 }
 
 // Release undoes Cordon.
-func (c *Client) Release(ctx context.Context, name string) error {
+func (c *Client) Release(ctx context.Context, name snapshot.NodeName) error {
 	return c.edit(ctx, name, func(node *corev1.Node) {
 		if node.Annotations[heldAnnotation] == wasSchedulable {
 			node.Spec.Unschedulable = false
@@ -124,15 +127,14 @@ func (c *Client) Release(ctx context.Context, name string) error {
 	})
 }
 
-// Taint is a node's taint.
-type Taint = corev1.Taint
-
 // SwapTaints takes a node from one list of taints to another. It touches none that is in both,
 // since a controller may have lifted it for good.
-func (c *Client) SwapTaints(ctx context.Context, name string, before, after []Taint) error {
+func (c *Client) SwapTaints(ctx context.Context, name snapshot.NodeName, before, after []snapshot.Taint) error {
+	record, _ := json.Marshal(append([]snapshot.Taint{}, after...)) // it is only text
 	return c.edit(ctx, name, func(node *corev1.Node) {
-		drop := func(t Taint) {
-			node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(has Taint) bool { return has.MatchTaint(&t) })
+		metav1.SetMetaDataAnnotation(&node.ObjectMeta, taintsAnnotation, string(record))
+		drop := func(t snapshot.Taint) {
+			node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(has corev1.Taint) bool { return has.Key == t.Key && string(has.Effect) == t.Effect })
 		}
 		for _, t := range before {
 			if !slices.Contains(after, t) {
@@ -142,13 +144,15 @@ func (c *Client) SwapTaints(ctx context.Context, name string, before, after []Ta
 		for _, t := range after {
 			if !slices.Contains(before, t) {
 				drop(t)
-				node.Spec.Taints = append(node.Spec.Taints, t)
+				node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
 			}
 		}
 	})
 }
 
 // DeleteNode removes a Node object, if there is one.
-func (c *Client) DeleteNode(ctx context.Context, name string) error {
-	return retry(ctx, func() error { return unlessGone(c.api.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{})) })
+func (c *Client) DeleteNode(ctx context.Context, name snapshot.NodeName) error {
+	return retry(ctx, func() error {
+		return unlessGone(c.api.CoreV1().Nodes().Delete(ctx, string(name), metav1.DeleteOptions{}))
+	})
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/talos"
-	"github.com/talosgen/talosgen/internal/tofu"
+	"github.com/talosgen/talosgen/internal/tfstate"
 )
 
 // Origin is where a cluster comes from. Only a state has more than the secrets.
@@ -50,7 +50,7 @@ func lineOf(err error) string {
 // FromState reads the state of any module that uses the Talos provider, whatever its resources are called.
 func FromState(data []byte) (*Origin, error) {
 	const pull = `give the output of "tofu state pull"`
-	state, err := tofu.ParseState(spec.PlainText(data))
+	state, err := tfstate.Parse(spec.PlainText(data))
 	if err != nil {
 		return nil, errors.New("it is not a state, or is cut short: " + pull)
 	} else if state.EncryptedData != "" {

@@ -93,6 +93,8 @@ func (g Guest) String() string {
 	return fmt.Sprintf("the %s %q on %s", kind, g.Name, g.Host)
 }
 
+func (g Guest) path() string { return fmt.Sprintf("/nodes/%s/qemu/%d", g.Host, g.ID) }
+
 // Guests lists the guests that the user may see, by ID.
 func (c *Client) Guests(ctx context.Context) (map[int]Guest, error) {
 	list, err := get[[]Guest](ctx, c, "/cluster/resources?type=vm")
@@ -114,7 +116,7 @@ func (c *Client) IsFree(ctx context.Context, id int) (bool, error) {
 
 // Running asks a guest's host. The list of guests lags behind by some seconds.
 func (c *Client) Running(ctx context.Context, g Guest) (bool, error) {
-	current, err := get[struct{ Status string }](ctx, c, fmt.Sprintf("/nodes/%s/qemu/%d/status/current", g.Host, g.ID))
+	current, err := get[struct{ Status string }](ctx, c, g.path()+"/status/current")
 	return current.Status == "running", err
 }
 
@@ -131,7 +133,7 @@ func (c *Client) Config(ctx context.Context, g Guest) (Config, error) {
 		Key            string
 		Value, Pending json.RawMessage
 		Delete         Number
-	}](ctx, c, fmt.Sprintf("/nodes/%s/qemu/%d/pending", g.Host, g.ID))
+	}](ctx, c, g.path()+"/pending")
 	config := Config{Values: map[string]string{}}
 	for _, s := range settings {
 		if config.Values[s.Key] = strings.Trim(string(s.Value), `"`); s.Pending != nil || s.Delete > 0 {
@@ -151,7 +153,7 @@ func (c *Client) Addresses(ctx context.Context, g Guest, mac spec.MAC) ([]netip.
 				IP string `json:"ip-address"`
 			} `json:"ip-addresses"`
 		}
-	}](ctx, c, fmt.Sprintf("/nodes/%s/qemu/%d/agent/network-get-interfaces", g.Host, g.ID))
+	}](ctx, c, g.path()+"/agent/network-get-interfaces")
 	var found []netip.Addr
 	for _, link := range answer.Result {
 		for _, a := range link.Addresses {

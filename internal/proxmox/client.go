@@ -1,4 +1,5 @@
-// Package proxmox reads from the Proxmox VE API. It changes nothing: tofu is the only writer.
+// Package proxmox reads from the Proxmox VE API. tofu makes and changes the VMs. This package only
+// starts one that tofu has failed to start, and deletes one of which tofu has no record.
 package proxmox
 
 import (
@@ -7,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"os"
@@ -38,16 +40,25 @@ func Resolve(p spec.Proxmox) (Settings, error) {
 		if u, err := url.Parse(text); err == nil && u.Scheme == "https" && u.Port() == "" {
 			endpoint.Port = 443
 		}
-		// The provider reads the variable too, and only as a whole URL.
-		if err := os.Setenv("PROXMOX_VE_ENDPOINT", endpoint.String()); err != nil {
-			return Settings{}, err
-		}
 	}
 	insecure, _ := strconv.ParseBool(os.Getenv("PROXMOX_VE_INSECURE"))
 	if p.Insecure.Stated() {
 		insecure = p.Insecure.Val
 	}
 	return Settings{endpoint.Endpoint, insecure}, nil
+}
+
+// ProviderVariables spells the variables that the provider reads as it needs them: the endpoint as a
+// whole URL, and the token without stray space.
+func ProviderVariables(p spec.Proxmox) map[string]string {
+	variables := map[string]string{}
+	if settings, err := Resolve(p); err == nil && !p.Endpoint.Stated() {
+		variables["PROXMOX_VE_ENDPOINT"] = settings.Endpoint.String()
+	}
+	if token, isSet := os.LookupEnv("PROXMOX_VE_API_TOKEN"); isSet {
+		variables["PROXMOX_VE_API_TOKEN"] = strings.TrimSpace(token)
+	}
+	return variables
 }
 
 // Client is a logged-in connection.
@@ -77,16 +88,18 @@ func Connect(ctx context.Context, s Settings) (*Client, error) {
 		}
 		c.User = m[1]
 		c.header.Set("Authorization", "PVEAPIToken="+token)
-		return c, os.Setenv("PROXMOX_VE_API_TOKEN", token) // without stray space, for the provider
+		return c, nil
 	case ticket != "":
 		c.User = "the holder of PROXMOX_VE_AUTH_TICKET"
+		c.header.Set("CSRFPreventionToken", os.Getenv("PROXMOX_VE_CSRF_PREVENTION_TOKEN"))
 	case username != "" && password != "":
 		form := url.Values{"username": {username}, "password": {password}}
-		login, err := call[struct{ Ticket string }](ctx, c, http.MethodPost, "/access/ticket", form.Encode())
+		login, err := call[struct{ Ticket, CSRFPreventionToken string }](ctx, c, http.MethodPost, "/access/ticket", form.Encode())
 		if err != nil {
 			return nil, err
 		}
 		c.User, ticket = username, login.Ticket
+		c.header.Set("CSRFPreventionToken", login.CSRFPreventionToken)
 	default:
 		return nil, errors.New(`there are no Proxmox credentials: set PROXMOX_VE_API_TOKEN, or PROXMOX_VE_USERNAME and PROXMOX_VE_PASSWORD; "talosgen doctor --print-setup" prints the commands that make a token`)
 	}
@@ -124,6 +137,7 @@ func call[T any](ctx context.Context, c *Client, method, path, form string) (T, 
 	if req.Header = c.header.Clone(); form != "" {
 		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	}
+	slog.DebugContext(ctx, "call", "to", "proxmox", "method", method, "path", path)
 	resp, err := c.http.Do(req)
 	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return answer.Data, fmt.Errorf("the certificate of %s cannot be verified (%w): point SSL_CERT_FILE at a copy of /etc/pve/pve-root-ca.pem, or set insecure = true in the proxmox block", c.Endpoint, bad.Err)

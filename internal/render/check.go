@@ -47,16 +47,24 @@ func checkPatch(p *machineconfig.Patch, diags *diag.List) {
 
 var clusterName = regexp.MustCompile(`(?m)^cluster = \{\s+name += "(.*)"`)
 
+// OwnerOf names the cluster whose module is in a folder, or gives "".
+func OwnerOf(dir string) string {
+	vars, _ := os.ReadFile(filepath.Join(dir, tfvarsFile)) // Compare reports what is wrong with it
+	if m := clusterName.FindSubmatch(vars); m != nil {
+		return string(m[1])
+	}
+	return ""
+}
+
 // CheckOwner refuses a folder in which tofu has run for a cluster of another name.
 func CheckOwner(dir, name string) error {
-	vars, _ := os.ReadFile(filepath.Join(dir, tfvarsFile)) // Compare reports what is wrong with it
-	m := clusterName.FindSubmatch(vars)
-	if m == nil || string(m[1]) == name {
+	owner := OwnerOf(dir)
+	if owner == "" || owner == name {
 		return nil
 	}
 	for _, trace := range []string{"terraform.tfstate", ".terraform"} {
 		if _, err := os.Stat(filepath.Join(dir, trace)); !errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("%s is the module of the cluster %q, and may have its state: choose another folder with -o", dir, m[1])
+			return fmt.Errorf("%s is the module of the cluster %q, and may have its state: choose another folder for %q with -o", dir, owner, name)
 		}
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/blang/semver/v4"
 	"github.com/siderolabs/talos/pkg/machinery/api/machine"
@@ -53,6 +54,9 @@ func (v *Version) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// MarshalText writes what UnmarshalText reads.
+func (v Version) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
 func (v Version) String() string {
 	return strings.TrimSuffix(fmt.Sprintf("%d.%d.%d-%s", v.Major, v.Minor, v.Patch, v.Pre), "-")
 }
@@ -94,6 +98,25 @@ func (m Minor) Within(oldest, newest Minor) bool { return !m.Before(oldest) && !
 // KubernetesRange gives the Kubernetes lines that a Talos line runs. ok is false for a Talos
 // that talosgen does not know.
 func KubernetesRange(line Minor) (oldest, newest Minor, ok bool) {
+	known, found := kubernetesRanges.Load(line)
+	if !found {
+		var r kubernetesRange
+		r.oldest, r.newest, r.ok = askForKubernetesRange(line)
+		known, _ = kubernetesRanges.LoadOrStore(line, r)
+	}
+	r, _ := known.(kubernetesRange)
+	return r.oldest, r.newest, r.ok
+}
+
+type kubernetesRange struct {
+	oldest, newest Minor
+	ok             bool
+}
+
+// kubernetesRanges has the answers by line. Each takes a hundred questions, and a plan asks for every node.
+var kubernetesRanges sync.Map
+
+func askForKubernetesRange(line Minor) (oldest, newest Minor, ok bool) {
 	target, err := compatibility.ParseTalosVersion(&machine.VersionInfo{Tag: "v" + line.String() + ".0"})
 	if err != nil {
 		return oldest, newest, false

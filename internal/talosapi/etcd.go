@@ -8,28 +8,52 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/siderolabs/talos/pkg/machinery/api/machine"
 	"github.com/siderolabs/talos/pkg/machinery/client"
 	"github.com/siderolabs/talos/pkg/machinery/constants"
+
+	"github.com/talosgen/talosgen/internal/snapshot"
 )
 
-// Member is a member of etcd.
-type Member struct {
-	ID       uint64
-	Hostname string
-	// Learner is set while it catches up, and has no vote.
-	Learner bool
-}
+// memberTimeout is short, since a member that does not serve makes its caller wait for the whole of it.
+const memberTimeout = 2 * time.Second
 
-func members(ctx context.Context, c *client.Client) (all []Member, err error) {
-	answer, err := c.EtcdMemberList(ctx, &machine.EtcdMemberListRequest{})
-	for _, list := range answer.GetMessages() {
-		for _, m := range list.GetMembers() {
-			all = append(all, Member{m.GetId(), m.GetHostname(), m.GetIsLearner()})
+// readEtcd goes by the node's list of services, and asks a member that runs.
+func readEtcd(ctx context.Context, c *client.Client, service *machine.ServiceInfo) (etcd snapshot.Etcd, err error) {
+	etcd.Healthy = service.GetHealth().GetHealthy()
+	switch service.GetState() {
+	case "Running":
+		etcd.State, etcd.Members = snapshot.EtcdRunning, membersIfServing(ctx, c)
+		etcd.Serving = len(etcd.Members) > 0
+	case "Finished":
+		etcd.State = snapshot.EtcdLeft
+	case "Preparing": // it pulls its image, or waits for a cluster to join
+		if empty, err := hasNoData(ctx, c); err != nil {
+			return etcd, err
+		} else if etcd.State = snapshot.EtcdStarting; empty {
+			etcd.State = snapshot.EtcdEmpty
 		}
 	}
-	return all, err
+	return etcd, nil
+}
+
+// membersIfServing asks the node's own member only, and gives none unless that has a leader.
+func membersIfServing(ctx context.Context, c *client.Client) (members []snapshot.Member) {
+	ctx, cancel := context.WithTimeout(ctx, memberTimeout)
+	defer cancel()
+	status, _ := c.EtcdStatus(ctx) // a member that fails does not serve
+	if len(status.GetMessages()) == 0 || status.GetMessages()[0].GetMemberStatus().GetLeader() == 0 {
+		return nil
+	}
+	answer, _ := c.EtcdMemberList(ctx, &machine.EtcdMemberListRequest{QueryLocal: true})
+	for _, list := range answer.GetMessages() {
+		for _, m := range list.GetMembers() {
+			members = append(members, snapshot.Member{ID: m.GetId(), Hostname: m.GetHostname(), Learner: m.GetIsLearner()})
+		}
+	}
+	return members
 }
 
 func hasNoData(ctx context.Context, c *client.Client) (bool, error) {

@@ -4,9 +4,11 @@ package talosapi
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"net/netip"
-	"slices"
 	"time"
+
+	"google.golang.org/grpc"
 
 	"github.com/cosi-project/runtime/pkg/safe"
 	"github.com/siderolabs/talos/pkg/machinery/api/machine"
@@ -16,6 +18,8 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/resources/k8s"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/talosgen/talosgen/internal/snapshot"
 )
 
 // Credentials are an administrator's, in base64 as a talosconfig has them.
@@ -44,7 +48,7 @@ func (n Node) call(ctx context.Context, timeout time.Duration, f call) error {
 func (n Node) with(ctx context.Context, timeout time.Duration, auth client.OptionFunc, f call) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	c, err := client.New(ctx, auth, client.WithEndpoints(n.Address.String()))
+	c, err := client.New(ctx, auth, client.WithEndpoints(n.Address.String()), client.WithGRPCDialOptions(n.logged()...))
 	if err != nil {
 		return err
 	}
@@ -54,6 +58,23 @@ func (n Node) with(ctx context.Context, timeout time.Duration, auth client.Optio
 		return errors.New(s.Message()) // without gRPC's code
 	}
 	return err
+}
+
+// logged names each call for --debug.
+func (n Node) logged() []grpc.DialOption {
+	log := func(ctx context.Context, method string) {
+		slog.DebugContext(ctx, "call", "to", "talos", "at", n.Address, "method", method)
+	}
+	return []grpc.DialOption{
+		grpc.WithChainUnaryInterceptor(func(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, next grpc.UnaryInvoker, options ...grpc.CallOption) error {
+			log(ctx, method)
+			return next(ctx, method, request, reply, conn, options...)
+		}),
+		grpc.WithChainStreamInterceptor(func(ctx context.Context, stream *grpc.StreamDesc, conn *grpc.ClientConn, method string, next grpc.Streamer, options ...grpc.CallOption) (grpc.ClientStream, error) {
+			log(ctx, method)
+			return next(ctx, stream, conn, method, options...)
+		}),
+	}
 }
 
 // Hostname is the name by which Kubernetes and etcd know the node.
@@ -68,16 +89,20 @@ func (n Node) Hostname(ctx context.Context) (name string, err error) {
 	return name, err
 }
 
-// DryRun reports whether the node would reboot for a config. It fails for one that the node refuses.
-func (n Node) DryRun(ctx context.Context, config string) (reboots bool, err error) {
-	err = n.call(ctx, orderTimeout, func(ctx context.Context, c *client.Client) error {
+// DryRun asks what a config would take. The error is the node's reason for refusing it.
+func (n Node) DryRun(ctx context.Context, config string) (snapshot.DryRun, error) {
+	verdict := snapshot.RefusesToRun
+	err := n.call(ctx, orderTimeout, func(ctx context.Context, c *client.Client) error {
 		answer, err := c.ApplyConfiguration(ctx, &machine.ApplyConfigurationRequest{Data: []byte(config), Mode: machine.ApplyConfigurationRequest_AUTO, DryRun: true})
-		reboots = slices.ContainsFunc(answer.GetMessages(), func(m *machine.ApplyConfiguration) bool {
-			return m.GetMode() == machine.ApplyConfigurationRequest_REBOOT
-		})
+		for _, m := range answer.GetMessages() {
+			verdict = snapshot.TakesLive
+			if m.GetMode() == machine.ApplyConfigurationRequest_REBOOT {
+				verdict = snapshot.TakesReboot
+			}
+		}
 		return err
 	})
-	return reboots, err
+	return verdict, err
 }
 
 // Upgrade has the node install an image and reboot. force skips its check of etcd, which two

@@ -6,11 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/netip"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/cosi-project/runtime/pkg/state"
+	machineapi "github.com/siderolabs/talos/pkg/machinery/api/machine"
+
+	"github.com/talosgen/talosgen/internal/snapshot"
 
 	"github.com/cosi-project/runtime/pkg/safe"
 	"github.com/siderolabs/talos/pkg/machinery/client"
@@ -18,64 +24,22 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/constants"
 	"github.com/siderolabs/talos/pkg/machinery/resources/config"
 	"github.com/siderolabs/talos/pkg/machinery/resources/runtime"
-
-	"github.com/talosgen/talosgen/internal/talos"
 )
 
-// Mode is who answers at an address.
-type Mode int
-
-// The modes.
-const (
-	Silent      Mode = iota // nobody does
-	Maintenance             // a Talos that takes a config from anyone
-	Ours                    // a node with our certificate authority
-	OtherCA                 // a node of another cluster
-	Foreign                 // something else, or a node between two modes
-)
-
-// Status is what a node says of itself. All but Mode is known only of our own.
+// Status is what a node says of itself.
 type Status struct {
-	Mode      Mode
-	Version   talos.Version
-	Schematic string // "" when the image does not tell
-	BootID    string
-	Platform  string
-	// Leaving is set while it upgrades, reboots, resets or shuts down.
-	Leaving  bool
-	Config   talosconfig.Provider
-	Services map[string]Service
-	// Members are etcd's, on a control plane with a healthy etcd.
-	Members []Member
-	// EtcdEmpty is set for a control plane whose etcd has no data, and waits for some.
-	EtcdEmpty bool
+	snapshot.Talos
+	// Active is the config in force. It has secrets, so it is no part of a snapshot.
+	Active talosconfig.Provider
 	// Err says what went wrong with a node that answers.
 	Err error
 }
-
-// Service is the state of one of a node's services.
-type Service struct {
-	State   ServiceState
-	Healthy bool
-}
-
-// ServiceState is where a service is in its life.
-type ServiceState string
-
-// The states that tell something of etcd.
-const (
-	Preparing ServiceState = "Preparing" // it pulls its image, or waits for a cluster to join
-	Running   ServiceState = "Running"
-	Finished  ServiceState = "Finished" // it has left its cluster
-)
-
-// Etcd is the state of the node's etcd.
-func (s Status) Etcd() Service { return s.Services["etcd"] }
 
 const dialTimeout = 2 * time.Second
 
 // Listening reports whether anything accepts connections at an address.
 func Listening(ctx context.Context, address netip.AddrPort) bool {
+	slog.DebugContext(ctx, "call", "to", "port", "at", address)
 	conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", address.String())
 	if err == nil {
 		_ = conn.Close()
@@ -85,22 +49,24 @@ func Listening(ctx context.Context, address netip.AddrPort) bool {
 
 // Probe finds out who answers at the node's address, and how that node is. It sends no secret.
 func (n Node) Probe(ctx context.Context) Status {
+	status := Status{Talos: snapshot.Talos{Address: n.Address}}
 	if !Listening(ctx, netip.AddrPortFrom(n.Address, constants.ApidPort)) {
-		return Status{Mode: Silent}
+		return status
 	}
-	status := Status{Mode: Foreign}
+	status.Mode = snapshot.Foreign
 	if n.Credentials != (Credentials{}) {
 		status.Err = n.call(ctx, askTimeout, status.read)
 	}
-	if status.Mode == Foreign && n.with(ctx, askTimeout, client.WithTLSConfig(&tls.Config{InsecureSkipVerify: true}), func(ctx context.Context, c *client.Client) error {
+	if status.Mode == snapshot.Foreign && n.with(ctx, askTimeout, client.WithTLSConfig(&tls.Config{InsecureSkipVerify: true}), func(ctx context.Context, c *client.Client) error {
 		_, err := c.Disks(ctx) // one of the few calls that every release answers in maintenance mode
 		return err
 	}) == nil {
-		return Status{Mode: Maintenance}
+		status.Mode, status.Err = snapshot.Maintenance, nil
 	}
-	if status.Mode == Foreign && status.Err != nil && strings.Contains(status.Err.Error(), "certificate signed by unknown authority") {
-		status.Mode = OtherCA
+	if status.Mode == snapshot.Foreign && status.Err != nil && strings.Contains(status.Err.Error(), "certificate signed by unknown authority") {
+		status.Mode = snapshot.OtherCA
 	}
+	status.Incomplete = status.Mode == snapshot.Ours && status.Err != nil
 	return status
 }
 
@@ -109,7 +75,7 @@ func (s *Status) read(ctx context.Context, c *client.Client) error {
 	if err != nil || len(version.GetMessages()) == 0 {
 		return errors.Join(err, errors.New("it does not answer to our certificate"))
 	}
-	s.Mode, s.Services = Ours, map[string]Service{}
+	s.Mode = snapshot.Ours
 	s.Platform = version.GetMessages()[0].GetPlatform().GetName()
 	if err := s.Version.UnmarshalText([]byte(version.GetMessages()[0].GetVersion().GetTag())); err != nil {
 		return err
@@ -118,11 +84,13 @@ func (s *Status) read(ctx context.Context, c *client.Client) error {
 	if err != nil {
 		return fmt.Errorf("listing its services: %w", err)
 	}
+	byID := map[string]*machineapi.ServiceInfo{}
 	for _, list := range services.GetMessages() {
 		for _, service := range list.GetServices() {
-			s.Services[service.GetId()] = Service{ServiceState(service.GetState()), service.GetHealth().GetHealthy()}
+			byID[service.GetId()] = service
 		}
 	}
+	s.KubeletHealthy = byID["kubelet"].GetHealth().GetHealthy()
 	if s.BootID, err = bootID(ctx, c); err != nil {
 		return fmt.Errorf("reading its boot ID: %w", err)
 	}
@@ -135,7 +103,7 @@ func (s *Status) read(ctx context.Context, c *client.Client) error {
 	if err != nil {
 		return fmt.Errorf("reading its config: %w", err)
 	}
-	s.Config = active.Provider()
+	s.Active = active.Provider()
 	extensions, err := safe.StateListAll[*runtime.ExtensionStatus](ctx, c.COSI)
 	if err != nil {
 		return fmt.Errorf("listing its extensions: %w", err)
@@ -145,12 +113,23 @@ func (s *Status) read(ctx context.Context, c *client.Client) error {
 			s.Schematic = meta.Version
 		}
 	}
-	if s.Etcd().Healthy {
-		s.Members, err = members(ctx, c)
-	} else if s.Etcd().State == Preparing {
-		s.EtcdEmpty, err = hasNoData(ctx, c)
-	}
+	s.Etcd, err = readEtcd(ctx, c, byID["etcd"])
 	return err
+}
+
+// StoredConfig is the one that the node will run after its next boot. It is nil if the node has been
+// sent none since it started, and on Talos before 1.10, which does not tell.
+func (n Node) StoredConfig(ctx context.Context) (stored talosconfig.Provider, err error) {
+	err = n.call(ctx, askTimeout, func(ctx context.Context, c *client.Client) error {
+		found, err := safe.StateGetByID[*config.MachineConfig](ctx, c.COSI, config.PersistentID)
+		if err == nil {
+			stored = found.Provider()
+		} else if state.IsNotFoundError(err) {
+			return nil
+		}
+		return err
+	})
+	return stored, err
 }
 
 var leavingStages = []runtime.MachineStage{runtime.MachineStageUpgrading, runtime.MachineStageRebooting, runtime.MachineStageResetting, runtime.MachineStageShuttingDown}

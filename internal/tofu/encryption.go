@@ -49,13 +49,13 @@ func (m *Module) setKey() error {
 	if m.Converting {
 		config += plainFallback
 	}
-	return os.Setenv("TF_ENCRYPTION", config)
+	return Variables{"TF_ENCRYPTION": config}.export()
 }
 
 // withFallback runs a command that reads the state. Only when tofu finds that state plain is it
 // allowed to read one, so that the next apply converts it.
-func (m *Module) withFallback(run func() error) error {
-	err := m.private(run)
+func (m *Module) withFallback(command string, run func() error) error {
+	err := m.private(command, run)
 	if err == nil || !m.Encrypted || m.Converting || !strings.Contains(squeeze(err), "unencrypted payload") {
 		return err
 	}
@@ -63,7 +63,7 @@ func (m *Module) withFallback(run func() error) error {
 	if err := m.setKey(); err != nil {
 		return err
 	}
-	return m.private(run)
+	return m.private(command, run)
 }
 
 // squeeze undoes tofu's wrapping of lines.

@@ -30,7 +30,7 @@ func (m *Module) Init(ctx context.Context) error {
 		return err
 	}
 	defer cleanUp()
-	err = m.withFallback(func() error { return m.tf.Init(ctx, options...) })
+	err = m.withFallback("init", func() error { return m.tf.Init(ctx, options...) })
 	if err == nil {
 		return os.WriteFile(m.stampPath(), m.stamp(), 0o600)
 	}

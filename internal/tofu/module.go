@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,6 +22,8 @@ type Options struct {
 	BackendConfig []string
 	// Encrypted is set for a module that needs the passphrase.
 	Encrypted bool
+	// Variables are for tofu and its providers.
+	Variables Variables
 }
 
 // Module is a folder in which tofu is run.
@@ -35,12 +38,11 @@ type Module struct {
 // runMarker is inherited by the providers, which tells them from those of anybody else's tofu.
 const runMarker = "TALOSGEN_MODULE"
 
-// Open prepares to run tofu in dir. It sets this process's environment, which tofu inherits:
-// terraform-exec's own way would drop the user's TF_VAR_ variables.
+// Open prepares to run tofu in dir.
 func Open(dir string, opts Options) (*Module, error) {
 	dir, dirErr := filepath.Abs(dir)
 	work, workErr := filepath.Abs(opts.Work)
-	if err := errors.Join(dirErr, workErr, os.Setenv(runMarker, dir)); err != nil {
+	if err := errors.Join(dirErr, workErr, opts.Variables.export(), Variables{runMarker: dir}.export()); err != nil {
 		return nil, err
 	}
 	opts.Work = work
@@ -59,7 +61,8 @@ func Open(dir string, opts Options) (*Module, error) {
 }
 
 // private runs tofu so that only the owner can read the states and plans that it creates.
-func (m *Module) private(run func() error) error {
+func (m *Module) private(command string, run func() error) error {
+	slog.Debug("call", "to", m.Binary.Kind, "command", command)
 	defer m.tf.SetStdout(io.Discard) // a writer given to a JSON call would get later calls' secrets
 	defer restrictUmask()()
 	return run()

@@ -7,78 +7,68 @@ import (
 
 	"github.com/hashicorp/terraform-exec/tfexec"
 	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/talosgen/talosgen/internal/tfstate"
+)
+
+// Saved names one of a module's two saved plans. A new plan takes the place of the last of its kind.
+type Saved string
+
+// The saved plans.
+const (
+	WholePlan    Saved = "whole.tfplan"
+	TargetedPlan Saved = "targeted.tfplan"
 )
 
 // Request says what to plan.
 type Request struct {
 	Destroy          bool
-	Targets, Replace []Address
-	// Brief leaves Changes out. Reading them starts every provider again, and decodes the whole state.
-	Brief bool
+	Targets, Replace []tfstate.Address
 }
 
-// Action is what a plan does to an instance.
-type Action string
-
-// The actions, as tofu names them.
-const (
-	Create  Action = "create"
-	Update  Action = "update"
-	Replace Action = "replace"
-	Delete  Action = "delete"
-)
-
-// Plan is a saved plan.
+// Plan is what a saved plan would do.
 type Plan struct {
-	path string
 	// Empty is set when applying it would do nothing.
 	Empty bool
-	// Actions, like Changes, leave out data sources and what stays as it is.
-	Actions map[Address]Action
-	// Changes have the imports too.
+	// Changes leave out data sources, and what stays as it is unless it is imported.
 	Changes  []*tfjson.ResourceChange
 	Warnings []Diagnostic
 }
 
-// Plan makes and reads a plan. It takes the place of the one before.
-func (m *Module) Plan(ctx context.Context, request Request) (*Plan, error) {
-	plan := &Plan{path: m.planPath(), Actions: map[Address]Action{}}
-	options := []tfexec.PlanOption{tfexec.Out(plan.path), tfexec.Destroy(request.Destroy)}
+// Plan makes, saves and reads a plan.
+func (m *Module) Plan(ctx context.Context, request Request) (_ *Plan, err error) {
+	path := m.pathOf(WholePlan)
+	if len(request.Targets) > 0 {
+		path = m.pathOf(TargetedPlan)
+	}
+	options := []tfexec.PlanOption{tfexec.Out(path), tfexec.Destroy(request.Destroy)}
 	for _, address := range request.Targets {
 		options = append(options, tfexec.Target(string(address)))
 	}
 	for _, address := range request.Replace {
 		options = append(options, tfexec.Replace(string(address)))
 	}
-	out := &stream{module: m, actions: plan.Actions}
-	err := m.private(func() error {
+	out, plan := &stream{module: m}, new(Plan)
+	if err := m.private("plan", func() error {
 		differs, err := m.tf.PlanJSON(ctx, out, options...)
 		plan.Empty = !differs
 		return err
-	})
-	if err != nil {
+	}); err != nil {
 		return nil, out.failure("plan", err)
 	}
-	if plan.Warnings = out.with("warning"); plan.Empty || request.Brief {
-		return plan, nil
+	// Showing a plan starts every provider again, and a deletion has no values to show.
+	plan.Warnings, plan.Changes = out.with("warning"), out.deletions
+	if !plan.Empty && out.plansMore {
+		plan.Changes, err = m.show(ctx, path)
 	}
-	shown, err := m.tf.ShowPlanFile(ctx, plan.path)
-	if err != nil {
-		return nil, m.failure("show", err)
-	}
-	for _, c := range shown.ResourceChanges {
-		if c.Mode == tfjson.ManagedResourceMode && (!c.Change.Actions.NoOp() || c.Change.Importing != nil) {
-			plan.Changes = append(plan.Changes, c)
-		}
-	}
-	return plan, nil
+	return plan, err
 }
 
 // Apply carries out a saved plan, with at most parallelism steps at once. It returns the warnings.
-func (m *Module) Apply(ctx context.Context, plan *Plan, parallelism int, onEvent func(Event)) ([]Diagnostic, error) {
+func (m *Module) Apply(ctx context.Context, plan Saved, parallelism int, onEvent func(Event)) ([]Diagnostic, error) {
 	out := &stream{module: m, onEvent: onEvent}
-	if err := m.private(func() error {
-		return m.tf.ApplyJSON(ctx, out, tfexec.DirOrPlan(plan.path), tfexec.Parallelism(parallelism))
+	if err := m.private("apply", func() error {
+		return m.tf.ApplyJSON(ctx, out, tfexec.DirOrPlan(m.pathOf(plan)), tfexec.Parallelism(parallelism))
 	}); err != nil {
 		return nil, out.failure("apply", err)
 	}
@@ -89,7 +79,14 @@ func (m *Module) Apply(ctx context.Context, plan *Plan, parallelism int, onEvent
 	return out.with("warning"), m.setKey()
 }
 
-// Close removes the saved plan, which holds the cluster's keys.
-func (m *Module) Close() { _ = os.Remove(m.planPath()) }
+// Close removes the saved plans, which hold the cluster's keys.
+func (m *Module) Close() {
+	saved, _ := os.ReadDir(m.Work)
+	for _, entry := range saved {
+		if filepath.Ext(entry.Name()) == ".tfplan" {
+			_ = os.Remove(filepath.Join(m.Work, entry.Name()))
+		}
+	}
+}
 
-func (m *Module) planPath() string { return filepath.Join(m.Work, "saved.tfplan") }
+func (m *Module) pathOf(plan Saved) string { return filepath.Join(m.Work, string(plan)) }

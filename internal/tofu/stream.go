@@ -8,12 +8,16 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/talosgen/talosgen/internal/tfstate"
 )
 
 // Diagnostic is an error or a warning of tofu or a provider.
 type Diagnostic struct {
 	Severity, Summary, Detail string
-	Address                   Address // of the resource, if it is about one
+	Address                   tfstate.Address // of the resource, if it is about one
 }
 
 // Error is a plan or apply that failed with diagnostics.
@@ -32,10 +36,9 @@ func (e *Error) Error() string {
 
 // Event is a step of an apply.
 type Event struct {
-	Resource Resource
-	Key      string
-	Action   Action
-	Phase    Phase
+	Address tfstate.Address
+	Action  tfjson.Action
+	Phase   Phase
 }
 
 // Phase is how far an event's step has got.
@@ -54,7 +57,9 @@ type stream struct {
 	onEvent     func(Event)
 	pending     []byte
 	diagnostics []Diagnostic
-	actions     map[Address]Action
+	// deletions are a plan's, and plansMore is set if it has any other change or an import.
+	deletions []*tfjson.ResourceChange
+	plansMore bool
 }
 
 func (s *stream) Write(p []byte) (int, error) {
@@ -70,36 +75,31 @@ func (s *stream) Write(p []byte) (int, error) {
 }
 
 func (s *stream) read(line []byte) {
+	type step struct {
+		Action   tfjson.Action
+		Resource struct{ Addr tfstate.Address }
+	}
 	var message struct {
-		Type       Phase
-		Diagnostic *Diagnostic
-		Change     struct {
-			Action   Action
-			Resource struct{ Addr Address }
-		}
-		Hook struct {
-			Action   Action
-			Resource struct {
-				Type string          `json:"resource_type"`
-				Name string          `json:"resource_name"`
-				Key  json.RawMessage `json:"resource_key"`
-			}
-		}
+		Type         Phase
+		Diagnostic   *Diagnostic
+		Change, Hook step
 	}
 	if json.Unmarshal(line, &message) != nil {
 		return
 	}
-	if d := message.Diagnostic; d != nil {
+	switch change := message.Change; {
+	case message.Diagnostic != nil:
+		d := *message.Diagnostic
 		d.Summary, d.Detail = s.module.Scrub(d.Summary), s.module.Scrub(d.Detail)
-		s.diagnostics = append(s.diagnostics, *d)
-	}
-	if c := message.Change; message.Type == "planned_change" && s.actions != nil && slices.Contains([]Action{Create, Update, Replace, Delete}, c.Action) {
-		s.actions[c.Resource.Addr] = c.Action
-	}
-	if phase, r := message.Type, message.Hook.Resource; s.onEvent != nil && (phase == Started || phase == Done || phase == Failed) {
-		event := Event{Resource: resourceOf(r.Type, r.Name), Action: message.Hook.Action, Phase: phase}
-		_ = json.Unmarshal(r.Key, &event.Key) // absent without for_each
-		s.onEvent(event)
+		s.diagnostics = append(s.diagnostics, d)
+	case message.Type == "planned_change" && change.Action == tfjson.ActionDelete:
+		if address := string(change.Resource.Addr); !strings.HasPrefix(address, "data.") {
+			s.deletions = append(s.deletions, &tfjson.ResourceChange{Address: address, Change: &tfjson.Change{Actions: tfjson.Actions{change.Action}}})
+		}
+	case message.Type == "planned_change":
+		s.plansMore = true
+	case s.onEvent != nil && slices.Contains([]Phase{Started, Done, Failed}, message.Type):
+		s.onEvent(Event{message.Hook.Resource.Addr, message.Hook.Action, message.Type})
 	}
 }
 

@@ -14,7 +14,8 @@ resource "terraform_data" "template_image" {
 
 # Clones are full copies, so a template is simply built anew for a new image.
 resource "proxmox_virtual_environment_vm" "template" {
-  for_each = var.templates
+  for_each   = var.templates
+  depends_on = [talos_machine_secrets.this] # so that a destroy deletes the keys last
 
   name        = "talos-template-${each.value.vm_id}"
   node_name   = var.nodes[each.value.node].host

@@ -1,0 +1,132 @@
+// Package adopt records a running cluster that something else has built, in the lock and in a new
+// state. It changes no VM and no node.
+package adopt
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/talosgen/talosgen/internal/change"
+	"github.com/talosgen/talosgen/internal/decide"
+	"github.com/talosgen/talosgen/internal/origin"
+	"github.com/talosgen/talosgen/internal/report"
+	"github.com/talosgen/talosgen/internal/rollout"
+	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/tfmodule"
+	"github.com/talosgen/talosgen/internal/workspace"
+)
+
+// Adopt finds the spec's nodes, shows the apply that would follow, and asks.
+func Adopt(ctx context.Context, r *rollout.Request, from *origin.Origin) error {
+	found, err := findNodes(ctx, r, from)
+	if err != nil {
+		return err
+	}
+	if r.Project, r.Files, err = renderInPlace(r.Project, found, from.Contract); err != nil {
+		return err
+	}
+	if err := refuse(r.Project.Cluster, placesFit(r.Project.Cluster, found), nil); err != nil {
+		return err
+	}
+	if err := workspace.CheckSecrets(r.Project); err != nil {
+		return err
+	}
+	return r.WithNewModule(ctx, func(d *rollout.Driver) error {
+		if err := emptyState(ctx, d); err != nil {
+			return err
+		}
+		if err := record(ctx, d, from, found); err != nil {
+			return err
+		}
+		d.Show(fmt.Sprintf("\n%s is adopted, and nothing in it has changed. Commit %s, and run \"talosgen apply\".\nDo not apply or destroy the old module again: it has the same VMs.\n", r.Project.Cluster.Name, r.Project.Lock))
+		return nil
+	})
+}
+
+// earlierTry are the parts that an interrupted adoption can have recorded.
+var earlierTry = []snapshot.Part{snapshot.PartVM, snapshot.PartIdentity, snapshot.PartContract, snapshot.PartBootstrap}
+
+// emptyState forgets an interrupted adoption, since the spec may have changed since. It refuses any other state.
+func emptyState(ctx context.Context, d *rollout.Driver) error {
+	records, err := d.Workspace.Records(ctx)
+	if err != nil {
+		d.Notes.State = err
+		return report.Refuse(d.Violations([]decide.Violation{{Kind: decide.StateUnreadable}}))
+	}
+	if state := records.Reduce(d.Snapshot.Spec.VIP); state.Cluster != "" {
+		if err := report.Refuse(d.Violations(decide.StateIsThisClusters(&state, &d.Snapshot.Spec))); err != nil {
+			return err
+		}
+	}
+	const ownFolder = "talosgen a folder of its own with -o, or another backend"
+	if records.HasSecrets() {
+		return fmt.Errorf("the state of %s has a cluster already. If that is the old module's, give %s", d.Paths.Module, ownFolder)
+	}
+	for _, address := range records.Recorded() {
+		if !slices.Contains(earlierTry, address.Part) {
+			return fmt.Errorf("the state of %s has %s, which is another module's and would be destroyed. Give %s", d.Paths.Module, tfmodule.Spell(address), ownFolder)
+		}
+	}
+	return d.Executor.Do(ctx, decide.Do{decide.ForgetRecords{Addresses: records.Recorded()}})[0]
+}
+
+// record plans as if all were imported, and imports once that is approved.
+func record(ctx context.Context, d *rollout.Driver, from *origin.Origin, found matches) error {
+	secrets, err := yaml.Marshal(from.Secrets)
+	if err == nil {
+		err = d.Observer.Clients.UseAuthorities(from.Secrets.Certs)
+	}
+	if err != nil {
+		return err
+	}
+	c := d.Workspace.Project.Cluster
+	state := snapshot.State{HasSecrets: true, Nodes: map[decide.NodeName]snapshot.Record{}, Schematics: learnSchematics(ctx, c, found)}
+	var imports []snapshot.Import
+	for _, name := range slices.Sorted(maps.Keys(found)) {
+		vm := &found[name].vm
+		state.Nodes[name] = snapshot.Record{VM: &snapshot.VMRecord{ID: vm.ID, Host: vm.Host, Name: vm.Name, MAC: vm.MAC()}}
+		imports = append(imports, snapshot.Import{Address: snapshot.PartVM.Of(name), Host: vm.Host, VMID: vm.ID})
+	}
+	d.Snapshot.State = snapshot.Seen[snapshot.State]{Value: state, At: found.seenAt()}
+
+	return d.Workspace.WithPrivateFile("secrets.yaml", secrets, func(path string) error {
+		command := decide.Adopt(append(imports,
+			snapshot.Import{Address: snapshot.Address{Part: snapshot.PartBootstrap}},
+			snapshot.Import{Address: snapshot.Address{Part: snapshot.PartSecrets}, File: path}))
+		proposal, err := d.Review(ctx, command)
+		if err == nil {
+			err = present(d, proposal, found)
+		}
+		if err != nil {
+			return err
+		}
+		return d.CarryOut(ctx, command, proposal, "Adopt the cluster? That writes only the lock and the new state.", "yes")
+	})
+}
+
+// present shows the next apply, and refuses if that could not be done without loss.
+func present(d *rollout.Driver, proposal *decide.Proposal, found matches) error {
+	if !proposal.Planned {
+		return report.Refuse(d.Violations(proposal.Violations))
+	}
+	c := d.Workspace.Project.Cluster
+	advice, err := adviceFor(proposal, d.Printer)
+	if err != nil {
+		return err
+	}
+	d.Present(proposal, func(changes *change.Report) string {
+		return found.table(c) + "\nThe next apply would do this.\n\n" + changes.Text() + advice
+	})
+	seen := decide.See(d.Snapshot)
+	for _, n := range seen.Nodes {
+		if n.VM.Snippets != "" {
+			d.Warnf("%s does not start without the old module's snippets, so keep them: %s.", n.Name, n.VM.Snippets)
+		}
+	}
+	violations := d.WarnOfFlags(d.Violations(proposal.Violations), "apply will ask for more.")
+	return report.Refuse(append(violations, inWords(c, losesNothing(seen, c, proposal), lossesOf(proposal, d.Printer))...))
+}

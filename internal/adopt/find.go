@@ -1,0 +1,136 @@
+package adopt
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/talosgen/talosgen/internal/access"
+	"github.com/talosgen/talosgen/internal/change"
+	"github.com/talosgen/talosgen/internal/cluster"
+	"github.com/talosgen/talosgen/internal/decide"
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/observe"
+	"github.com/talosgen/talosgen/internal/origin"
+	"github.com/talosgen/talosgen/internal/rollout"
+	"github.com/talosgen/talosgen/internal/snapshot"
+)
+
+// search looks for a cluster's nodes before there is a module.
+type search struct {
+	*observe.Observer
+	seen *snapshot.Snapshot
+}
+
+func (s search) look(ctx context.Context, q snapshot.Query) {
+	s.seen.LookedAt = time.Now()
+	s.Look(ctx, s.seen, q)
+}
+
+// findNodes pairs the spec's nodes with VMs, and has each prove itself.
+func findNodes(ctx context.Context, r *rollout.Request, from *origin.Origin) (matches, error) {
+	c := r.Project.Cluster
+	s := search{observe.New(nil, access.New(c.Proxmox)), r.Printer().Snapshot}
+	if err := s.Clients.UseAuthorities(from.Secrets.Certs); err != nil {
+		return nil, err
+	}
+	if s.look(ctx, snapshot.Query{Guests: true}); s.Notes.Proxmox != nil {
+		return nil, s.Notes.Proxmox
+	}
+	s.look(ctx, snapshot.Query{VMs: candidates(s.seen.Guests.Value, from.VMs)})
+	found, left := pair(c.Nodes, s.seen)
+	if len(found) == 0 {
+		var among string
+		if len(from.VMs) > 0 {
+			among = " and is in the old state"
+		}
+		return nil, fmt.Errorf("no VM has the name, ID, address or MAC of a node of the spec%s. Compare \"talosgen nodes\" with Proxmox, and check that these credentials have VM.Audit", among)
+	}
+	if len(left) > 0 && len(from.VMs) > 0 {
+		r.UI.Warnf("The old state has VMs that are no node of the spec, and talosgen will leave them alone: %s.", change.Abridge(left))
+	}
+	s.greet(ctx, c.Nodes, found)
+	hostErrors := map[decide.NodeName]string{}
+	for name, m := range found {
+		if err := s.Notes.VMs[m.vm.ID]; err != nil {
+			hostErrors[name] = diag.Sentence(err)
+		}
+	}
+	return found, refuse(c, matchesAreCertain(c, found), hostErrors)
+}
+
+// greet tries each running VM's addresses until Talos answers to the cluster's keys.
+func (s search) greet(ctx context.Context, nodes []*cluster.Node, found matches) {
+	running := slices.DeleteFunc(slices.Clone(nodes), func(n *cluster.Node) bool { return found.of(n) == nil || !found.of(n).vm.Running })
+	var leases []snapshot.VMQuery
+	for _, want := range running {
+		vm := &found.of(want).vm
+		if nic := slices.IndexFunc(want.NICs, func(nic cluster.NIC) bool { return nic.Primary }); nic < len(vm.MACs) {
+			leases = append(leases, snapshot.VMQuery{ID: vm.ID, Host: vm.Host, LeaseOf: vm.MACs[nic]})
+		}
+	}
+	s.look(ctx, snapshot.Query{VMs: leases})
+	for try := 0; ; try++ {
+		var asked []snapshot.NodeAt
+		for _, want := range running {
+			m := found.of(want)
+			if addresses := addressesToTry(want, s.seen.VMs[m.vm.ID].Value); m.talos.Value.Mode != snapshot.Ours && try < len(addresses) {
+				asked = append(asked, snapshot.NodeAt{Name: decide.NodeName(want.Name), Address: addresses[try]})
+			}
+		}
+		if len(asked) == 0 {
+			return
+		}
+		s.look(ctx, snapshot.Query{Talos: asked})
+		for _, n := range asked {
+			m := found[n.Name]
+			if m.talos, m.config = s.seen.Talos[n.Name], s.ActiveConfig(n.Name); m.config != nil {
+				m.hostname, _ = s.Clients.Talos(n.Address).Hostname(ctx) // without one it is refused
+			}
+		}
+	}
+}
+
+// addressesToTry takes the spec's word where Proxmox knows of none. The address is then in the
+// machine config alone, and the hostname must tell.
+func addressesToTry(want *cluster.Node, vm snapshot.VM) []netip.Addr {
+	known := slices.DeleteFunc(append([]netip.Addr{vm.Lease}, vm.Addresses...), func(a netip.Addr) bool { return !a.IsValid() })
+	if want.Address().IsValid() && (len(known) == 0 || slices.Contains(known, want.Address())) {
+		return []netip.Addr{want.Address()}
+	}
+	return known
+}
+
+// learnSchematics asks the factory what is in the images that nodes run. Without an answer they are named by their IDs.
+func learnSchematics(ctx context.Context, c *cluster.Cluster, found matches) map[string]snapshot.Schematic {
+	schematics, asked := map[string]snapshot.Schematic{}, map[string]bool{"": true}
+	for name, m := range found {
+		id := m.talos.Value.Schematic
+		if asked[id] || id == c.Node(string(name)).Schematic.ID {
+			continue
+		}
+		asked[id] = true
+		if text, ok := download(ctx, string(c.Image.FactoryURL.Val)+"/schematics/"+id); ok {
+			schematics[id] = snapshot.SchematicOf(text)
+		}
+	}
+	return schematics
+}
+
+func download(ctx context.Context, url string) (text string, ok bool) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return "", false
+	}
+	resp, err := (&http.Client{Timeout: 10 * time.Second}).Do(req)
+	if err != nil {
+		return "", false
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	return string(body), err == nil && resp.StatusCode == http.StatusOK
+}

@@ -1,0 +1,46 @@
+package adopt
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/talosgen/talosgen/internal/decide"
+	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+func TestSettingsThatKeep(t *testing.T) {
+	machine := func(setting, was, is string) decide.Cause {
+		return decide.Cause{Kind: decide.SettingChanges, Block: spec.BlockMachine, Setting: setting, Old: was, New: is, Reference: setting}
+	}
+	with := func(c decide.Cause, block, key, slot string) decide.Cause {
+		c.Block, c.Key, c.Slot = block, key, slot
+		return c
+	}
+	s := snapshot.New(snapshot.Spec{Tag: "ours", Schematics: map[string]snapshot.Schematic{"old": {Extensions: []string{"zfs", "qemu-guest-agent"}}}})
+	for want, cause := range map[string]decide.Cause{
+		`cores = 4`:                       machine("cores", "4", "2"),
+		`tpm = true`:                      machine("tpm", "true", "false"),
+		`description = "7"`:               machine("description", "7", ""),
+		`description = "$${a} \"b\"\n"`:   machine("description", "${a} \"b\"\n", ""),
+		`tags = ["a"]`:                    machine("tags", "a", "ours"),
+		``:                                machine("tags", "a", "a, ours"),
+		`# leave out vga`:                 machine("vga", "", "std"),
+		`pci "gpu" {}`:                    machine("pci", "gpu", ""),
+		`ignore machine`:                  machine("machine", "", "q35"),
+		`labels = { "a/b" = "" }`:         with(machine("labels", `""`, ""), spec.BlockMachine, "a/b", ""),
+		`vlan = 7 # in the network block`: with(machine("vlan", "7", ""), spec.BlockNetwork, "", ""),
+		`ignore disk_cache`:               with(machine("disk_cache", "a", "b"), spec.BlockMachine, "", "scsi1"),
+		`# in the data_disk at scsi1: size = "9GiB"`: with(machine("data_disk", "9GiB", "5GiB"), "", "", "scsi1"),
+		`extensions = ["zfs"]`:                       {Kind: decide.ImageChanges, Setting: decide.SettingExtensions, Old: "old"},
+		`ignore cpu[0].units`:                        {Kind: decide.AttributeChanges, Reference: "cpu[0].units"},
+	} {
+		got, ignored := settingsThatKeep([]decide.Cause{cause}, s)
+		if len(ignored) > 0 {
+			got += "ignore " + strings.Join(ignored, ", ")
+		}
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -1,0 +1,210 @@
+package decide
+
+import (
+	"time"
+
+	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+// Action is something to do, with all that doing it needs.
+type Action interface{ Reach() Reach }
+
+// Reach says what an action can change.
+type Reach int
+
+// The reaches.
+const (
+	// Memory is that of a milestone, which only marks how far the run has got.
+	Memory Reach = iota
+	// Housekeeping is that of files and the Lease. No look is out of date after it.
+	Housekeeping
+	// World is that of VMs, nodes, Kubernetes and the state. Every look is out of date after it.
+	World
+)
+
+// The milestones.
+type (
+	// Enter begins a stage.
+	Enter struct {
+		Level Level
+		Index int
+		Stage Stage
+	}
+	// BeginStep gives some nodes their turn. Held are those of them that an earlier run has cordoned.
+	BeginStep struct{ Nodes, Held []NodeName }
+	// Reconsider notes what a node that keeps its VM needs, by a look at the time of its step.
+	Reconsider struct {
+		Node NodeName
+		Work Work
+		// WasNotReady is set if the node need not be Ready afterwards.
+		WasNotReady bool
+		// Pods are the static ones that its config will restart.
+		Pods map[snapshot.Component]snapshot.StaticPod
+	}
+	// Return notes that a node is back from a restart.
+	Return struct{ Node NodeName }
+	// FinishStep ends a turn. Healthy are those of its nodes that have not been removed.
+	FinishStep struct{ Nodes, Healthy []NodeName }
+	// Accept puts a later plan, which lies within the approved one, in its place.
+	Accept struct{ Proposal *Proposal }
+	// Notify tells the user something.
+	Notify struct{ Notice }
+)
+
+// Housekeeping.
+type (
+	// TakeLease writes this run into the Lease, if that still has this version.
+	TakeLease struct{ Version string }
+	// RenewLease fails if the Lease is no longer this run's.
+	RenewLease struct{}
+	// ReleaseLease deletes the Lease, if it is still this run's.
+	ReleaseLease struct{}
+	// KeepModule makes the new module and lock the project's. Otherwise they are taken back.
+	KeepModule struct{}
+	// BackUpState copies the state.
+	BackUpState struct{ Occasion Occasion }
+	// BackUpEtcd archives the state with a snapshot from a control plane.
+	BackUpEtcd struct{ Source snapshot.NodeAt }
+)
+
+// Occasion is why the state is copied. It is part of the copy's name.
+type Occasion string
+
+// The occasions.
+const (
+	BeforeRepair  Occasion = "before-repair"
+	BeforeApply   Occasion = "before-apply"
+	AfterStep     Occasion = "after-step"
+	AfterApply    Occasion = "after-apply"
+	BeforeDestroy Occasion = "before-destroy"
+	AfterDestroy  Occasion = "after-destroy"
+	BeforeForget  Occasion = "before-forget"
+	AfterForget   Occasion = "after-forget"
+	AfterRestore  Occasion = "after-restore"
+	AfterAdopt    Occasion = "after-adopt"
+)
+
+// The actions of tofu.
+type (
+	// ApplyPlan applies the saved plan of a look.
+	ApplyPlan struct {
+		Plan snapshot.Plan
+		// VMs are those that it changes.
+		VMs []snapshot.VMQuery
+		// Stops are the nodes that it takes down.
+		Stops []Order
+	}
+	// Import records what exists, outside any plan.
+	Import struct{ Imports []snapshot.Import }
+	// CompleteRecords corrects what the state has of some VMs by what their hosts say.
+	CompleteRecords struct{ VMs []RecordedVM }
+	// ForgetRecords takes instances out of the state, in order, and leaves the things alone.
+	ForgetRecords struct{ Addresses []snapshot.Address }
+)
+
+// RecordedVM is a node's VM as its record should have it.
+type RecordedVM struct {
+	Node NodeName
+	VM   snapshot.VM
+	// HasAddress is set unless the guest agent has to tell it.
+	HasAddress bool
+	// Slots are those of disks to add to the record.
+	Slots []string
+}
+
+// The actions in Proxmox, for what tofu cannot do.
+type (
+	// StartVM starts a VM as it is, after tofu has failed to change and start it.
+	StartVM struct{ VMAt }
+	// DeleteVM stops and deletes a VM of which tofu has no record.
+	DeleteVM struct{ VMAt }
+)
+
+// VMAt is a node's VM, or a template.
+type VMAt struct {
+	Node NodeName
+	Host spec.HostName
+	ID   int
+}
+
+// The actions in Kubernetes.
+type (
+	// Cordon marks a node as held, and keeps new pods off it.
+	Cordon struct{ Node NodeName }
+	// Drain evicts a node's pods.
+	Drain struct {
+		Node    NodeName
+		Timeout time.Duration
+	}
+	// Uncordon undoes Cordon.
+	Uncordon struct{ Node NodeName }
+	// SwapTaints takes a node from one list of taints to another.
+	SwapTaints struct {
+		Node     NodeName
+		Old, New []snapshot.Taint
+	}
+	// DeleteNode deletes a Node object.
+	DeleteNode struct{ Node NodeName }
+	// SyncManifests applies the manifests as a control plane has them.
+	SyncManifests struct{ Source snapshot.NodeAt }
+	// RunCheck runs the user's own test of whether the cluster can take a step.
+	RunCheck struct{ Nodes []NodeName }
+)
+
+// Order is a node that is told to go down, and the boot that it is on.
+type Order struct {
+	snapshot.NodeAt
+	Boot string
+}
+
+// The actions of Talos.
+type (
+	// Upgrade installs an image and reboots. Force skips Talos's check of etcd, which two members always fail.
+	Upgrade struct {
+		Order
+		Image string
+		Force bool
+	}
+	// Reboot restarts Talos within a VM that keeps running.
+	Reboot struct{ Order }
+	// ShutDown powers a node off.
+	ShutDown struct{ Order }
+	// WipeEtcd erases a control plane's data and reboots it.
+	WipeEtcd struct{ Order }
+	// LeaveEtcd has a control plane take itself out of etcd.
+	LeaveEtcd struct{ Order }
+	// RemoveMember has a peer take a member out of etcd.
+	RemoveMember struct {
+		Node NodeName
+		ID   uint64
+		Peer snapshot.NodeAt
+	}
+	// RestartKubelet leaves the pods running.
+	RestartKubelet struct{ snapshot.NodeAt }
+	// RecoverEtcd starts etcd from the snapshot of a backup.
+	RecoverEtcd struct{ snapshot.NodeAt }
+)
+
+// OrdersOf lists the nodes that an action takes down.
+func OrdersOf(action Action) []Order {
+	switch a := action.(type) {
+	case Upgrade:
+		return []Order{a.Order}
+	case Reboot:
+		return []Order{a.Order}
+	case ShutDown:
+		return []Order{a.Order}
+	case WipeEtcd:
+		return []Order{a.Order}
+	case LeaveEtcd:
+		return []Order{a.Order}
+	case RemoveMember:
+		return []Order{{NodeAt: snapshot.NodeAt{Name: a.Node}}}
+	case DeleteVM:
+		return []Order{{NodeAt: snapshot.NodeAt{Name: a.Node}}}
+	case ApplyPlan:
+		return a.Stops
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package decide
+
+import (
+	"slices"
+
+	"github.com/talosgen/talosgen/internal/snapshot"
+)
+
+// Adopt shows the apply that would follow some imports, and then makes them. Its snapshot
+// must begin with the state that they would give.
+func Adopt(imports []snapshot.Import) Command {
+	request := snapshot.PlanRequest{Imports: imports}
+	return Command{
+		survey: []stage{listGuests, lookAtNodes, lookAtPlaces, {"plan", func(p *progress) Decision {
+			if d := p.look(snapshot.Query{Plan: &request}); d != nil || !p.Plan.Known() {
+				return d
+			}
+			return p.compareConfigs()
+		}}},
+		review: reviewAdoption,
+		// It imports outside any plan, which would apply its changes too. The secrets go last: until
+		// they are there, apply refuses the state and adopt starts it over.
+		work: []stage{
+			keepModule,
+			importing(imports, snapshot.PartVM),
+			{"complete the records", (*progress).completeAdopted},
+			importing(imports, snapshot.PartBootstrap),
+			{"record the identities", (*progress).recordIdentities},
+			importing(imports, snapshot.PartSecrets),
+			backUp(AfterAdopt),
+		},
+	}
+}
+
+func importing(imports []snapshot.Import, part snapshot.Part) stage {
+	return stage{"import", func(p *progress) Decision { return once(p, Import{importsOf(slices.Clone(imports), part)}) }}
+}
+
+func (p *progress) completeAdopted() Decision {
+	var records CompleteRecords
+	for _, n := range filter(p.Nodes, func(n *Node) bool { return n.Want != nil && n.VM.Exists }) {
+		records.VMs = append(records.VMs, recordOf(n, nil))
+	}
+	return once(p, records)
+}
+
+// recordIdentities applies the two parts that only remember: what a rebuild alone can change, and the contract.
+func (p *progress) recordIdentities() Decision {
+	// Fences would have tofu evaluate the images, which the state does not have yet.
+	request := snapshot.PlanRequest{WithDependencies: true, Targets: []snapshot.Address{{Part: snapshot.PartIdentity}, {Part: snapshot.PartContract}}}
+	return p.applyStep(request, nil, func() Decision {
+		for _, c := range p.Step.Value.Changes {
+			if c.Part != snapshot.PartIdentity && c.Part != snapshot.PartContract {
+				return stop(Violation{Kind: PulledIn, Change: &c})
+			}
+		}
+		return nil
+	})
+}
+
+func reviewAdoption(c *Cluster, _ *Options) *Proposal {
+	if violations := firstOf(c.proxmoxAnswers, c.hostsAnswer, c.planIsKnown); len(violations) > 0 {
+		return &Proposal{Violations: violations}
+	}
+	// The next plan finds in the state what this one imports.
+	seen := *c.Snapshot
+	seen.Plan.Value.Changes = slices.DeleteFunc(slices.Clone(seen.Plan.Value.Changes), func(c snapshot.Change) bool { return c.Verb == snapshot.Keep })
+	for i := range seen.Plan.Value.Changes {
+		seen.Plan.Value.Changes[i].Importing = false
+	}
+	c = See(&seen)
+	// Adoption refuses every loss by rules of its own, so the guard must not offer a flag for one.
+	opts := &Options{AllowDestroy: names(c.Nodes)}
+	p := c.propose(opts)
+	p.HasWork = true
+	c.guard(p, opts)
+	p.Violations = slices.Concat(c.AddressesAreFree(), c.IDsAreFree(), p.Violations)
+	return p
+}

@@ -1,0 +1,215 @@
+package decide
+
+import (
+	"slices"
+
+	"github.com/talosgen/talosgen/internal/snapshot"
+)
+
+// Apply makes the cluster what the spec says, and waits until it is healthy. "talosgen plan" is its Survey and Review.
+var Apply = Command{
+	survey: append(slices.Clone(untilPlan), stage{"look beside the nodes", (*progress).lookBesideNodes}),
+	review: reviewApply,
+	work: slices.Concat([]stage{{"have nothing to do", (*progress).nothingToDo}}, beginStages, []stage{
+		{"delete leftovers", func(p *progress) Decision { return p.deleteNodesOf(p.approved.Leftovers) }},
+		walk,
+	}, restStages),
+}
+
+var untilPlan = []stage{
+	readState, listGuests, endOn(func(c *Cluster, _ *Options) []Violation { return c.proxmoxAnswers() }),
+	lookAtNodes, letSettle, lookAtPlaces, endOn(forbidPlan),
+	{"repair the state", (*progress).repairState},
+	{"plan", (*progress).planWhole},
+}
+
+// beginStages bring a cluster to where its nodes can take their turns.
+var beginStages = slices.Concat(secretsStages, []stage{planAgain}, reviveStages, []stage{
+	{"let the revived settle", (*progress).letRevivedSettle},
+	{"record the bootstrap", (*progress).recordBootstrap},
+	planAgain,
+})
+
+var secretsStages = []stage{
+	takeLease, checkSerial,
+	{"check the IDs", (*progress).checkIDs},
+	keepModule,
+	{"secrets first", (*progress).secretsFirst},
+	backUp(BeforeApply),
+}
+
+var reviveStages = []stage{
+	{"prepare", (*progress).prepare},
+	{"import VMs", (*progress).importVMs},
+	{"revive", (*progress).revive},
+	{"await the revived", (*progress).awaitRevived},
+	{"await the revived workers", (*progress).awaitRevived},
+}
+
+var (
+	keepModule = stage{"keep the module", func(p *progress) Decision { return once(p, KeepModule{}) }}
+	planAgain  = stage{"plan again", (*progress).planAgain}
+)
+
+// nothingToDo only waits for the nodes that the survey found unwell. It changes nothing, so it takes no Lease.
+func (p *progress) nothingToDo() Decision {
+	if p.approved.HasWork {
+		return nil
+	}
+	if d := once(p, KeepModule{}); d != nil {
+		return d
+	}
+	if problems, unwell := problemsOf(p.wanted(), p.Problem); len(problems) > 0 {
+		return p.waitOrStop(p.Timeout, Wait{Query: healthOf(unwell), Problems: problems}, Violation{Kind: NotHealthy, Problems: problems})
+	}
+	return Done{}
+}
+
+func (p *progress) wanted() []*Node {
+	return filter(p.Nodes, func(n *Node) bool { return n.Want != nil && p.selects(n) })
+}
+
+// checkIDs looks again, since a question can wait a long time for its answer.
+func (p *progress) checkIDs() Decision {
+	nodes := filter(p.Nodes, func(n *Node) bool { return p.approved.Job(n.Name).Fate != Keep })
+	if d := p.lookAgain(snapshot.Query{VMs: append(vmsOf(nodes), p.templateVMs()...)}); d != nil {
+		return d
+	}
+	return stop(firstOf(p.IDsAreFree, p.templatesAreOurs, func() []Violation { return p.vmsAreStillOurs(nodes) })...)
+}
+
+// secretsFirst records a new cluster's keys before any node has them. A killed tofu can leave an
+// empty state, and nodes whose keys are lost are lost with them. The add-ons' tokens go first too:
+// Proxmox shows each only once, and the Talos provider cannot update a config that is unknown.
+// So does a renewed certificate, which every later step needs.
+func (p *progress) secretsFirst() Decision {
+	request := snapshot.PlanRequest{WithDependencies: true}
+	if p.approved.Change(snapshot.PartSecrets, "") != nil {
+		request.Targets = append(request.Targets, snapshot.Address{Part: snapshot.PartSecrets})
+	}
+	if createsTokens(p.approved.Changes) {
+		request.Targets = append(request.Targets, snapshot.Address{Part: snapshot.PartToken})
+	}
+	if len(request.Targets) == 0 {
+		return nil
+	}
+	return p.applyStep(request, nil, func() Decision { return nil })
+}
+
+// planAgain follows whatever makes more known: the keys, and with them the configs, or the answers of
+// nodes that were off. The new plan takes the approved one's place, if it lies within that.
+func (p *progress) planAgain() Decision {
+	learnedMore := slices.ContainsFunc(p.sinceApproved, func(a Attempt) bool {
+		switch action := a.Action.(type) {
+		case ApplyPlan:
+			return action.Plan.Request.WithDependencies || len(action.VMs) > 0
+		case Import, CompleteRecords:
+			return true
+		}
+		return false
+	})
+	if !learnedMore {
+		return nil
+	}
+	if d := p.planWhole(); d != nil {
+		return d
+	}
+	if violations := firstOf(p.planIsKnown, func() []Violation { return p.planIsWithinApproval(&p.Plan.Value) }); len(violations) > 0 {
+		return stop(violations...)
+	}
+	next := p.approved.reviewAgain(p.Cluster, p.Options)
+	for i := range next.Jobs {
+		job := &next.Jobs[i]
+		shown := p.approved.Job(job.Node)
+		next.Violations = append(next.Violations, jobIsWithinApproval(job, shown)...)
+		if shown.VM.ID != 0 {
+			job.VM = shown.VM
+		}
+	}
+	if len(next.Violations) > 0 {
+		return stop(next.Violations...)
+	}
+	return Do{Accept{next}}
+}
+
+// reviewAgain is Review without what has been judged once and for all.
+func (p *Proposal) reviewAgain(c *Cluster, opts *Options) *Proposal {
+	next := c.propose(opts)
+	if p.Recovers {
+		return c.narrowToRecovery(next, opts)
+	}
+	next.HasWork = true
+	c.guard(next, opts)
+	return next
+}
+
+// prepare makes what nodes share, such as images. What they are done with goes at the very end.
+// A new cluster without VMs gets all of it in one plan.
+func (p *progress) prepare() Decision {
+	if !p.Exists() && len(p.revived()) == 0 {
+		return nil
+	}
+	var targets []snapshot.Address
+	for _, c := range p.approved.Changes {
+		if slices.Contains(snapshot.SharedParts, c.Part) && c.Verb != snapshot.Delete {
+			targets = append(targets, c.Address)
+		}
+	}
+	if len(targets) == 0 {
+		return nil
+	}
+	return p.applyStep(p.stepTo(targets), nil, p.checkTemplates)
+}
+
+func (p *progress) checkTemplates() Decision {
+	if d := p.lookAgain(snapshot.Query{VMs: p.templateVMs()}); d != nil {
+		return d
+	}
+	return stop(firstOf(p.templatesAreOurs, p.templateIDsAreFree)...)
+}
+
+// revived are the nodes whose VMs were off when the plan was shown, or were not in the state.
+func (p *progress) revived() []*Node {
+	return filter(p.Nodes, func(n *Node) bool { return p.approved.Job(n.Name).Revives })
+}
+
+func (p *progress) revive() Decision {
+	return p.changeVMsOf(p.revived())
+}
+
+// awaitRevived waits until the nodes can be judged. Workers of a cluster that may not exist are not
+// waited for: they cannot answer until a control plane has signed their certificate.
+func (p *progress) awaitRevived() Decision {
+	exists := p.Exists()
+	nodes := filter(p.revived(), func(n *Node) bool { return exists || n.IsControlPlane() })
+	return p.comeBack(nodes, func(n *Node) Problem {
+		if !n.answersInFull() {
+			return p.Problem(n)
+		}
+		return p.etcdIsUnknown(n)
+	})
+}
+
+// letRevivedSettle keeps nodes that are only starting from being taken for broken ones, whose steps
+// go first and skip the gate and the check. So it is for workers that have waited for a certificate.
+func (p *progress) letRevivedSettle() Decision {
+	if len(p.revived()) == 0 {
+		return nil
+	}
+	nodes := filter(p.Nodes, func(n *Node) bool {
+		job := p.approved.Job(n.Name)
+		return job.Fate == Keep && job.Unseen && n.VM.Running && !n.inMaintenance()
+	})
+	if problems, unwell := problemsOf(nodes, p.problemButReady); len(problems) > 0 && p.Exists() {
+		return p.waitBriefly(Wait{Query: healthOf(unwell), Problems: problems})
+	}
+	return nil
+}
+
+// etcdIsUnknown holds for a control plane that could have bootstrapped without the state knowing.
+func (c *Cluster) etcdIsUnknown(n *Node) Problem {
+	if !c.Exists() && n.IsControlPlane() && n.IsOurs() && n.Talos.Etcd.State == snapshot.EtcdUnknown {
+		return Problem{Node: n.Name, Kind: EtcdUnknown}
+	}
+	return Problem{}
+}

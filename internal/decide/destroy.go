@@ -1,0 +1,97 @@
+package decide
+
+import (
+	"slices"
+
+	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+// Destroy deletes what the state has, and the VMs that an interrupted run left out of it.
+var Destroy = Command{
+	survey: []stage{
+		readState, listEveryGuest, endOn(func(c *Cluster, _ *Options) []Violation { return c.proxmoxAnswers() }),
+		lookAtNodes, letSettle, endOn(forbidDestroy),
+		{"plan", func(p *progress) Decision { return p.look(snapshot.Query{Plan: &snapshot.PlanRequest{Destroy: true}}) }},
+	},
+	review: reviewDestroy,
+	work: []stage{
+		takeLease, checkSerial, backUp(BeforeDestroy),
+		{"delete unrecorded VMs", (*progress).deleteUnrecorded},
+		{"destroy", (*progress).destroy},
+		// The latest backup is the one that mends an empty file, and must not bring this cluster back.
+		backUp(AfterDestroy),
+	},
+}
+
+// listEveryGuest waits for a new VM of any ID. The spec may have lost its node, and no later run could take it without the keys.
+var listEveryGuest = stage{listGuests.name, func(p *progress) Decision { return p.awaitGuests(func(int) bool { return true }) }}
+
+func forbidDestroy(c *Cluster, _ *Options) []Violation {
+	return firstOf(c.stateIsUsable, c.proxmoxAnswers, c.nodesAreThisClusters, c.hostsAnswer, func() []Violation {
+		// A destroy that was cut short may have deleted the keys before the VMs that the state still has.
+		hasRecords := len(c.State.Value.Templates) > 0 || slices.ContainsFunc(c.Nodes, func(n *Node) bool { return n.Record.VM != nil })
+		if hasRecords {
+			return nil
+		}
+		return c.stateIsNotLost()
+	}, c.stateFitsVMs)
+}
+
+func reviewDestroy(c *Cluster, opts *Options) *Proposal {
+	if violations := firstOf(func() []Violation { return forbidDestroy(c, opts) }, c.planIsKnown); len(violations) > 0 {
+		return &Proposal{Violations: violations}
+	}
+	plan := &c.Plan.Value
+	p := &Proposal{Planned: true, HasPlan: true, Changes: plan.Changes, Beside: plan.Changes, Serial: c.State.Value.Serial, Warnings: c.vmsLeftAlone()}
+	for _, n := range c.Nodes {
+		if n.VM.Exists {
+			job := Job{Node: n.Name, Role: n.Role, Fate: Remove, VM: fingerprintOf(&n.VM)}
+			job.because(Destroyed, spec.Destroy)
+			p.Jobs = append(p.Jobs, job)
+		}
+	}
+	p.HasWork = !plan.Empty || len(p.Jobs) > 0
+	p.Violations = c.sparesProtectedVMs(p)
+	return p
+}
+
+// mayDestroy looks at every VM once more, since the question may have waited for long.
+func (p *progress) mayDestroy() Decision {
+	nodes := filter(p.Nodes, func(n *Node) bool { return n.VM.Exists || n.Record.VM != nil })
+	if d := p.look(snapshot.Query{VMs: append(vmsOf(nodes), p.templateVMs()...)}); d != nil {
+		return d
+	}
+	return stop(slices.Concat(p.vmsAreStillOurs(nodes), p.templatesAreOurs(), isNotProtected(nodes))...)
+}
+
+// deleteUnrecorded goes first, while the state still has the keys by which these VMs are known as ours.
+func (p *progress) deleteUnrecorded() Decision {
+	if did[DeleteVM](p.inStage) {
+		return nil
+	}
+	if d := p.mayDestroy(); d != nil {
+		return d
+	}
+	var actions Do
+	for _, n := range filter(p.Nodes, func(n *Node) bool { return n.Stray }) {
+		actions = append(actions, DeleteVM{n.vmAt()})
+	}
+	for _, i := range importsOf(p.unrecorded(), snapshot.PartTemplate) {
+		actions = append(actions, DeleteVM{VMAt{NodeName(i.Host), i.Host, i.VMID}})
+	}
+	if len(actions) == 0 {
+		return nil
+	}
+	return actions
+}
+
+func (p *progress) destroy() Decision {
+	if p.Plan.Value.Empty || did[ApplyPlan](p.inStage) {
+		return nil
+	}
+	if d := p.mayDestroy(); d != nil {
+		return d
+	}
+	return Do{ApplyPlan{Plan: p.Plan.Value}}
+}

@@ -1,0 +1,200 @@
+package decide
+
+import (
+	"slices"
+
+	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/talos"
+)
+
+// retireStages ready nodes to lose their VMs, or their place if the VM has lost its data already.
+var retireStages = slices.Concat(gateStages, drainStages, []stage{
+	{"rehearse", (*progress).rehearseLoss},
+	{"leave etcd", (*progress).leaveEtcd},
+})
+
+var removeStages = slices.Concat(retireStages, []stage{
+	{"delete the VMs", (*progress).deleteVMs},
+	{"delete the orphans", (*progress).deleteOrphans},
+	{"sweep etcd", (*progress).sweepEtcd},
+	{"delete the Nodes", (*progress).deleteNodes},
+})
+
+// buildStages make nodes, in the place of whatever had their names.
+var buildStages = slices.Concat(retireStages, []stage{
+	{"replace the VMs", (*progress).replaceVMs},
+	{"sweep etcd", (*progress).sweepEtcd},
+	{"delete the old Nodes", (*progress).deleteOldNodes},
+	{"create", (*progress).create},
+	{"await health", func(p *progress) Decision { return p.comeBack(p.turn, p.Problem) }},
+	{"uncordon", func(p *progress) Decision {
+		return onceEach(p, filter(p.turn, (*Node).isHeld), func(n *Node) Uncordon { return Uncordon{n.Name} })
+	}},
+})
+
+// lossOf asks for the plan that deletes or replaces some nodes' VMs.
+func (p *progress) lossOf(nodes []NodeName) snapshot.PlanRequest {
+	if p.approved.Job(nodes[0]).Fate == Remove {
+		return p.stepOf(nodes, snapshot.NodeParts)
+	}
+	return p.stepOf(nodes, snapshot.VMParts)
+}
+
+// rehearseLoss plans before a control plane leaves etcd, which cannot be taken back without a restart.
+func (p *progress) rehearseLoss() Decision {
+	if nodes := filter(p.whose((*Job).LosesVM), p.mayServeEtcd); len(nodes) > 0 {
+		return p.judgePlan(p.lossOf(names(nodes)))
+	}
+	return nil
+}
+
+// leavers are the control planes that have to be out of etcd before the step goes on. etcd takes no
+// new member while an old one is dead, so all the dead go with the first.
+func (p *progress) leavers() []*Node {
+	nodes := filter(p.turn, p.retires)
+	if len(nodes) == 0 || !p.isDown(nodes[0]) {
+		return nodes
+	}
+	return union(nodes, filter(p.pending(), func(n *Node) bool { return p.retires(n) && !n.IsOurs() }))
+}
+
+// retires holds for a control plane whose member of etcd, if it has one, has to go.
+func (p *progress) retires(n *Node) bool {
+	job := p.approved.Job(n.Name)
+	return n.IsControlPlane() && (job.LosesVM() || job.Fate == Add && n.isWiped())
+}
+
+func (p *progress) leaveEtcd() Decision {
+	return p.takeOutOfEtcd(names(p.leavers()), func(n *Node) Decision { return p.mayTakeDown([]*Node{n}, Leaves) })
+}
+
+// sweepEtcd takes out a member that joined in the moment before its VM was deleted.
+func (p *progress) sweepEtcd() Decision {
+	name := p.step.Nodes[0]
+	if job := p.approved.Job(name); !job.LosesVM() || job.Role != talos.ControlPlane {
+		return nil
+	}
+	return p.takeOutOfEtcd([]NodeName{name}, nil)
+}
+
+// takeOutOfEtcd takes nodes out one by one, if they are in, and has another member confirm that.
+// Without isSafe they are known to be dead.
+func (p *progress) takeOutOfEtcd(nodes []NodeName, isSafe func(*Node) Decision) Decision {
+	if len(nodes) == 0 {
+		return nil
+	}
+	q := healthOf(p.controlPlanes())
+	q.Kubernetes = false
+	if d := p.look(q); d != nil {
+		return d
+	}
+	for _, name := range nodes {
+		peer := p.Serving(nodes...)
+		if peer == nil {
+			return p.waitOrStop(p.Spec.NodeTimeout, Wait{Query: q, For: AwaitsEtcd}, Violation{Kind: NoPeer, Nodes: []NodeName{name}})
+		}
+		members := peer.Talos.Etcd.Members
+		i := slices.IndexFunc(members, func(m snapshot.Member) bool { return IsCalled(name, m.Hostname) })
+		if i < 0 {
+			continue
+		}
+		if _, told := p.inStage.awayOn(name); told {
+			return p.waitOrStop(p.Spec.NodeTimeout, Wait{Query: q, For: AwaitsEtcd}, Violation{Kind: StillAMember, Nodes: []NodeName{name}})
+		}
+		if n := p.Node(name); isSafe != nil {
+			if d := isSafe(n); d != nil {
+				return d
+			}
+			if n.Talos.Etcd.Serving {
+				return Do{LeaveEtcd{n.order()}}
+			}
+		}
+		return Do{RemoveMember{name, members[i].ID, peer.At()}}
+	}
+	return nil
+}
+
+// loseVMs applies the plan in which some of the step's nodes lose their VMs.
+func (p *progress) loseVMs(nodes []NodeName) Decision {
+	if len(nodes) == 0 {
+		return nil
+	}
+	doomed := filter(p.named(nodes), func(n *Node) bool { return !n.isOrphan() })
+	return p.applyStep(p.lossOf(nodes), doomed, func() Decision {
+		if len(doomed) == 0 {
+			return nil
+		}
+		return p.mayTakeDown(doomed, Restarts)
+	})
+}
+
+// deleteVMs also takes out of the state whatever it has of an orphan.
+func (p *progress) deleteVMs() Decision {
+	recorded := filter(p.turn, func(n *Node) bool { return len(n.Record.Parts) > 0 })
+	return p.loseVMs(names(recorded))
+}
+
+func (p *progress) deleteOrphans() Decision {
+	orphans := filter(p.turn, (*Node).isOrphan)
+	if len(orphans) == 0 || did[DeleteVM](p.inStage) {
+		return nil
+	}
+	if d := p.mayTakeDown(orphans, Restarts); d != nil {
+		return d
+	}
+	return doEach(orphans, func(n *Node) DeleteVM { return DeleteVM{n.vmAt()} })
+}
+
+// replaceVMs leaves the new VMs in maintenance mode.
+func (p *progress) replaceVMs() Decision {
+	return p.loseVMs(names(p.whose(func(j *Job) bool { return j.Fate == Replace })))
+}
+
+func (p *progress) deleteNodes() Decision { return p.deleteNodesOf(p.step.Nodes) }
+
+func (p *progress) deleteNodesOf(nodes []NodeName) Decision {
+	if did[DeleteNode](p.inStage) || len(nodes) == 0 {
+		return nil
+	}
+	var actions Do
+	for _, name := range nodes {
+		actions = append(actions, DeleteNode{name})
+	}
+	return actions
+}
+
+// deleteOldNodes keeps a new kubelet from inheriting the old Node, cordoned and without its taints.
+func (p *progress) deleteOldNodes() Decision {
+	return p.deleteNodesOf(names(filter(p.turn, func(n *Node) bool {
+		isAnew := p.approved.Job(n.Name).Fate == Replace || n.isWiped()
+		return isAnew && (n.Registered || !p.Kubernetes.Known())
+	})))
+}
+
+// creationOf asks for the plan that makes the VMs which are missing, and sends each its first config.
+func (p *progress) creationOf(nodes []*Node) snapshot.PlanRequest {
+	request := p.stepOf(names(nodes), snapshot.NodeParts)
+	// The provider cannot see that a node is blank, unless the same plan replaces its instance, which a kill may have deleted.
+	for _, n := range nodes {
+		if p.approved.Job(n.Name).Fate == Replace || n.inMaintenance() || !n.VM.Exists && n.Record.Configured {
+			request.Replace = append(request.Replace, snapshot.PartFirstConfig.Of(n.Name), snapshot.PartConfig.Of(n.Name))
+		}
+	}
+	return request
+}
+
+func (p *progress) create() Decision {
+	return p.applyStep(p.creationOf(p.turn), nil, func() Decision {
+		if d := p.checkOwners(p.turn); d != nil || !p.turn[0].becomesControlPlane() {
+			return d
+		}
+		q := healthOf(filter(p.controlPlanes(), func(n *Node) bool { return n != p.turn[0] }))
+		if d := p.look(q); d != nil {
+			return d
+		}
+		if quorum := p.etcdKeepsQuorum(p.turn[0], Joins); len(quorum) > 0 {
+			return p.waitOrStop(p.Spec.NodeTimeout, Wait{Query: q, For: AwaitsEtcd, Problems: quorum[0].Problems}, quorum...)
+		}
+		return nil
+	})
+}

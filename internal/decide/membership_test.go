@@ -1,0 +1,36 @@
+package decide
+
+import "testing"
+
+func TestRemovingNodes(t *testing.T) {
+	const drained = "Cordon cp3, Drain cp3, "
+	verifyAll(t, runOf(Apply), []scenario{
+		{"a worker", removed(w1), steps("Cordon w1", "Drain w1", "ApplyPlan -vm/w1", "DeleteNode w1", lastly)},
+		{"a control plane leaves etcd first", removed(cp3), drained + steps("LeaveEtcd cp3", "ApplyPlan -vm/cp3", "DeleteNode cp3", lastly)},
+		{"a dead one is taken out by a peer", with(off(cp3), removed(cp3)), steps("Cordon cp3", "RemoveMember cp3", "ApplyPlan -vm/cp3", "DeleteNode cp3", lastly)},
+		{"one that the state has sent no config is known by etcd", with(adopted(cp3), off(cp3), func(w *world) { w.changes = nil }, removed(cp3)),
+			steps("Cordon cp3", "RemoveMember cp3", "ApplyPlan -vm/cp3", "DeleteNode cp3", lastly)},
+		{"an orphan loses its member, VM and Node", with(orphaned(cp4), destroying(cp4)),
+			steps("Cordon cp4", "Drain cp4", "LeaveEtcd cp4", "DeleteVM cp4", "DeleteNode cp4", lastly)},
+		{"an orphan counts for the budget", with(orphaned(w3), destroying(w3), after("Drain", off(w1))), stoppedAfterDrain("w3", "too_many_workers_down w3 (w1 unreachable)")},
+		{"a member joins again just before its VM goes", with(removed(cp3), after("ApplyPlan", func(w *world) { w.members = healthyWorld().members })),
+			drained + steps("LeaveEtcd cp3", "ApplyPlan -vm/cp3", "RemoveMember cp3", "DeleteNode cp3", lastly)},
+		{"the VM stays while the member does", with(removed(cp3), ignored("LeaveEtcd")), drained + "LeaveEtcd cp3, STOP still_a_member cp3"},
+		{"no peer can confirm it", with(removed(cp3), after("Drain", off(cp1, cp2))), stoppedAfterDrain("cp3", "no_peer cp3")},
+	})
+}
+
+func TestBuildingNodes(t *testing.T) {
+	verifyAll(t, runOf(Apply), []scenario{
+		{"a worker is replaced", replacing(w1), steps("Cordon w1", "Drain w1", "ApplyPlan -+vm/w1", "DeleteNode w1", "ApplyPlan -+config/w1", lastly)},
+		{"a control plane is replaced", replacing(cp3),
+			steps("Cordon cp3", "Drain cp3", "LeaveEtcd cp3", "ApplyPlan -+vm/cp3", "DeleteNode cp3", "ApplyPlan -+config/cp3", lastly)},
+		{"a deleted control plane loses its member first", deletedByHand(cp3),
+			steps("Cordon cp3", "RemoveMember cp3", "DeleteNode cp3", "ApplyPlan +vm/cp3 -+config/cp3", lastly)},
+		{"all dead members go with the first", with(built(cp4, cp5), deletedByHand(cp4), deletedByHand(cp5), hiding("Cordon", "DeleteNode")),
+			steps("RemoveMember cp4", "RemoveMember cp5", "ApplyPlan +vm/cp4 -+config/cp4", "ApplyPlan +vm/cp5 -+config/cp5", lastly)},
+		{"a blank VM gets its config", blankVM(w3), steps("ApplyPlan +config/w3", lastly)},
+		{"so does a blank control plane", blankVM(cp4), steps("ApplyPlan +config/cp4", lastly)},
+		{"a new node that fails ends the rollout", with(added(cp4, cp5), after("ApplyPlan", mute(cp4))), "ApplyPlan +vm/cp4 +config/cp4, STOP not_back cp4 (cp4 unreachable)"},
+	})
+}

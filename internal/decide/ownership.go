@@ -1,0 +1,273 @@
+package decide
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/talosgen/talosgen/internal/snapshot"
+)
+
+// The rules in this file refuse to plan against things that are not this state's. The providers check
+// none of it: one takes over any guest with the right ID, and the other sends the cluster's keys to
+// whatever answers at the right address.
+
+// firstOf gives the violations of the first rule that has any. The later ones rely on the earlier.
+func firstOf(rules ...func() []Violation) []Violation {
+	for _, rule := range rules {
+		if violations := rule(); len(violations) > 0 {
+			return violations
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) stateIsUsable() []Violation {
+	if !c.State.Known() {
+		return []Violation{{Kind: StateUnreadable}}
+	}
+	return StateIsThisClusters(&c.State.Value, &c.Spec)
+}
+
+// StateIsThisClusters refuses the state of another cluster, as two specs with one backend have.
+func StateIsThisClusters(state *snapshot.State, spec *snapshot.Spec) []Violation {
+	if state.Cluster != "" {
+		if strings.EqualFold(state.Cluster, spec.Name) {
+			return nil
+		}
+		return []Violation{{Kind: StateOfOtherCluster, Name: state.Cluster}}
+	}
+	// A state that adopt has just written has no name in it, and its VMs have no tag yet.
+	var vms []string
+	for name, record := range state.Nodes {
+		if record.VM == nil {
+			continue
+		}
+		if slices.ContainsFunc(spec.Nodes, func(n snapshot.SpecNode) bool { return n.Name == name && n.VMID == record.VM.ID }) {
+			return nil
+		}
+		vms = append(vms, record.VM.Name)
+	}
+	if slices.Sort(vms); len(vms) == 0 {
+		return nil
+	}
+	return []Violation{{Kind: StateOfOtherCluster, Names: vms}}
+}
+
+// nodesAreThisClusters goes by the name in the nodes' own configs.
+func (c *Cluster) nodesAreThisClusters() []Violation {
+	for _, n := range c.Nodes {
+		if config := n.Talos.Config; config != nil && c.State.Value.Cluster == "" && !strings.EqualFold(config.Cluster, c.Spec.Name) {
+			return []Violation{{Kind: StateOfOtherCluster, Name: config.Cluster}}
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) hasCluster() []Violation {
+	if !c.State.Value.HasSecrets {
+		return []Violation{{Kind: NoCluster}}
+	}
+	return nil
+}
+
+func (c *Cluster) proxmoxAnswers() []Violation {
+	if !c.Guests.Known() {
+		return []Violation{{Kind: ProxmoxUnreachable}}
+	}
+	return nil
+}
+
+// hostsAnswer refuses early what tofu could not plan either.
+func (c *Cluster) hostsAnswer() []Violation {
+	for _, n := range c.Nodes {
+		if n.HostSilent {
+			lost := filter(c.Nodes, func(o *Node) bool { return o.VM.Exists && o.VM.Host == n.VM.Host })
+			return []Violation{{Kind: HostUnreachable, Nodes: names(lost), Guest: &n.VM.Guest}}
+		}
+	}
+	return nil
+}
+
+// namesAreKnown holds the flags to the nodes that there are.
+func (c *Cluster) namesAreKnown(opts *Options) []Violation {
+	nodes := snapshot.Strings(names(c.Nodes))
+	all := slices.Clone(nodes)
+	for _, n := range c.Nodes {
+		all = append(all, n.Pool)
+	}
+	for _, name := range opts.Only {
+		if name == "" || !slices.Contains(all, name) {
+			return []Violation{{Kind: NoSuchNodeOrPool, Name: name, Names: all}}
+		}
+	}
+	for _, name := range opts.Replace {
+		if n := c.Node(name); n == nil || n.Want == nil {
+			return []Violation{{Kind: NoSuchNodeInSpec, Name: string(name), Names: nodes}}
+		} else if !opts.selects(n) {
+			return []Violation{violation(ReplaceLeftOut, n)}
+		}
+	}
+	if len(opts.Only) > 0 && !c.Exists() {
+		return []Violation{{Kind: BuiltAsAWhole}}
+	}
+	return nil
+}
+
+// stateIsNotLost refuses to make new keys while VMs of the cluster exist.
+func (c *Cluster) stateIsNotLost() []Violation {
+	if c.State.Value.HasSecrets {
+		return nil
+	}
+	var vms []string
+	for _, n := range c.Nodes {
+		if n.VM.Tagged {
+			vms = append(vms, n.VM.Name)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(c.Guests.Value)) {
+		if g := c.Guests.Value[id]; g.Tagged && isTemplate(g) {
+			vms = append(vms, g.Name)
+		}
+	}
+	if len(vms) == 0 {
+		return nil
+	}
+	return []Violation{{Kind: StateLost, Names: vms}}
+}
+
+// stateFitsVMs holds the VMs that exist to what the state knows.
+func (c *Cluster) stateFitsVMs() (violations []Violation) {
+	violations = c.templatesAreOurs()
+	var locked []*Node
+	for _, n := range c.Nodes {
+		if record := n.Record.VM; record != nil && (!n.VM.Exists || n.Stray) {
+			violations = append(violations, c.idIsNobodys(record, snapshot.PartVM.Of(n.Name))...)
+		}
+		if !n.Stray && n.Talos.Mode == snapshot.OtherCA {
+			locked = append(locked, n)
+		}
+		// An orphan goes only when the user names it, so it need not answer. It must not be a stranger's.
+		proven := n.answers() || c.awaitsCertificate(n) || n.isOrphan() && n.Talos.Mode != snapshot.OtherCA
+		if n.Stray && n.VM.Running && !proven {
+			violations = append(violations, Violation{Kind: StrayUnproven, Nodes: []NodeName{n.Name}, ID: n.VM.ID, Address: n.Address})
+		}
+	}
+	if len(locked) > 0 {
+		violations = append(violations, violation(StateHasOtherKeys, locked...))
+	}
+	return violations
+}
+
+func (c *Cluster) templatesAreOurs() (violations []Violation) {
+	for _, key := range slices.Sorted(maps.Keys(c.State.Value.Templates)) {
+		record := c.State.Value.Templates[key]
+		if vm, _ := c.holderOf(record.ID); !vm.Tagged || !isTemplate(vm.Guest) {
+			violations = append(violations, c.idIsNobodys(&record, snapshot.Address{Part: snapshot.PartTemplate, Key: key})...)
+		}
+	}
+	return violations
+}
+
+// idIsNobodys makes sure that no other guest has the ID of a recorded VM which is gone.
+func (c *Cluster) idIsNobodys(record *snapshot.VMRecord, address snapshot.Address) []Violation {
+	v := Violation{Name: record.Name, ID: record.ID, Change: &snapshot.Change{Address: address}}
+	switch vm, _ := c.holderOf(record.ID); {
+	case vm.Exists:
+		v.Kind, v.Guest = RecordedIDTaken, &vm.Guest
+	case c.VMs[record.ID].Error == snapshot.Hidden:
+		v.Kind = RecordedVMHidden
+	case !c.VMs[record.ID].Known():
+		v.Kind = ProxmoxUnreachable
+	default:
+		return nil
+	}
+	return []Violation{v}
+}
+
+// lockRemembers notices a lock that no longer has what the state does.
+func (c *Cluster) lockRemembers() (violations []Violation) {
+	if contract := c.State.Value.Contract; contract != "" && contract != c.Spec.Contract && !c.Spec.StatesContract {
+		violations = append(violations, Violation{Kind: LockLostContract})
+	}
+	moved := filter(c.Nodes, func(n *Node) bool {
+		record := n.Record.VM
+		if record == nil || n.Want == nil || n.Want.Locked {
+			return false
+		}
+		otherMAC := record.MAC != "" && record.MAC != n.Want.MAC
+		otherAddress := !n.usesDHCP() && n.Address != n.Want.Address
+		return record.ID != n.Want.VMID || record.Host != n.Want.Host || otherAddress || otherMAC
+	})
+	if len(moved) > 0 {
+		violations = append(violations, violation(LockLostPlaces, moved...))
+	}
+	return violations
+}
+
+// IDsAreFree makes sure that every VM which will be created has its ID to itself.
+func (c *Cluster) IDsAreFree() (violations []Violation) {
+	for _, n := range c.Nodes {
+		violations = append(violations, c.idIsFreeFor(n)...)
+	}
+	return append(violations, c.templateIDsAreFree()...)
+}
+
+func (c *Cluster) templateIDsAreFree() (violations []Violation) {
+	for _, t := range c.Spec.Templates {
+		if !c.ownsTemplate(t) {
+			violations = append(violations, c.idIsFree(t.VMID)...)
+		}
+	}
+	return violations
+}
+
+func (c *Cluster) idIsFreeFor(n *Node) []Violation {
+	if n.Want == nil || n.VM.Exists && n.VM.ID == n.Want.VMID {
+		return nil
+	}
+	for _, other := range c.Nodes {
+		if other.VM.Exists && other.VM.ID == n.Want.VMID {
+			return []Violation{{Kind: IDOfOtherNode, Nodes: []NodeName{n.Name, other.Name}, ID: n.Want.VMID}}
+		}
+	}
+	return c.idIsFree(n.Want.VMID, n.Name)
+}
+
+func (c *Cluster) idIsFree(id int, owner ...NodeName) []Violation {
+	switch vm, _ := c.holderOf(id); {
+	case vm.Exists:
+		return []Violation{{Kind: IDTaken, Nodes: owner, ID: id, Guest: &vm.Guest}}
+	case c.VMs[id].Error == snapshot.Hidden:
+		return []Violation{{Kind: IDTaken, Nodes: owner, ID: id}}
+	case !c.VMs[id].Known():
+		return []Violation{{Kind: ProxmoxUnreachable, ID: id}}
+	}
+	return nil
+}
+
+// AddressesAreFree makes sure that no Talos answers where a node is about to appear, and no API at a new VIP.
+func (c *Cluster) AddressesAreFree() (violations []Violation) {
+	for _, n := range filter(c.Nodes, (*Node).getsNewAddress) {
+		if c.Ports[talosPort(n.Want.Address)].Value {
+			holders := filter(c.Nodes, func(o *Node) bool { return o.VM.Running && o.Address == n.Want.Address })
+			violations = append(violations, Violation{Kind: AddressTaken, Nodes: append([]NodeName{n.Name}, names(holders)...), Address: n.Want.Address})
+		}
+	}
+	if c.vipIsNew() && c.Ports[c.vipPort()].Value {
+		violations = append(violations, Violation{Kind: VIPTaken, Address: c.Spec.VIP})
+	}
+	return violations
+}
+
+// vmsLeftAlone warns of the guests that only have the tag, such as copies of a node.
+func (c *Cluster) vmsLeftAlone() []Notice {
+	var vms []string
+	for _, id := range c.unclaimed() {
+		vms = append(vms, c.Guests.Value[id].Name)
+	}
+	if len(vms) == 0 {
+		return nil
+	}
+	return []Notice{{Kind: VMsLeftAlone, Names: vms}}
+}

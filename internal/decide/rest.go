@@ -1,0 +1,161 @@
+package decide
+
+import (
+	"slices"
+
+	"github.com/talosgen/talosgen/internal/snapshot"
+)
+
+// restStages apply what no node's step has: all of a new cluster, and otherwise what the nodes are
+// done with, the outputs, and the user's own resources.
+var restStages = []stage{
+	{"delete early orphans", (*progress).deleteEarlyOrphans},
+	{"apply the rest", (*progress).applyRest},
+	backUp(AfterApply),
+	// The control planes need not be Ready, which can take the manifests.
+	{"await the control planes", func(p *progress) Decision {
+		return p.awaitNodes(filter(p.wanted(), (*Node).IsControlPlane), p.problemButReady, p.Timeout, having(NotHealthy))
+	}},
+	{"read the manifests", (*progress).readManifests},
+	{"await downloads", (*progress).awaitDownloads},
+	{"sync the manifests", (*progress).syncManifests},
+	{"await health", (*progress).awaitCluster},
+	{"verify", (*progress).verify},
+}
+
+// deleteEarlyOrphans is for a cluster that is not bootstrapped, where they are members of nothing.
+func (p *progress) deleteEarlyOrphans() Decision {
+	orphans := filter(p.pending(), (*Node).isOrphan)
+	if len(orphans) == 0 || did[DeleteVM](p.inStage) {
+		return nil
+	}
+	if d := p.checkOwners(orphans); d != nil {
+		return d
+	}
+	return doEach(orphans, func(n *Node) DeleteVM { return DeleteVM{n.vmAt()} })
+}
+
+func (p *progress) applyRest() Decision {
+	if len(p.approved.Deferred) > 0 || did[ApplyPlan](p.inStage) {
+		return nil
+	}
+	// The walk was left out, since there seemed to be no cluster. One plan would now change all its nodes at once.
+	if p.Exists() && len(p.pending()) > 0 {
+		return stop(Violation{Kind: OutsideApproval, Change: &snapshot.Change{Address: bootstrap, Verb: snapshot.Keep}})
+	}
+	request := p.request()
+	// The provider cannot see that a node has lost a config which the state takes for sent.
+	for _, n := range filter(p.pending(), func(n *Node) bool {
+		return n.isWiped() && n.Record.Configured && !p.approved.Job(n.Name).LosesVM()
+	}) {
+		request.Replace = append(request.Replace, snapshot.PartFirstConfig.Of(n.Name), snapshot.PartConfig.Of(n.Name))
+	}
+	return p.applyStep(request, nil, func() Decision {
+		plan := &p.Plan.Value
+		if c := snapshot.FindChange(plan.Changes, bootstrap); c != nil && c.Verb == snapshot.Create {
+			if d := p.awaitProofOfNoEtcd(); d != nil {
+				return d
+			}
+		}
+		if d := p.checkOwners(p.whoseChange(plan, snapshot.VMParts...)); d != nil {
+			return d
+		}
+		return p.checkTemplates()
+	})
+}
+
+// awaitProofOfNoEtcd lets a bootstrap pass only when each control plane shows that it has no etcd.
+// One that is off or silent may have been bootstrapped by a run that was killed before tofu saved.
+func (p *progress) awaitProofOfNoEtcd() Decision {
+	nodes := filter(p.controlPlanes(), func(n *Node) bool { return n.VM.Exists && !p.approved.Job(n.Name).LosesVM() })
+	// One that is about to go need not answer, but may show that there is a cluster.
+	q := healthOf(filter(p.controlPlanes(), func(n *Node) bool { return n.VM.Exists }))
+	q.Kubernetes = false
+	if d := p.lookAgain(q); d != nil {
+		return d
+	}
+	problems, _ := problemsOf(nodes, p.mayHaveEtcd)
+	if len(problems) == 0 {
+		return nil
+	}
+	return p.waitOrStop(p.Spec.NodeTimeout, Wait{Query: q, Problems: problems}, Violation{Kind: MayHaveEtcd, Problems: problems})
+}
+
+func (c *Cluster) mayHaveEtcd(n *Node) Problem {
+	if !n.answersInFull() {
+		return c.Problem(n)
+	}
+	return c.etcdIsUnknown(n)
+}
+
+// manifestsQuery reads the manifests from a control plane, which has rendered and downloaded them.
+func (p *progress) manifestsQuery() snapshot.Query {
+	q := healthOf(p.controlPlanes())
+	if source := p.Serving(); source != nil {
+		q.Manifests = &snapshot.ManifestsQuery{Source: source.At()}
+	}
+	return q
+}
+
+func (p *progress) readManifests() Decision {
+	if len(p.approved.Deferred) > 0 {
+		return nil
+	}
+	q := p.manifestsQuery()
+	if d := p.look(q); d != nil || q.Manifests != nil && p.Manifests.Known() && p.Kubernetes.Known() {
+		return d
+	}
+	return p.waitOrStop(min(settling, p.Timeout), Wait{Query: q, For: AwaitsManifests}, Violation{Kind: ManifestsUnread})
+}
+
+func (p *progress) awaitDownloads() Decision {
+	missing := p.Manifests.Value.Missing
+	if len(p.approved.Deferred) > 0 || len(missing) == 0 {
+		return nil
+	}
+	if d := p.waitBriefly(Wait{Query: snapshot.Query{Manifests: p.manifestsQuery().Manifests}, For: AwaitsDownloads}); d != nil {
+		return d
+	}
+	return once(p, Notify{Notice{Kind: ManifestsMissing, Names: missing}})
+}
+
+func (p *progress) syncManifests() Decision {
+	if source := p.Serving(); source != nil && len(p.approved.Deferred) == 0 {
+		return once(p, SyncManifests{source.At()})
+	}
+	return nil
+}
+
+// awaitCluster checks what the provider's own health check would, without blocking a plan.
+func (p *progress) awaitCluster() Decision {
+	if d := p.awaitNodes(p.wanted(), p.Problem, p.Timeout, having(NotHealthy)); d != nil || !p.past.applied(bootstrap, snapshot.Create) {
+		return d
+	}
+	return once(p, Notify{Notice{Kind: NodesHealthy, Nodes: names(p.wanted())}})
+}
+
+// verify looks once more, as the next plan would. Proxmox can hold back a change that the provider
+// takes for live, and a node may have booted an image of the user's own.
+func (p *progress) verify() Decision {
+	if !did[ApplyPlan](p.past) || len(p.approved.Deferred) > 0 || did[Notify](p.inStage) {
+		return nil
+	}
+	if d := p.look(snapshot.Query{State: true, VMs: vmsOf(p.Nodes)}); d != nil {
+		return d
+	}
+	compare := p.planWhole
+	if p.Plan.Value.Empty {
+		compare = p.compareConfigs
+	}
+	if d := compare(); d != nil {
+		return d
+	}
+	if violations := firstOf(p.stateIsUsable, p.planIsKnown); len(violations) > 0 {
+		return stop(violations...)
+	}
+	left := p.propose(&Options{})
+	if left.Stale = nil; p.Plan.Value.Empty && !slices.ContainsFunc(left.Jobs, func(j Job) bool { return len(j.Causes) > 0 }) {
+		return nil
+	}
+	return Do{Notify{Notice{Kind: WorkLeft, Left: left}}}
+}

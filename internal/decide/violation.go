@@ -1,0 +1,183 @@
+package decide
+
+import (
+	"net/netip"
+
+	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/talos"
+)
+
+// Violation is why a plan is refused, or a run stops. Each kind says which of the details it has.
+type Violation struct {
+	Kind  ViolationKind
+	Nodes []NodeName
+	// AllowedBy is zero if nothing overrides it.
+	AllowedBy Flag
+
+	Have, Need int
+	// Name is that of whatever is not a node: a cluster, a pool, a volume or a flag's value. Names are several.
+	Name  string
+	Names []string
+	ID    int
+	// Guest is nil for one that the credentials may not see.
+	Guest    *snapshot.Guest
+	Address  netip.Addr
+	Change   *snapshot.Change
+	Member   snapshot.Member
+	From, To talos.Version
+	Problems []Problem
+	// CannotUndo is set when undoing the edit is no way out.
+	CannotUndo bool
+}
+
+// Flag is one of the command's flags.
+type Flag string
+
+// The flags that override a violation.
+const (
+	AllowDestroy  Flag = "--allow-destroy"
+	AllowDowntime Flag = "--allow-downtime"
+)
+
+// ViolationKind is a violation's name in JSON.
+type ViolationKind string
+
+// What could not be seen.
+const (
+	StateUnreadable    ViolationKind = "state_unreadable"
+	ProxmoxUnreachable ViolationKind = "proxmox_unreachable"
+	HostUnreachable    ViolationKind = "host_unreachable" // Guest, on the host that has the Nodes
+	PlanFailed         ViolationKind = "plan_failed"
+	ConfigUnreadable   ViolationKind = "config_unreadable"
+)
+
+// Names that the user got wrong.
+const (
+	NoSuchNodeOrPool  ViolationKind = "no_such_node_or_pool" // Name, of the Names
+	NoSuchNodeInSpec  ViolationKind = "no_such_node_in_spec" // Name, of the Names
+	NoSuchNodeInState ViolationKind = "no_such_node_in_state"
+	ReplaceLeftOut    ViolationKind = "replace_left_out"
+	BuiltAsAWhole     ViolationKind = "built_as_a_whole"
+	NotBuilt          ViolationKind = "not_built"
+	NoCluster         ViolationKind = "no_cluster"
+)
+
+// What is not this cluster's.
+const (
+	StateOfOtherCluster ViolationKind = "state_of_other_cluster" // its Name, or else the Names of its VMs
+	StateLost           ViolationKind = "state_lost"             // the Names of the VMs
+	StateHasOtherKeys   ViolationKind = "state_has_other_keys"
+	StateChanged        ViolationKind = "state_changed"
+	RecordedIDTaken     ViolationKind = "recorded_id_taken" // the VM's Name and ID, the Guest, and the Change that would hit it
+	RecordedVMHidden    ViolationKind = "recorded_vm_hidden"
+	StrayUnproven       ViolationKind = "stray_unproven" // ID, Address
+	IDTaken             ViolationKind = "id_taken"       // ID, Guest; no Nodes for a template
+	IDOfOtherNode       ViolationKind = "id_of_other_node"
+	IDChangedHands      ViolationKind = "id_changed_hands" // ID, Guest
+	AddressTaken        ViolationKind = "address_taken"    // Address; a second node is the one that has it
+	VIPTaken            ViolationKind = "vip_taken"
+	LockLostContract    ViolationKind = "lock_lost_contract"
+	LockLostPlaces      ViolationKind = "lock_lost_places"
+)
+
+// What a plan must not do.
+const (
+	NewSecrets         ViolationKind = "new_secrets"
+	SecondBootstrap    ViolationKind = "second_bootstrap"
+	DiskNotNamed       ViolationKind = "disk_not_named"
+	VMProtected        ViolationKind = "vm_protected"
+	EtcdDataLost       ViolationKind = "etcd_data_lost"
+	NoControlPlaneLeft ViolationKind = "no_control_plane_left"
+	NoQuorum           ViolationKind = "no_quorum"
+	APIWouldStop       ViolationKind = "api_would_stop" // Have control planes
+	CannotShutDown     ViolationKind = "cannot_shut_down"
+	CannotReboot       ViolationKind = "cannot_reboot" // Problems
+	CannotDryRun       ViolationKind = "cannot_dry_run"
+	ConfigRefused      ViolationKind = "config_refused"
+	KubeletTooNew      ViolationKind = "kubelet_too_new"
+	PodRangeChanges    ViolationKind = "pod_range_changes"
+	ServiceRangeMoves  ViolationKind = "service_range_changes"
+	VolumeWouldNotOpen ViolationKind = "volume_would_not_open" // its Name
+	VIPStillEndpoint   ViolationKind = "vip_still_endpoint"    // Name
+	TalosStep          ViolationKind = "talos_step"            // From, To, and the Name of the Kubernetes version
+	KubernetesStep     ViolationKind = "kubernetes_step"       // From, To
+	DiskShrinks        ViolationKind = "disk_shrinks"          // Have and Need, in GiB
+	VolumeWouldDetach  ViolationKind = "volume_would_detach"   // the Names of the slots
+	LeavesISO          ViolationKind = "leaves_iso"
+	LeavesPool         ViolationKind = "leaves_pool" // its Name
+	CannotMigrate      ViolationKind = "cannot_migrate"
+	PreflightFailed    ViolationKind = "preflight_failed" // the finding's Name, and its place in the list as ID
+	NodeAlive          ViolationKind = "node_alive"
+	HostAnswers        ViolationKind = "host_answers"
+	QuorumReturned     ViolationKind = "quorum_returned"
+	RoleChanges        ViolationKind = "role_changes"
+	MayKeepOldData     ViolationKind = "may_keep_old_data"
+	EtcdIsHealthy      ViolationKind = "etcd_is_healthy"
+	EtcdMayBeNewer     ViolationKind = "etcd_may_be_newer"
+)
+
+// Why a run stops on its way.
+const (
+	LeaseHeld          ViolationKind = "lease_held"
+	LeaseLost          ViolationKind = "lease_lost"
+	NoLease            ViolationKind = "no_lease"
+	RestUnhealthy      ViolationKind = "rest_unhealthy"    // Problems
+	CannotTakeOrder    ViolationKind = "cannot_take_order" // Problems
+	OthersHeld         ViolationKind = "others_held"
+	WouldLoseQuorum    ViolationKind = "would_lose_quorum"     // Have and Need votes, Problems
+	TooManyWorkersDown ViolationKind = "too_many_workers_down" // Have and Need, the most that may be; Problems
+	StrangerInEtcd     ViolationKind = "stranger_in_etcd"      // Member
+	EndpointSilent     ViolationKind = "endpoint_silent"
+	NeedsKubernetes    ViolationKind = "needs_kubernetes"
+	OutsideApproval    ViolationKind = "outside_approval" // Change, and the Name of its attribute
+	PulledIn           ViolationKind = "pulled_in"        // Change
+	MayReboot          ViolationKind = "may_reboot"
+	NeedsRestart       ViolationKind = "needs_restart"
+	NeedsMore          ViolationKind = "needs_more"
+	LostItsConfig      ViolationKind = "lost_its_config"
+	VolumeStays        ViolationKind = "volume_stays" // the Names of the slots
+	StillRunning       ViolationKind = "still_running"
+	OldImage           ViolationKind = "old_image" // From
+	NotBack            ViolationKind = "not_back"  // Problems
+	NoPeer             ViolationKind = "no_peer"
+	StillAMember       ViolationKind = "still_a_member"
+	MayHaveEtcd        ViolationKind = "may_have_etcd" // Problems
+	ManifestsUnread    ViolationKind = "manifests_unread"
+	NotHealthy         ViolationKind = "not_healthy"       // Problems
+	EtcdNotWiped       ViolationKind = "etcd_not_wiped"    // Problems
+	RestoredNotHealthy ViolationKind = "restored_not_back" // Problems
+)
+
+func violation(kind ViolationKind, nodes ...*Node) Violation {
+	return Violation{Kind: kind, Nodes: names(nodes)}
+}
+
+// Notice is something that the user should know, and that stops nothing.
+type Notice struct {
+	Kind  NoticeKind
+	Nodes []NodeName
+	Name  string
+	Names []string
+	// Index is a finding's place in the snapshot's list.
+	Index int
+	// Left is what another apply would do.
+	Left *Proposal
+}
+
+// NoticeKind says what a notice is about.
+type NoticeKind string
+
+// The kinds.
+const (
+	VMsLeftAlone         NoticeKind = "VMs left alone" // Names
+	AllowsNothing        NoticeKind = "allows nothing" // Name, of the Names
+	EndpointIsOnNode     NoticeKind = "endpoint is on node"
+	EndpointChanges      NoticeKind = "endpoint changes"
+	ManifestsNotCompared NoticeKind = "manifests not compared"
+	ManifestsMissing     NoticeKind = "manifests missing" // Names
+	PreflightWarns       NoticeKind = "preflight warns"   // Name, Index
+	OnlyStateForgets     NoticeKind = "only state forgets"
+	StrangersListed      NoticeKind = "strangers listed"
+	NodesHealthy         NoticeKind = "nodes healthy"
+	WorkLeft             NoticeKind = "work left" // Left
+)

@@ -1,0 +1,87 @@
+package execute
+
+import (
+	"context"
+
+	"github.com/talosgen/talosgen/internal/decide"
+	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/tfmodule"
+	"github.com/talosgen/talosgen/internal/tfstate"
+	"github.com/talosgen/talosgen/internal/tofu"
+)
+
+// applyPlan applies the plan that was last saved for a request.
+func (e *Executor) applyPlan(ctx context.Context, request snapshot.PlanRequest) error {
+	module, saved := e.Workspace.Module, tofu.WholePlan
+	if len(request.Targets) > 0 {
+		saved = tofu.TargetedPlan
+	}
+	wasPlain := module.Converting
+	warnings, err := module.Apply(ctx, saved, e.Parallelism, e.Listener.Applying)
+	if err != nil {
+		return err
+	}
+	e.Listener.Warned(warnings)
+	if wasPlain {
+		e.Listener.EncryptedState()
+	}
+	// The next step may be killed while it saves a local state, which leaves the file empty.
+	if saved == tofu.TargetedPlan && module.LocalState() != "" {
+		return e.backUpState(ctx, decide.AfterStep)
+	}
+	return nil
+}
+
+func (e *Executor) importAll(ctx context.Context, imports []snapshot.Import) error {
+	for _, i := range imports {
+		if err := e.Workspace.Module.Import(ctx, tfmodule.Spell(i.Address), tfmodule.ImportID(i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Executor) completeRecords(ctx context.Context, vms []decide.RecordedVM) error {
+	return e.Workspace.Module.Edit(ctx, tfmodule.ResourceOf(snapshot.PartVM), func(key string, record tfstate.Attributes) {
+		for i := range vms {
+			if recorded := &vms[i]; string(recorded.Node) == key {
+				tfmodule.CompleteImport(record, &recorded.VM, recorded.HasAddress)
+				tfmodule.AddDisks(record, &recorded.VM, recorded.Slots)
+				tfmodule.AddTPM(record, &recorded.VM)
+			}
+		}
+	})
+}
+
+func (e *Executor) forgetRecords(ctx context.Context, addresses []snapshot.Address) error {
+	for _, address := range tfmodule.SpellAll(addresses) {
+		if err := e.Workspace.Module.Forget(ctx, address); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Executor) backUpState(ctx context.Context, occasion decide.Occasion) error {
+	path, err := e.Workspace.BackUpState(ctx, occasion)
+	if err == nil {
+		e.Listener.BackedUpState(occasion, path)
+	}
+	return err
+}
+
+func (e *Executor) backUpEtcd(ctx context.Context, source snapshot.NodeAt) error {
+	etcd, err := e.Clients.Talos(source.Address).Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	content, err := e.Workspace.Archive(ctx, etcd)
+	if err != nil {
+		return err
+	}
+	path, err := e.Workspace.Backups.KeepArchive(content, e.Workspace.Module.Encrypted)
+	if err == nil {
+		e.Listener.BackedUpEtcd(path)
+	}
+	return err
+}

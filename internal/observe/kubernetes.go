@@ -1,0 +1,113 @@
+package observe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/talosgen/talosgen/internal/kube"
+	"github.com/talosgen/talosgen/internal/manifests"
+	"github.com/talosgen/talosgen/internal/parallel"
+	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/talos"
+)
+
+// route tells the clients where Kubernetes is: at the endpoint that it has had, at the spec's, and at each control plane.
+func (o *Observer) route(s *snapshot.Snapshot) {
+	endpoint := s.State.Value.Endpoint
+	var controlPlanes []string
+	for _, name := range slices.Sorted(maps.Keys(s.Talos)) {
+		if node := s.Talos[name].Value; node.Config != nil && node.Config.Role == talos.ControlPlane {
+			endpoint = cmp.Or(endpoint, node.Config.Endpoint)
+			controlPlanes = append(controlPlanes, "https://"+netip.AddrPortFrom(node.Address, uint16(node.Config.APIPort)).String())
+		}
+	}
+	o.Clients.Route(slices.Compact([]string{cmp.Or(endpoint, s.Spec.Endpoint), s.Spec.Endpoint}), controlPlanes)
+}
+
+var errNoControlPlane = errors.New("no control plane answers")
+
+// mayHaveAPI is false when no control plane has just answered. A call to the endpoint would then only wait for its time limit.
+func mayHaveAPI(s *snapshot.Snapshot) bool {
+	const recently = 10 * time.Second
+	for _, seen := range s.Talos {
+		isWorker := seen.Value.Config != nil && seen.Value.Config.Role == talos.Worker
+		if !isWorker && (seen.Value.Mode == snapshot.Ours || s.LookedAt.Sub(seen.At) > recently) {
+			return true
+		}
+	}
+	return false
+}
+
+func (o *Observer) lookAtKubernetes(ctx context.Context, s *snapshot.Snapshot) {
+	ctx, cancel := o.limit(ctx)
+	defer cancel()
+	var nodes map[snapshot.NodeName]snapshot.KubeNode
+	err := errNoControlPlane
+	if mayHaveAPI(s) {
+		err = o.Clients.AtEndpoint(func(api *kube.Client) (err error) {
+			nodes, err = api.Nodes(ctx)
+			return err
+		})
+	}
+	s.Kubernetes, o.Notes.Kubernetes = answer(s, nodes, err), err
+}
+
+func (o *Observer) lookAtHeartbeats(ctx context.Context, s *snapshot.Snapshot, nodes []snapshot.NodeName) {
+	for i, beat := range parallel.Map(nodes, func(name snapshot.NodeName) (beat time.Time) {
+		if api, err := o.Clients.Kubernetes(); err == nil {
+			beat, _ = api.Heartbeat(ctx, name) // no answer is no beat
+		}
+		return beat
+	}) {
+		s.SeeHeartbeat(nodes[i], beat)
+	}
+}
+
+func (o *Observer) lookAtEndpoint(ctx context.Context, s *snapshot.Snapshot) {
+	api, err := o.Clients.KubernetesAt(s.Spec.Endpoint)
+	if err == nil {
+		_, err = api.Lease(ctx)
+	}
+	s.Endpoint, o.Notes.Endpoint = snapshot.Answer(s, err == nil), err
+}
+
+func (o *Observer) lookAtLease(ctx context.Context, s *snapshot.Snapshot) {
+	if !mayHaveAPI(s) || o.Clients.AtAnyServer(func(api *kube.Client) error {
+		lease, err := api.Lease(ctx)
+		if err == nil {
+			s.SeeLease(lease)
+		}
+		return err
+	}) != nil {
+		s.MissLease()
+	}
+}
+
+func (o *Observer) lookAtManifests(ctx context.Context, s *snapshot.Snapshot, q snapshot.ManifestsQuery) {
+	all, missing, err := manifests.Read(ctx, o.Clients.Talos(q.Source.Address), o.Workspace.Project.Configs.Addons)
+	s.Manifests, o.Notes.Manifests = answer(s, snapshot.Manifests{Missing: missing}, err), err
+	if err == nil && q.Compare {
+		s.Manifests.Value.Stale, o.Notes.Manifests = o.findStale(ctx, all)
+		s.Manifests.Value.Incomplete = o.Notes.Manifests != nil
+	}
+}
+
+// findStale names the manifests whose objects have drifted, or that an interrupted run did not get to.
+func (o *Observer) findStale(ctx context.Context, all []manifests.Managed) (names []string, err error) {
+	objects, err := o.Clients.Objects()
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range all {
+		stale, compareErr := m.IsStale(ctx, objects)
+		if err = cmp.Or(err, compareErr); stale && !slices.Contains(names, m.Name) {
+			names = append(names, m.Name)
+		}
+	}
+	return names, err
+}

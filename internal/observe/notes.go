@@ -1,0 +1,35 @@
+package observe
+
+import (
+	"github.com/siderolabs/talos/pkg/machinery/config"
+
+	"github.com/talosgen/talosgen/internal/doctor"
+	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/tofu"
+)
+
+// Notes are what the latest looks have found beside the snapshot: error texts and configs, which may
+// hold secrets. They are for words to the user. No rule reads them.
+type Notes struct {
+	State, Proxmox, Plan, Kubernetes, Endpoint, Manifests error
+
+	VMs   map[int]error
+	Talos map[snapshot.NodeName]error
+
+	Configs      map[snapshot.NodeName]Configs
+	PlanWarnings []tofu.Diagnostic
+	// Findings are in the order of the snapshot's.
+	Findings doctor.Findings
+}
+
+// Configs are the two behind a [snapshot.ConfigChange].
+type Configs struct {
+	Before, After config.Provider
+	// Err is why they cannot be compared, and Objection why the node refuses the new one.
+	Err, Objection error
+}
+
+// NewNotes gives empty ones.
+func NewNotes() *Notes {
+	return &Notes{VMs: map[int]error{}, Talos: map[snapshot.NodeName]error{}, Configs: map[snapshot.NodeName]Configs{}}
+}

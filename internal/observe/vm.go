@@ -1,0 +1,86 @@
+package observe
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/talosgen/talosgen/internal/proxmox"
+	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+// creating is the lock of a VM whose disks Proxmox is still making.
+const creating = "create"
+
+var (
+	macInNIC = regexp.MustCompile(`(?i)=((?:[0-9a-f]{2}:){5}[0-9a-f]{2})`)
+	diskSlot = regexp.MustCompile(`^(scsi|virtio|sata)\d+$`)
+)
+
+// reduceVM keeps of a VM's settings what the rules read.
+func reduceVM(id int, host spec.HostName, config proxmox.Config, tag string) snapshot.VM {
+	values := config.Values
+	vm := snapshot.VM{
+		Exists: true,
+		Guest: snapshot.Guest{
+			ID: id, Host: host, Name: values["name"], Tagged: proxmox.Guest{Tags: values["tags"]}.HasTag(tag),
+			Template: values["template"] == "1", Creating: values["lock"] == creating,
+		},
+		UUID: property(values["smbios1"], "uuid"), BIOS: cmp.Or(values["bios"], "seabios"),
+		HasPCI: values["hostpci0"] != "", Protected: values["protection"] == "1", Snippets: values["cicustom"], Pending: config.Pending,
+		Hardware: snapshot.Hardware{
+			snapshot.Cores: cmp.Or(values["cores"], "1"), snapshot.Sockets: cmp.Or(values["sockets"], "1"),
+			snapshot.CPUType: mainProperty(values["cpu"], "cputype"), snapshot.Memory: mainProperty(values["memory"], "current"),
+		},
+	}
+	vm.TPM, _, _ = strings.Cut(mainProperty(values["tpmstate0"], "file"), ":")
+	for i := 0; values[fmt.Sprint("net", i)] != ""; i++ {
+		if m := macInNIC.FindStringSubmatch(values[fmt.Sprint("net", i)]); m != nil {
+			vm.MACs = append(vm.MACs, spec.MAC(strings.ToLower(m[1])))
+		}
+		for _, family := range []string{"ip", "ip6"} {
+			if prefix, err := netip.ParsePrefix(property(values[fmt.Sprint("ipconfig", i)], family)); err == nil {
+				vm.Addresses = append(vm.Addresses, prefix.Addr())
+			}
+		}
+	}
+	for _, slot := range slices.Sorted(maps.Keys(values)) {
+		if disk := values[slot]; disk != "" && diskSlot.MatchString(slot) && property(disk, "media") != "cdrom" {
+			volume := mainProperty(disk, "file")
+			vm.Disks = append(vm.Disks, snapshot.Disk{Slot: slot, GiB: gibibytes(property(disk, "size")), Volume: volume, Own: snapshot.IsOwnVolume(volume, id)})
+		}
+	}
+	return vm
+}
+
+// property finds a value in a setting such as "local:vm-100-disk-0,size=8G".
+func property(setting, name string) string {
+	for part := range strings.SplitSeq(setting, ",") {
+		if value, found := strings.CutPrefix(part, name+"="); found {
+			return value
+		}
+	}
+	return ""
+}
+
+// mainProperty finds the one whose name may be left out.
+func mainProperty(setting, name string) string {
+	if first, _, _ := strings.Cut(setting, ","); !strings.Contains(first, "=") {
+		return first
+	}
+	return property(setting, name)
+}
+
+// gibibytes rounds down a size such as "8G", or one in bytes.
+func gibibytes(size string) int {
+	digits := strings.TrimRight(size, "KMGT")
+	number, _ := strconv.ParseInt(digits, 10, 64) // no size is none
+	shift := map[string]int{"K": 10, "M": 20, "G": 30, "T": 40}[size[len(digits):]]
+	return int(number << shift >> 30)
+}

@@ -1,0 +1,67 @@
+package recovery
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+
+	"filippo.io/age"
+
+	"github.com/talosgen/talosgen/internal/archive"
+	"github.com/talosgen/talosgen/internal/backups"
+	"github.com/talosgen/talosgen/internal/report"
+	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/tofu"
+)
+
+// Source is the backup to restore: an archive or a copy of the state. An empty Path means the latest copy.
+type Source struct {
+	Path       string
+	Identities []age.Identity
+}
+
+// read fills in the path, and makes sure that the backup has what is asked for.
+func (s *Source) read(printer *report.Printer, needsEtcd bool) (*archive.Archive, error) {
+	cluster := printer.Snapshot.Spec.Name
+	if s.Path == "" && needsEtcd {
+		return nil, fmt.Errorf("name the backup. %s", printer.RecoveryAdvice())
+	} else if s.Path == "" {
+		s.Path = backups.Of(cluster, printer.Paths.Module).LatestState()
+	}
+	if s.Path == "" {
+		return nil, fmt.Errorf("this folder has no backup on this machine. %s", printer.RestoreAdvice())
+	}
+	data, err := os.ReadFile(s.Path)
+	if err != nil {
+		return nil, err
+	}
+	switch backup, err := s.open(data); {
+	case err != nil:
+		return nil, fmt.Errorf("cannot read %s: %w", s.Path, err)
+	case backup.Cluster != "" && backup.Cluster != cluster:
+		return nil, fmt.Errorf("%s is a backup of %s, and this spec is of %s: check the file and -f", s.Path, backup.Cluster, cluster)
+	case needsEtcd && len(backup.Etcd) == 0:
+		return nil, fmt.Errorf("%s has no snapshot of etcd. %s", s.Path, printer.RecoveryAdvice())
+	default:
+		return backup, nil
+	}
+}
+
+// open takes a copy of the state for an archive that has nothing else.
+func (s *Source) open(data []byte) (*archive.Archive, error) {
+	if passphrase, err := age.NewScryptIdentity(os.Getenv(tofu.PassphraseVariable)); err == nil {
+		s.Identities = append(s.Identities, passphrase)
+	}
+	data, err := archive.Decrypt(data, s.Identities...)
+	if errors.Is(err, archive.ErrLocked) {
+		return nil, fmt.Errorf("%w: name your age key with --identity, or set %s", err, tofu.PassphraseVariable)
+	} else if err != nil {
+		return nil, err
+	}
+	backup, err := archive.Unpack(data)
+	if errors.Is(err, archive.ErrNotArchive) && bytes.HasPrefix(bytes.TrimSpace(spec.PlainText(data)), []byte("{")) {
+		return &archive.Archive{State: spec.PlainText(data)}, nil
+	}
+	return backup, err
+}

@@ -1,0 +1,88 @@
+package recovery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/talosgen/talosgen/internal/change"
+	"github.com/talosgen/talosgen/internal/decide"
+	"github.com/talosgen/talosgen/internal/render"
+	"github.com/talosgen/talosgen/internal/report"
+	"github.com/talosgen/talosgen/internal/rollout"
+	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/tfmodule"
+	"github.com/talosgen/talosgen/internal/tfstate"
+	"github.com/talosgen/talosgen/internal/tofu"
+)
+
+// restoreState never writes over a state that has a cluster's keys, or is another cluster's.
+func restoreState(ctx context.Context, d *rollout.Driver, text []byte) (restored bool, err error) {
+	module := d.Workspace.Module
+	saved, err := readSaved(text, &d.Snapshot.Spec)
+	if err != nil {
+		return false, err
+	}
+	isSealed := saved.EncryptedData != ""
+	if isSealed && (module.LocalState() == "" || !module.Encrypted) {
+		return false, errors.New("it is a copy of an encrypted local state, so the spec's state block must have encrypt = true and no backend")
+	}
+	if lost, err := stateIsLost(ctx, d, saved); !lost {
+		return false, err
+	}
+	if isSealed {
+		err = render.WritePrivate(module.LocalState(), text)
+	} else {
+		err = module.Overwrite(ctx, text)
+	}
+	if err == nil {
+		_, err = d.Workspace.BackUpState(ctx, decide.AfterRestore)
+	}
+	return true, err
+}
+
+// readSaved makes sure that a backup's state is this cluster's, unless only tofu can read it.
+func readSaved(text []byte, spec *snapshot.Spec) (*tfmodule.Records, error) {
+	state, err := tfstate.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("its state %w", tofu.ErrDamagedState)
+	}
+	saved, err := tfmodule.ReadRecords(state)
+	if err != nil || state.EncryptedData != "" {
+		return saved, err
+	}
+	if !saved.HasSecrets() {
+		return nil, errors.New("it has no cluster's keys: name an earlier backup")
+	}
+	reduced := saved.Reduce(spec.VIP)
+	if other := decide.StateIsThisClusters(&reduced, spec); len(other) > 0 {
+		return nil, fmt.Errorf("it is not a state of %s, but of %s: check the file and -f", spec.Name, other[0].Name+change.Abridge(other[0].Names))
+	}
+	return saved, nil
+}
+
+// stateIsLost moves a damaged one aside.
+func stateIsLost(ctx context.Context, d *rollout.Driver, saved *tfmodule.Records) (bool, error) {
+	current, err := d.Workspace.Records(ctx)
+	if errors.Is(err, tofu.ErrDamagedState) {
+		path := d.Workspace.Module.LocalState()
+		aside := path + time.Now().UTC().Format(".20060102-150405.damaged")
+		if err := os.Rename(path, aside); err != nil {
+			return false, err
+		}
+		d.Notef("The damaged state is kept as %s.", aside)
+		return true, nil
+	} else if err != nil {
+		return false, err
+	}
+	reduced := current.Reduce(d.Snapshot.Spec.VIP)
+	if err := report.Refuse(d.Violations(decide.StateIsThisClusters(&reduced, &d.Snapshot.Spec))); err != nil {
+		return false, err
+	}
+	if current.HasSecrets() && saved.HasSecrets() && !current.HasSameSecrets(saved) {
+		return false, errors.New("it has other keys than the module's state, so one of them is of an earlier cluster. If that is the module's, move it aside")
+	}
+	return !current.HasSecrets(), nil
+}

@@ -1,0 +1,105 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/talosgen/talosgen/internal/change"
+	"github.com/talosgen/talosgen/internal/decide"
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+// fixedCauses have no values to show: only a subject, and what happens to it.
+var fixedCauses = map[decide.CauseKind]struct{ subject, text string }{
+	decide.VMDeleted:        {"VM", "deleted in Proxmox, so it is built anew"},
+	decide.HalfMade:         {"VM", "half made, so it is built anew"},
+	decide.Removed:          {"node", "removed"},
+	decide.RemovedWithoutVM: {"node", "removed, and its VM is gone already"},
+	decide.Orphaned:         {"node", "added by an interrupted run, and removed since the spec does not have it"},
+	decide.ReplaceAsked:     {"VM", "--replace names it"},
+	decide.Tainted:          {"VM", "tofu must build it anew: it is tainted, or an override says so"},
+	decide.Unrecorded:       {"VM", "exists in Proxmox but not in the state, and will be imported"},
+	decide.StillHeld:        {"node", "cordoned by an interrupted run, and released"},
+	decide.ConfigUnrecorded: {"node", "the state takes charge of its config"},
+	decide.Unfinished:       {"node", "left by an interrupted run, and finished"},
+	decide.WasReset:         {"node", "in maintenance mode, so it gets its config again"},
+	decide.NewTokens:        {"machine config", "the add-ons' Proxmox tokens"},
+	decide.LeftEtcd:         {"node", "has left etcd, and joins it again"},
+	decide.Unregistered:     {"node", "not in Kubernetes, so its kubelet is restarted"},
+	decide.RebootAsked:      {"node", "rebooted as you ask"},
+	decide.Destroyed:        {"cluster", "destroyed"},
+	decide.Rebuilt:          {"node", "built anew"},
+	decide.DisksDeleted:     {"VM", "deleted, with its disks"},
+	decide.EtcdFilled:       {"etcd", "empty, and filled from the snapshot"},
+	decide.EtcdErased:       {"etcd", "its data is erased, with the rest of /var; data disks stay"},
+}
+
+// Cause puts one reason for a node's job into words.
+func (p *Printer) Cause(node decide.NodeName, c decide.Cause) change.Cause {
+	var cause change.Cause
+	switch c.Kind {
+	case decide.SettingChanges:
+		cause = change.NewCause(settingName(c), c.Old, c.New, c.Effect)
+	case decide.ImageChanges:
+		cause = change.NewCause(c.Setting, p.contents(c.Setting, c.Old), p.contents(c.Setting, c.New), c.Effect)
+	case decide.IdentityChanges:
+		cause = change.NewCause("what only a rebuild changes", c.Old, c.New, c.Effect)
+	default:
+		subject, text := p.causeWithoutValues(node, c)
+		cause = note(subject, text, c.Effect)
+	}
+	cause.DiskOnly = c.DiskOnly
+	return cause
+}
+
+func (p *Printer) causeWithoutValues(node decide.NodeName, c decide.Cause) (subject, text string) {
+	const config = "machine config"
+	switch fields := change.Fields(c.Fields); c.Kind {
+	case decide.AttributeChanges:
+		return c.Setting, "the provider's attribute changes"
+	case decide.DiskReformatted:
+		return decide.SettingDataDisk + " " + c.Key, change.Remounted
+	case decide.SettingsPending:
+		return "VM", "settings wait for a stop and start: " + strings.Join(c.Fields, ", ")
+	case decide.ConfigChanges:
+		return config, cmp.Or(fields, "the node asks for a reboot")
+	case decide.ConfigNotInForce:
+		return config, strings.TrimSuffix("the node does not run the one that it was sent: "+fields, ": ")
+	case decide.StagedWithdrawn:
+		return config, "one that is staged for the next boot is withdrawn: " + fields
+	case decide.StagedTakesHold:
+		return config, "one that is staged comes into force: " + fields
+	case decide.Forgotten:
+		return "node", "forgotten; its VM stays on " + c.Key
+	case decide.NewNode:
+		want := p.Snapshot.Spec.Node(node)
+		return "pool " + want.Pool, fmt.Sprintf("%d cores, %s of memory, a disk of %s", want.CPUs, spec.Size(want.MemoryMiB), spec.DiskSize(want.Disks[0].GiB))
+	}
+	return fixedCauses[c.Kind].subject, fixedCauses[c.Kind].text
+}
+
+func settingName(c decide.Cause) string {
+	switch {
+	case c.Key != "":
+		return c.Setting + "." + c.Key
+	case c.Setting == decide.SettingDataDisk:
+		return c.Setting + " " + c.Slot
+	case c.Slot != "":
+		return decide.SettingDataDisk + " " + c.Slot + " " + c.Setting
+	}
+	return c.Setting
+}
+
+// contents gives an image's extensions or kernel arguments.
+func (p *Printer) contents(setting, id string) string {
+	switch schematic, known := p.Snapshot.FindSchematic(id); {
+	case setting == decide.SettingKernelArgs:
+		return strings.Join(schematic.KernelArgs, ", ")
+	case known:
+		return strings.Join(schematic.Extensions, ", ")
+	case id == "":
+		return "those of your own installer"
+	}
+	return fmt.Sprintf("those of the schematic %.12s", id)
+}

@@ -1,0 +1,97 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/talosgen/talosgen/internal/change"
+	"github.com/talosgen/talosgen/internal/decide"
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/snapshot"
+)
+
+func (p *Printer) notify(n decide.Notice) {
+	switch n.Kind {
+	case decide.NodesHealthy:
+		for _, node := range n.Nodes {
+			p.Step(string(node), "healthy")
+		}
+	case decide.VMsLeftAlone:
+		p.Warnf("These VMs have the tag %s, and are in neither the state nor the spec, so they are left alone: %s.", p.Snapshot.Spec.Tag, change.Abridge(n.Names))
+	case decide.AllowsNothing:
+		p.Warnf("--allow-destroy names %q, which is no node. %s", n.Name, diag.Suggest(n.Name, n.Names, "It allows nothing."))
+	case decide.EndpointIsOnNode:
+		p.Warnf("The cluster's endpoint is the address of %s, so kubectl gets no answer while that is down. A vip avoids that.", abridge(n.Nodes))
+	case decide.EndpointChanges:
+		p.Warnf("The cluster's endpoint changes. %s", change.NewEndpoint)
+	case decide.ManifestsNotCompared:
+		p.Warnf("The add-ons' objects cannot all be compared: %s.", reason(p.Notes.Manifests))
+	case decide.ManifestsMissing:
+		p.Warnf("The control planes have not got %s yet. Check its URL or content, and run apply again.", diag.Join(n.Names, "or"))
+	case decide.PreflightWarns:
+		p.Warnf("%s", p.finding(n.Name, n.Index))
+	case decide.OnlyStateForgets:
+		p.Warnf("etcd has no quorum, so only the state forgets. %s", p.RecoveryAdvice())
+	case decide.StrangersListed:
+		p.Warnf(`Kubernetes lists %s, as it did at the backup, and the spec does not. If they are gone, run "kubectl delete node".`, abridge(n.Nodes))
+	case decide.WorkLeft:
+		p.Warnf("This is left for another apply:\n\n%s", p.Changes(n.Left).Table())
+	}
+}
+
+// RestoringEmptyState tells of the repair of a state's file.
+func (p *Printer) RestoringEmptyState(backup string) {
+	p.Notef("The state's file is empty, as a killed tofu leaves it. Restoring %s.", backup)
+}
+
+// EncryptedState tells of a state that was plain until now.
+func (p *Printer) EncryptedState() {
+	p.Warnf("The state is encrypted now. Earlier backups are not: delete them from %s.", p.backups().Dir)
+}
+
+// BackedUpState names only the copies that a person may want.
+func (p *Printer) BackedUpState(occasion decide.Occasion, path string) {
+	switch occasion {
+	case decide.AfterApply:
+		p.Notef("The state holds the cluster's keys. A backup is at %s.", path)
+	case decide.BeforeDestroy:
+		p.lastState = path
+	}
+}
+
+// BackedUpEtcd names the archive from before a rollout.
+func (p *Printer) BackedUpEtcd(path string) {
+	p.Notef("A backup with a snapshot of etcd is at %s.", path)
+}
+
+// UpdatedObject tells of an object of an add-on that has changed.
+func (p *Printer) UpdatedObject(manifest, object string) { p.Step(manifest, object+" is up to date") }
+
+// Destroyed ends a destroy.
+func (p *Printer) Destroyed() {
+	p.Show(fmt.Sprintf("%s is destroyed. Its last state is kept at %s.\n", p.Snapshot.Spec.Name, p.lastState))
+}
+
+// AfterForgetting says what is left to do once some nodes are forgotten. It needs the snapshot from before that.
+func (p *Printer) AfterForgetting(proposal *decide.Proposal) string {
+	var forgotten, alsoDown []decide.NodeName
+	var commands, text strings.Builder
+	for _, n := range decide.See(p.Snapshot).Nodes {
+		if proposal.Job(n.Name).Fate == decide.Remove {
+			forgotten = append(forgotten, n.Name)
+			fmt.Fprintf(&commands, "      rm /etc/pve/nodes/%s/qemu-server/%d.conf\n", n.VM.Host, n.VM.ID)
+		} else if n.HostSilent {
+			alsoDown = append(alsoDown, n.Name)
+		}
+	}
+	fmt.Fprintf(&text, "\nForgot %s. Next:\n\n", diag.Join(snapshot.Strings(forgotten), "and"))
+	if len(alsoDown) > 0 {
+		fmt.Fprintf(&text, "  - tofu cannot plan while the state has %s, whose host does not answer either.\n", diag.Join(snapshot.Strings(alsoDown), "and"))
+	}
+	fmt.Fprintf(&text, `  - Take the dead host out of the spec, and run "talosgen apply".
+  - Proxmox still holds the old IDs. To build these nodes anew on other hosts, first run on one of those:
+%s    Or add them to their pool's skip, which gives their successors other names, IDs and addresses.
+  - If the host comes back, these VMs must not start: they have the cluster's keys and their old addresses.
+`, &commands)
+	return text.String()
+}

@@ -1,0 +1,119 @@
+package report
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/talosgen/talosgen/internal/decide"
+	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/talos"
+)
+
+// Decided says what the run is about to do, or to wait for.
+func (p *Printer) Decided(s *snapshot.Snapshot, decision decide.Decision) {
+	logDecision(decision)
+	switch d := decision.(type) {
+	case decide.Do:
+		for _, action := range d {
+			p.doing(action)
+		}
+	case decide.Wait:
+		p.waiting(d, s.Now)
+	}
+}
+
+func (p *Printer) doing(action decide.Action) {
+	switch a := action.(type) {
+	case decide.Enter:
+		clear(p.told)
+	case decide.Notify:
+		p.notify(a.Notice)
+	case decide.FinishStep:
+		p.notify(decide.Notice{Kind: decide.NodesHealthy, Nodes: a.Healthy})
+	case decide.Import:
+		for _, i := range a.Imports {
+			if i.Address.Part == snapshot.PartVM {
+				p.Step(i.Address.Key, "recording the VM")
+			}
+		}
+	case decide.BackUpState:
+		if a.Occasion == decide.BeforeRepair {
+			p.Notef("An interrupted run has left the state behind the VMs. Correcting its records.")
+		}
+	default:
+		if node, doing := activityOf(action); doing != "" {
+			p.Step(string(node), doing)
+		}
+	}
+}
+
+// activityOf gives "" for an action that is over at once, or that tells of its own progress.
+func activityOf(action decide.Action) (node decide.NodeName, doing string) {
+	switch a := action.(type) {
+	case decide.RunCheck:
+		return a.Nodes[0], "running the check"
+	case decide.Drain:
+		return a.Node, "draining"
+	case decide.Upgrade:
+		return a.Name, "upgrading to Talos " + talos.TagOf(a.Image)
+	case decide.Reboot:
+		return a.Name, "rebooting"
+	case decide.ShutDown:
+		return a.Name, "shutting down"
+	case decide.WipeEtcd:
+		return a.Name, "wiping etcd's data"
+	case decide.LeaveEtcd:
+		return a.Name, "leaving etcd"
+	case decide.RemoveMember:
+		return a.Node, "leaving etcd"
+	case decide.RestartKubelet:
+		return a.Name, "restarting the kubelet"
+	case decide.RecoverEtcd:
+		return a.Name, "starting etcd from the snapshot"
+	case decide.StartVM:
+		return a.Node, "starting the VM again, as it was"
+	case decide.DeleteVM:
+		return a.Node, "deleting the VM"
+	}
+	return "", ""
+}
+
+// announcement tells one wait from the next.
+type announcement struct {
+	text  string
+	since time.Time
+}
+
+var awaited = map[decide.Awaited]string{
+	decide.AwaitsVMCreation: "Proxmox to finish creating a VM",
+	decide.AwaitsAnswers:    "the nodes of an interrupted run to answer",
+	decide.AwaitsVolumes:    "the volumes of the drained nodes to be detached",
+	decide.AwaitsEndpoint:   "the Kubernetes API to answer at the new endpoint",
+	decide.AwaitsEtcd:       "etcd to agree on its members",
+	decide.AwaitsDownloads:  "the control planes to download their manifests",
+	decide.AwaitsSafety:     "Proxmox and the Kubernetes API to answer, before a node goes down",
+}
+
+func (p *Printer) waiting(wait decide.Wait, now time.Time) {
+	for _, problem := range wait.Problems {
+		if text := p.problem(problem); text != p.told[problem.Node] {
+			p.told[problem.Node] = text
+			p.Step(string(problem.Node), "waiting: it "+text)
+		}
+	}
+	const unnoticed = 2 * time.Second
+	next := announcement{awaited[wait.For], wait.Since}
+	switch {
+	case wait.For == decide.AwaitsLease:
+		lease := p.Snapshot.Lease.Value
+		next.text = fmt.Sprintf("up to a minute, to see whether the run of %s on %s still renews its Lease", lease.User, lease.Machine)
+	case len(wait.Problems) > 0 || now.Sub(wait.Since) < unnoticed:
+		return
+	case wait.For == decide.AwaitsPod:
+		next.text = fmt.Sprintf("%s to restart its %s", wait.Node, wait.Component)
+	}
+	if next.text != "" && next != p.announced {
+		p.announced = next
+		p.Notef("Waiting for %s.", next.text)
+	}
+}

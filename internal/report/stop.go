@@ -1,0 +1,108 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/talosgen/talosgen/internal/decide"
+	"github.com/talosgen/talosgen/internal/execute"
+	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/tofu"
+)
+
+// Stopped gives the error of a run that could not go on. notUndone are the failed attempts to put its nodes back in service.
+func (p *Printer) Stopped(stop decide.Stop, notUndone []decide.Attempt) error {
+	stopped := "stopped"
+	if len(stop.Step) > 0 {
+		stopped += " before " + abridge(stop.Step)
+	}
+	heading := stopped
+	if stop.Untouched {
+		heading = "refused, and no node was changed"
+	}
+	violations := p.violationsAt(stop.Violations, stopped)
+	var paragraphs []string
+	if err := errorOf(violations, heading); err != nil {
+		paragraphs = append(paragraphs, err.Error())
+	}
+	for _, attempt := range append(stop.Failed, notUndone...) {
+		paragraphs = append(paragraphs, p.failure(attempt, stopped))
+	}
+	return &Error{strings.Join(paragraphs, "\n"), violations}
+}
+
+func (p *Printer) failure(attempt decide.Attempt, stopped string) string {
+	err := attempt.Err
+	switch a := attempt.Action.(type) {
+	case decide.ApplyPlan:
+		if _, ok := errors.AsType[*tofu.Error](err); ok {
+			return explain(err) + "\n\nWhat was done is recorded. Run the command again to go on from there."
+		}
+	case decide.TakeLease:
+		return fmt.Sprintf("%s, since the Lease that keeps other runs out cannot be written: %s. Run the command again", stopped, err)
+	case decide.BackUpEtcd:
+		return fmt.Sprintf("%s, since the backup with a snapshot of etcd from %s failed: %s. Run the command again", stopped, a.Source.Name, err)
+	case decide.RunCheck:
+		return stopped + ", since " + p.checkFailure(err)
+	case decide.StartVM:
+		return fmt.Sprintf("%s is still off, since its VM does not start: %s", a.Node, err)
+	case decide.DeleteVM:
+		return fmt.Sprintf("cannot delete the VM %d of %s: %s. Run the command again", a.ID, a.Node, err)
+	case decide.Cordon:
+		return fmt.Sprintf("cannot cordon %s: %s", a.Node, err)
+	case decide.Drain:
+		return fmt.Sprintf("stopped, since %s cannot be drained, and nothing is forced:\n\n%s\n\nLet these pods go, or raise drain_timeout (%s), and run the command again",
+			a.Node, indent(err.Error()), spec.Duration{Duration: a.Timeout})
+	case decide.Uncordon:
+		return fmt.Sprintf("cannot uncordon %s, which the next apply will do: %s", a.Node, err)
+	case decide.SwapTaints:
+		return fmt.Sprintf("cannot change the taints of %s: %s", a.Node, err)
+	case decide.DeleteNode:
+		return fmt.Sprintf("cannot delete the Node %s: %s", a.Node, err)
+	case decide.SyncManifests:
+		return syncFailure(err)
+	case decide.Upgrade, decide.Reboot, decide.ShutDown, decide.WipeEtcd:
+		node, doing := activityOf(a)
+		return fmt.Sprintf("stopped, since %s failed at %s: %s.\nIt stays cordoned. Run the command again when that is mended, or undo the edit and apply", node, doing, err)
+	case decide.LeaveEtcd, decide.RemoveMember:
+		node, _ := activityOf(a)
+		return fmt.Sprintf("stopped, since %s cannot be taken out of etcd: %s. Its VM is untouched; run the command again", node, err)
+	case decide.RestartKubelet:
+		return fmt.Sprintf("cannot restart the kubelet of %s: %s. Run apply again", a.Name, err)
+	case decide.RecoverEtcd:
+		return fmt.Sprintf("%s did not take the snapshot: %s. Run the command again", a.Name, err)
+	}
+	return err.Error()
+}
+
+func (p *Printer) checkFailure(err error) string {
+	check, ok := errors.AsType[*execute.CheckError](err)
+	if !ok {
+		return "the check could not be run: " + err.Error()
+	}
+	cause := check.Err.Error()
+	if check.TimedOut {
+		cause = fmt.Sprintf("it did not end within node_timeout, %s", p.nodeTimeout())
+	}
+	const lastLines = 20
+	var said string
+	if lines := strings.Split(strings.TrimSpace(check.Output), "\n"); lines[0] != "" {
+		said = "\n\n" + indent(strings.Join(lines[max(0, len(lines)-lastLines):], "\n"))
+	}
+	return fmt.Sprintf("the check %q failed: %s.%s\n\nWhen it passes, run the command again", strings.Join(check.Command, " "), cause, said)
+}
+
+func syncFailure(err error) string {
+	refusals, ok := errors.AsType[execute.RefusedError](err)
+	if !ok {
+		return fmt.Sprintf(addOnsBehind, err)
+	}
+	var text strings.Builder
+	for _, r := range refusals {
+		fmt.Fprintf(&text, "  %s, of %s: %s\n", r.Object, r.Manifest, r.Reason)
+	}
+	return fmt.Sprintf("the nodes are done, but Kubernetes refuses:\n\n%s\nCorrect the spec, or delete an object whose field cannot change, and run apply again", &text)
+}
+
+func indent(text string) string { return "  " + strings.ReplaceAll(text, "\n", "\n  ") }

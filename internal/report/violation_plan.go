@@ -1,0 +1,111 @@
+package report
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/talosgen/talosgen/internal/change"
+	"github.com/talosgen/talosgen/internal/decide"
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/talos"
+	"github.com/talosgen/talosgen/internal/tfmodule"
+)
+
+// refusedPlan words what a plan must not do to the cluster as a whole.
+func (p *Printer) refusedPlan(v decide.Violation) string {
+	switch v.Kind {
+	case decide.NewSecrets:
+		return fmt.Sprintf("The plan makes new cluster secrets, which would lock you out of every node. Look for an override or a taint of %s. %s", tfmodule.ResourceOf(snapshot.PartSecrets), p.RestoreAdvice())
+	case decide.SecondBootstrap:
+		return fmt.Sprintf("The plan bootstraps etcd again, which could split the cluster. Look for an override or a taint of %s.", tfmodule.ResourceOf(snapshot.PartBootstrap))
+	case decide.DiskNotNamed:
+		return fmt.Sprintf("This deletes disks of %s. If you mean that, move their data and add: --allow-destroy %s", diag.Count(len(v.Nodes), "node"), asFlag(v.Nodes))
+	case decide.EtcdDataLost:
+		return "No control plane has the cluster's data any more. " + p.RecoveryAdvice()
+	case decide.NoControlPlaneLeft:
+		return `No control plane would be left with the cluster's data. Keep one as it is, or first add another behind a VIP; to start over, run "talosgen destroy".`
+	case decide.NoQuorum:
+		return "etcd has no quorum, so no control plane can join or leave it. Bring enough of them back. " + p.RecoveryAdvice()
+	case decide.APIWouldStop:
+		return fmt.Sprintf("With %s, the Kubernetes API stops while %s restarts; pods on workers keep running. If that is all right, add: --allow-downtime",
+			diag.Count(v.Have, "control plane"), diag.Join(snapshot.Strings(v.Nodes), "or"))
+	case decide.CannotReboot:
+		return fmt.Sprintf(`%s %s, so it cannot be told to reboot. "talosgen apply" starts a VM that is off.`, first(v), p.problem(v.Problems[0]))
+	case decide.PreflightFailed:
+		return p.finding(v.Name, v.ID)
+	case decide.NodeAlive:
+		return fmt.Sprintf(`%s is alive. Take it out of the spec, and "talosgen apply" drains and removes it.`, first(v))
+	case decide.HostAnswers:
+		return fmt.Sprintf("The host of %s answers, so apply can deal with it: take it out of the spec, or build it anew with --replace %[1]s.", first(v))
+	case decide.QuorumReturned:
+		return "etcd has a quorum again, so these nodes can now leave it too. Run the command again."
+	case decide.RoleChanges:
+		return fmt.Sprintf("The spec changes the role of %s. Undo that until the cluster is back.", first(v))
+	case decide.MayKeepOldData:
+		return fmt.Sprintf("%s does not answer, and could come back with the old data. Build it anew with --replace %[1]s.", first(v))
+	case decide.EtcdIsHealthy:
+		return fmt.Sprintf(`etcd is healthy, and all that was written since %s would be lost. If a node is down, "talosgen apply" mends it. If you mean to go back, add: --allow-destroy %s`,
+			p.BackupMade.Local().Format(time.DateTime), asFlag(v.Nodes))
+	case decide.EtcdMayBeNewer:
+		return "What is left of etcd may be newer than the snapshot, and would be erased. If you mean that, add: --allow-destroy " + asFlag(v.Nodes)
+	}
+	return ""
+}
+
+func (p *Printer) finding(subject string, index int) string {
+	if index >= len(p.Notes.Findings) {
+		return subject + `: a check of "talosgen doctor" did not pass.`
+	}
+	return subject + ": " + p.Notes.Findings[index].Text
+}
+
+// refusedConfig words the machine configs that a node cannot be given.
+func (p *Printer) refusedConfig(v decide.Violation) string {
+	switch v.Kind {
+	case decide.CannotDryRun:
+		return fmt.Sprintf("There is no answer from %s, so the provider cannot tell whether the new config would reboot it. Repair what is down, or name the other nodes with --only. To delete its disks and rebuild it, add --replace %s --allow-destroy %[2]s",
+			abridge(v.Nodes), asFlag(v.Nodes))
+	case decide.ConfigRefused:
+		return fmt.Sprintf("%s refuses a dry run of its new config, so the provider cannot tell whether that reboots: %s", first(v), reason(p.Notes.Configs[first(v)].Objection))
+	case decide.KubeletTooNew:
+		return fmt.Sprintf("Workers would get Kubernetes %s before the control planes, and a kubelet must not be newer than its API server. Add the control planes to --only.", p.Snapshot.Spec.KubernetesVersion.Line())
+	case decide.PodRangeChanges:
+		return fmt.Sprintf("The pod range changes. %s If you mean it, add: --allow-downtime", change.NewPodRange)
+	case decide.ServiceRangeMoves:
+		return fmt.Sprintf("The service range changes. %s If you mean it, add: --allow-downtime", change.NewServiceRange)
+	case decide.VolumeWouldNotOpen:
+		return fmt.Sprintf("The encryption of %s on %s would be turned on or off, or lose all its keys, and the volume would then fail to open. Keep the keys that it has, in a patch if they are not those of encrypt_disks, or build the node anew with --replace %[2]s.", v.Name, first(v))
+	case decide.VIPStillEndpoint:
+		return fmt.Sprintf("The VIP would go, while it is still the cluster's endpoint. Write in the cluster block: vip = %q", v.Name)
+	case decide.TalosStep:
+		var kubernetes talos.Version
+		_ = kubernetes.UnmarshalText([]byte(v.Name)) // the rule has read it
+		return reason(change.CheckTalosStep(v.From, v.To, kubernetes)) + "."
+	case decide.KubernetesStep:
+		return reason(change.CheckKubernetesStep(v.From, v.To)) + "."
+	}
+	return ""
+}
+
+// refusedVM words the changes that a VM cannot take.
+func (p *Printer) refusedVM(v decide.Violation) string {
+	switch v.Kind {
+	case decide.VMProtected:
+		return fmt.Sprintf("Proxmox would refuse to delete the VM or a disk of %s, since its protection is on. If you mean it, turn that off in the VM's options, and run the command again.", abridge(v.Nodes))
+	case decide.CannotShutDown:
+		return fmt.Sprintf("%s does not answer, so it cannot be shut down for its new hardware. Stop its VM in Proxmox, and try again.", first(v))
+	case decide.DiskShrinks:
+		return fmt.Sprintf("A disk of %s would shrink from %s to %s, and Proxmox only grows disks. Keep it at %[2]s, or build the node anew with --replace %[1]s.", first(v), spec.DiskSize(v.Have), spec.DiskSize(v.Need))
+	case decide.VolumeWouldDetach:
+		return fmt.Sprintf("Changing the disks or the host of %s would detach %s, which the CSI driver or a person attached, and the node cannot be drained while it is down. Start it first.", first(v), diag.Join(v.Names, "and"))
+	case decide.LeavesISO:
+		return change.ErrLeavesISO.Error() + "."
+	case decide.LeavesPool:
+		return fmt.Sprintf("The provider cannot take VMs out of the pool %s, and so cannot delete it. Take them out in Proxmox first.", v.Name)
+	case decide.CannotMigrate:
+		return fmt.Sprintf("%s has a PCI device or an ISO of its host, so Proxmox cannot move it. Build it anew there with --replace %[1]s.", first(v))
+	}
+	return ""
+}

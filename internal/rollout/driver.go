@@ -1,0 +1,117 @@
+package rollout
+
+import (
+	"context"
+	"errors"
+
+	"github.com/talosgen/talosgen/internal/access"
+	"github.com/talosgen/talosgen/internal/decide"
+	"github.com/talosgen/talosgen/internal/execute"
+	"github.com/talosgen/talosgen/internal/observe"
+	"github.com/talosgen/talosgen/internal/project"
+	"github.com/talosgen/talosgen/internal/render"
+	"github.com/talosgen/talosgen/internal/report"
+	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/workspace"
+)
+
+// Request is what the user has asked a command for.
+type Request struct {
+	Project *project.Project
+	// Files are the module as the spec renders it now.
+	Files render.Files
+	UI    report.UI
+	// Command is its name, for the Lease.
+	Command     string
+	Tofu        workspace.Options
+	Parallelism int
+	Choices     decide.Options
+}
+
+// Printer gives one with a snapshot in which nothing has been seen yet.
+func (r *Request) Printer() *report.Printer {
+	s := snapshot.New(snapshot.SpecOf(r.Project.Cluster, r.Project.Configs.Addons.InstallsCNI))
+	printer := report.NewPrinter(r.UI, r.Project.Paths, s)
+	printer.Timeout = r.Choices.Timeout
+	return printer
+}
+
+// Driver is the loop, wired to a real cluster.
+type Driver struct {
+	*report.Printer
+	Workspace *workspace.Workspace
+	Observer  *observe.Observer
+	Executor  *execute.Executor
+
+	loop    Loop
+	lease   *leaseKeeper
+	command string
+}
+
+// WithNewModule writes the module for f. It is taken back afterwards, unless a command has kept it.
+func (r *Request) WithNewModule(ctx context.Context, f func(*Driver) error) error {
+	printer := r.Printer()
+	w, err := workspace.Write(ctx, r.Project, r.Files, r.Tofu, printer)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f(r.driver(w, printer)), w.Close())
+}
+
+// withModuleAsItIs is for the commands that change no file.
+func (r *Request) withModuleAsItIs(ctx context.Context, f func(*Driver) error) error {
+	w, err := workspace.Read(ctx, r.Project, r.Tofu)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f(r.driver(w, r.Printer())), w.Close())
+}
+
+func (r *Request) driver(w *workspace.Workspace, printer *report.Printer) *Driver {
+	clients := access.New(r.Project.Cluster.Proxmox)
+	d := &Driver{
+		Printer: printer, Workspace: w, Observer: observe.New(w, clients), command: r.Command,
+		Executor: &execute.Executor{Workspace: w, Clients: clients, Listener: printer, Parallelism: max(r.Parallelism, 1)},
+	}
+	printer.Notes, printer.Tofu = d.Observer.Notes, w.Module.Binary.Kind
+	d.lease = &leaseKeeper{others: d.Executor, clients: clients}
+	d.loop = Loop{Observer: d.Observer, Executor: d.lease, Clock: wallClock{}, Witness: printer, Snapshot: printer.Snapshot, Options: r.Choices}
+	return d
+}
+
+// Review surveys the cluster, and says what a command would do to it.
+func (d *Driver) Review(ctx context.Context, c decide.Command) (*decide.Proposal, error) {
+	proposal, err := d.loop.Review(ctx, c)
+	return proposal, d.inWords(err)
+}
+
+// Propose is Review for a proposal that is shown, and is an error if it has violations.
+func (d *Driver) Propose(ctx context.Context, c decide.Command, layout report.Layout) (*decide.Proposal, error) {
+	proposal, err := d.Review(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	d.Present(proposal, layout)
+	return proposal, report.Refuse(d.Violations(proposal.Violations))
+}
+
+// CarryOut asks the one question, unless there is nothing to do, and does what it was about.
+func (d *Driver) CarryOut(ctx context.Context, c decide.Command, proposal *decide.Proposal, question, answer string) (err error) {
+	if proposal.HasWork {
+		if err := d.Confirm(ctx, question, answer); err != nil {
+			return err
+		}
+		if d.lease.holder, err = d.Workspace.Holder(d.command); err != nil {
+			return err
+		}
+	}
+	d.loop.Options.Holder = d.lease.holder
+	return d.inWords(d.loop.CarryOut(ctx, c, proposal))
+}
+
+func (d *Driver) inWords(err error) error {
+	if stopped, ok := errors.AsType[*StopError](err); ok {
+		return d.Stopped(stopped.Stop, stopped.NotUndone)
+	}
+	return err
+}

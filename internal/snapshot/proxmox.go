@@ -1,0 +1,83 @@
+package snapshot
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+// Guest is a VM or a container, as Proxmox lists it.
+type Guest struct {
+	ID   int
+	Host spec.HostName `json:",omitzero"`
+	Name string
+	// Tagged is set if it has the cluster's tag, which a copy of a VM has too.
+	Tagged              bool
+	Container, Template bool
+	// Creating is set until Proxmox has made its disks. It has neither name nor tags till then.
+	Creating bool
+}
+
+// VM is whatever has an ID, as its host tells it. Of a container only Guest is filled.
+type VM struct {
+	// Exists is false when the ID is free.
+	Exists bool
+	Guest
+	// UUID tells a VM from another that has its ID later.
+	UUID    string
+	MACs    []spec.MAC
+	Running bool
+	// Addresses are those on its cloud-init drive. Lease is the one that its guest agent reports.
+	Addresses []netip.Addr
+	Lease     netip.Addr
+	Disks     []Disk
+	// TPM is the datastore of its TPM's state, or "".
+	TPM       string
+	BIOS      string
+	HasPCI    bool
+	Protected bool
+	// Snippets names the files that its cloud-init drive is made from.
+	Snippets string
+	Hardware Hardware
+	// Pending names the settings that wait for its next start.
+	Pending []string
+}
+
+// MAC is that of the first NIC, or "".
+func (vm *VM) MAC() spec.MAC {
+	if len(vm.MACs) == 0 {
+		return ""
+	}
+	return vm.MACs[0]
+}
+
+// Disk is a disk in a slot such as "scsi1".
+type Disk struct {
+	Slot string
+	GiB  int
+	// Volume is its ID in Proxmox. Own is set if that is named for the VM, unlike one of the CSI driver.
+	Volume string `json:",omitzero"`
+	Own    bool   `json:",omitzero"`
+}
+
+// BusOf drops the number from a slot.
+func BusOf(slot string) string { return strings.TrimRight(slot, "0123456789") }
+
+// IsOwnVolume tells a VM's disk from one that the CSI driver has attached, which has another owner.
+func IsOwnVolume(volume string, id int) bool {
+	return strings.Contains(volume, fmt.Sprintf("vm-%d-", id))
+}
+
+// HasSlot reports whether one of some disks is in a slot.
+func HasSlot(disks []Disk, slot string) bool {
+	return slices.ContainsFunc(disks, func(d Disk) bool { return d.Slot == slot })
+}
+
+// Finding is one of doctor's checks that did not pass.
+type Finding struct {
+	Subject string
+	Fatal   bool
+}

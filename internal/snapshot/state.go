@@ -1,0 +1,67 @@
+package snapshot
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/talos"
+)
+
+// State is what tofu has recorded.
+type State struct {
+	// Cluster is the name of the cluster, or "" in a state that has no config and no tagged VM yet.
+	Cluster      string
+	Serial       uint64
+	HasSecrets   bool
+	Bootstrapped bool
+	// Contract and Endpoint are "" until they are recorded.
+	Contract, Endpoint string
+	// ToEncrypt is set while a state that should be encrypted is still plain.
+	ToEncrypt bool
+	// Nodes has each node of which there is any record, be it only of its identity.
+	Nodes     map[NodeName]Record
+	Templates map[string]VMRecord
+	// HostFiles are the images and templates, which each belong to a host.
+	HostFiles  []HostFile
+	Schematics map[string]Schematic // by ID
+	// The ends of the client certificates. They are zero where there is none.
+	KubeconfigExpires, TalosconfigExpires time.Time
+}
+
+// Record is what the state has of a node.
+type Record struct {
+	Parts []Part
+	VM    *VMRecord `json:",omitzero"`
+	// Role and Pool are "" where no record tells them.
+	Role talos.Role
+	Pool string
+	// Configured is set once it has been sent a config, and Address is where that went.
+	Configured bool
+	Address    netip.Addr
+	// HasVIP is set if a config that it was sent has the VIP of the spec.
+	HasVIP bool
+	// OtherPatches is set if the spec's patches are not those that it was last sent.
+	OtherPatches bool
+}
+
+// VMRecord is what the state has of a VM.
+type VMRecord struct {
+	ID    int
+	Host  spec.HostName `json:",omitzero"`
+	Name  string
+	Pool  string   `json:",omitzero"`
+	MAC   spec.MAC `json:",omitzero"` // of the first NIC
+	Disks []Disk
+	TPM   bool
+	// Tainted is set for a VM whose creation failed, or that the user has had tofu mark.
+	Tainted bool
+	// RawImport is set between an import and its completion.
+	RawImport bool
+}
+
+// HostFile is a resource that tofu cannot refresh while its host is down.
+type HostFile struct {
+	Address Address
+	Host    spec.HostName `json:",omitzero"`
+}

@@ -1,0 +1,167 @@
+package tfmodule
+
+import (
+	"cmp"
+	"fmt"
+	"hash/maphash"
+	"maps"
+	"slices"
+	"strings"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/tfstate"
+)
+
+// DryRunFailed is the Talos provider's warning when a node has not said whether a config reboots it.
+const DryRunFailed = "Cannot check reboot requirement"
+
+// ReadChanges reduces a plan's changes to what the rules read. It takes the VMs and the spec from a
+// snapshot, to judge an imported VM by the record that it will have once that is completed.
+func ReadChanges(planned []*tfjson.ResourceChange, s *snapshot.Snapshot) []snapshot.Change {
+	changes := make([]snapshot.Change, len(planned))
+	for i, c := range planned {
+		change := snapshot.Change{Address: ParseAddress(tfstate.Address(c.Address)), Verb: VerbOf(c.Change.Actions...), Importing: c.Change.Importing != nil}
+		if change.Verb != snapshot.Delete {
+			readValues(&change, c.Change, s)
+		}
+		changes[i] = change
+	}
+	return changes
+}
+
+// VerbOf names what some of tofu's actions come to.
+func VerbOf(actions ...tfjson.Action) snapshot.Verb {
+	switch all := tfjson.Actions(actions); {
+	case all.NoOp():
+		return snapshot.Keep
+	case all.Create():
+		return snapshot.Create
+	case all.Delete():
+		return snapshot.Delete
+	case all.Replace():
+		return snapshot.Replace
+	}
+	return snapshot.Update
+}
+
+// PlannedConfigs gives the machine configs that a plan would send, where it knows them.
+func PlannedConfigs(planned []*tfjson.ResourceChange) map[snapshot.NodeName]string {
+	configs := map[snapshot.NodeName]string{}
+	for _, c := range planned {
+		address := ParseAddress(tfstate.Address(c.Address))
+		name, config := snapshot.NodeName(address.Key), textOf(c.Change.After, "machine_configuration")
+		switch address.Part {
+		case snapshot.PartConfig:
+			configs[name] = cmp.Or(config, configs[name])
+		case snapshot.PartFirstConfig:
+			configs[name] = cmp.Or(configs[name], config)
+		}
+	}
+	return configs
+}
+
+// readValues adds the attributes of the parts that decide what a node gets. The others go by their verbs alone.
+func readValues(change *snapshot.Change, c *tfjson.Change, s *snapshot.Snapshot) {
+	switch change.Part {
+	case snapshot.PartVM:
+		completeImport(change.Key, c.Before, s)
+		if change.Verb == snapshot.Update {
+			change.Slots = flatten(c.Before).slots()
+		}
+		for _, path := range c.ReplacePaths {
+			if steps := listOf(path); len(steps) > 0 {
+				change.Forcing = append(change.Forcing, fmt.Sprint(steps[0]))
+			}
+		}
+		readAttributes(change, c.Before, c.After, c.AfterUnknown)
+	case snapshot.PartIdentity, snapshot.PartFirewallRules, snapshot.PartFirewallOptions:
+		readAttributes(change, c.Before, c.After, c.AfterUnknown)
+	case snapshot.PartConfig:
+		readAttributes(change, inputsOf(c.Before), inputsOf(c.After), inputsOf(c.AfterUnknown))
+	case snapshot.PartSecrets:
+		change.Renews = change.Verb == snapshot.Update
+	case snapshot.PartKubeconfig:
+		change.Renews = change.Verb == snapshot.Update && flatten(c.AfterUnknown)["kubeconfig_raw"] == "true"
+	}
+}
+
+func completeImport(name string, before any, s *snapshot.Snapshot) {
+	record, _ := before.(tfstate.Attributes)
+	id, _ := record["vm_id"].(float64)
+	if vm, want := s.VMs[int(id)].Value, s.Spec.Node(snapshot.NodeName(name)); want != nil && vm.Exists {
+		CompleteImport(record, &vm, want.Address.IsValid())
+	}
+}
+
+// inputsOf keeps of a config's resource what the config is made from, and how it is sent.
+func inputsOf(side any) tfstate.Attributes {
+	attributes, _ := side.(tfstate.Attributes)
+	inputs := tfstate.Attributes{}
+	for _, name := range []string{"machine_configuration_input", "config_patches", "apply_mode"} {
+		inputs[name] = attributes[name]
+	}
+	if patches := slices.Clone(listOf(inputs["config_patches"])); patches != nil {
+		for i, patch := range patches {
+			if text, _ := patch.(string); holdsManifests(text) {
+				patches[i] = withoutCertificates(text)
+			}
+		}
+		inputs["config_patches"] = patches
+	}
+	return inputs
+}
+
+// withoutCertificates drops the long words. A chart may make a new certificate each time that it is
+// rendered, and no step could then lie within the approved plan.
+func withoutCertificates(manifests string) string {
+	const longestWord = 60
+	return strings.Join(slices.DeleteFunc(strings.Fields(manifests), func(word string) bool { return len(word) > longestWord }), " ")
+}
+
+func readAttributes(change *snapshot.Change, oldSide, newSide, unknownSide any) {
+	before, after := flatten(oldSide), flatten(newSide)
+	before.followBus(after)
+	change.Unknown = flattenWith(unknownSide, newSide).marked()
+	paths := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+	slices.Sort(paths)
+	for _, path := range slices.Compact(paths) {
+		was, is := before[path], after[path]
+		isListed := was != is || is != "" && (change.Verb != snapshot.Update || change.Importing)
+		if !isListed || snapshot.IsUnder(path, change.Unknown) {
+			continue
+		}
+		a := snapshot.Attribute{Path: path, Name: nameOf(path), Before: digest(was), After: digest(is), Slot: slotOf(path)}
+		impact := spec.ImpactOfAttribute(a.Name)
+		if impact.Effect() == spec.None {
+			continue
+		}
+		if impact.Setting != "" || a.Name == snapshot.AttributeTrigger {
+			a.Before, a.After = unlessSecret(was), unlessSecret(is)
+		}
+		if was != is && change.Verb == snapshot.Update {
+			a.Reference = referenceTo(path, before, after)
+		}
+		change.Attributes = append(change.Attributes, a)
+	}
+}
+
+func unlessSecret(value string) string {
+	if string(diag.Mask([]byte(value))) != value {
+		return digest(value)
+	}
+	return value
+}
+
+// digestSeed is new in each run, so that a digest in a bug report cannot be tried against guesses.
+var digestSeed = maphash.MakeSeed()
+
+func digest(value string) string {
+	if value == "" || value == "true" || value == "false" {
+		return value
+	}
+	return fmt.Sprintf("(hidden %016x)", maphash.String(digestSeed, value))
+}
