@@ -1,0 +1,261 @@
+package model
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/talosgen/talosgen/internal/snapshot"
+)
+
+const (
+	// savePeriod is how often tofu saves its state while it works.
+	savePeriod = 20 * time.Second
+	// providerPatience is how long the Talos provider tries to reach a node.
+	providerPatience = 10 * time.Minute
+	creationTime     = 12 * time.Second
+)
+
+// The order of tofu's work. No VM depends on the secrets, so a destroy deletes those first.
+var (
+	deletionOrder = []snapshot.Part{
+		snapshot.PartKubeconfig, snapshot.PartEndpoint, snapshot.PartBootstrap, snapshot.PartConfig, snapshot.PartFirstConfig,
+		snapshot.PartSecrets, snapshot.PartInstance, snapshot.PartVM, snapshot.PartIdentity, snapshot.PartImage,
+	}
+	creationOrder = []snapshot.Part{
+		snapshot.PartSecrets, snapshot.PartEndpoint, snapshot.PartImage, snapshot.PartIdentity, snapshot.PartVM, snapshot.PartInstance,
+		snapshot.PartFirstConfig, snapshot.PartBootstrap, snapshot.PartConfig, snapshot.PartKubeconfig,
+	}
+)
+
+// operation is a change, or one half of a replacement.
+type operation struct {
+	*change
+	deletes bool
+}
+
+// touchesWorld reports whether it is more than a record.
+func (o operation) touchesWorld() bool {
+	sends := o.part == snapshot.PartFirstConfig || o.part == snapshot.PartConfig || o.part == snapshot.PartBootstrap
+	return o.part == snapshot.PartVM || sends && !o.deletes
+}
+
+func (p *plan) operations() (all []operation) {
+	for _, part := range deletionOrder {
+		for i := range p.changes {
+			if c := &p.changes[i]; c.part == part && deletes(c.verb) {
+				all = append(all, operation{c, true})
+			}
+		}
+	}
+	for _, part := range creationOrder {
+		for i := range p.changes {
+			if c := &p.changes[i]; c.part == part && c.verb != snapshot.Delete {
+				all = append(all, operation{c, false})
+			}
+		}
+	}
+	return all
+}
+
+// victim chooses the operation that a fault strikes, or gives -1.
+func victim(operations []operation, f *Fault) int {
+	if f == nil || len(operations) == 0 {
+		return -1
+	}
+	if f.Kind == PowerCutAtBootstrap {
+		return slices.IndexFunc(operations, func(o operation) bool { return o.part == snapshot.PartBootstrap })
+	}
+	var candidates []int
+	for i, o := range operations {
+		if o.touchesWorld() || i == len(operations)-1 && len(candidates) == 0 {
+			candidates = append(candidates, i)
+		}
+	}
+	return candidates[f.Choice%len(candidates)]
+}
+
+// apply carries out a saved plan, as far as a fault lets it.
+func (r *run) apply(p *plan, f *Fault) error {
+	switch {
+	case r.locker != nil:
+		return errLocked
+	case p.prior.Serial != r.state.Serial:
+		return errors.New("the saved plan is stale")
+	}
+	r.locker = r
+	defer func() { r.locker = nil }()
+
+	s, saved, operations := p.prior, r.now, p.operations()
+	struck := victim(operations, f)
+	for i, o := range operations {
+		var err error
+		if i != struck || f.takesEffect() {
+			err = r.operate(p, o, &s)
+			r.settle()
+		}
+		if i == struck && err == nil {
+			err = r.cutShort(f, o, &s)
+		}
+		switch {
+		case r.isDead:
+			return errKilled
+		case err != nil:
+			r.save(s)
+			return err
+		case r.now-saved >= savePeriod && (f == nil || f.Kind != KilledUnsaved):
+			r.save(s)
+			saved = r.now
+		}
+	}
+	r.save(s)
+	return nil
+}
+
+// cutShort lets a fault strike an operation, which has been done if the fault lets it take effect.
+func (r *run) cutShort(f *Fault, o operation, s *state) error {
+	err := r.befall(f)
+	switch isVM := o.part == snapshot.PartVM && !o.deletes; {
+	case f.Kind == ActionFails && isVM && o.verb == snapshot.Update:
+		r.count(VMChangeFails)
+	case f.Kind != AnswerLost:
+	case isVM && makes(o.verb):
+		r.vms[o.node].stop()
+		s.Nodes[o.node].Tainted = true
+	default:
+		s.Nodes[o.node], s.Bootstrap = r.before.Nodes[o.node], r.before.Bootstrap
+	}
+	return err
+}
+
+func (r *run) operate(p *plan, o operation, s *state) error {
+	r.before = *s
+	record, wanted := &s.Nodes[o.node], &p.module.Nodes[o.node]
+	if o.deletes {
+		if o.part == snapshot.PartVM {
+			if err := r.deleteVM(o.node.id()); err != nil {
+				return err
+			}
+		}
+		s.forget(o.instance)
+		return nil
+	}
+	switch o.part {
+	case snapshot.PartSecrets:
+		s.Secrets = r.next()
+	case snapshot.PartEndpoint:
+		s.Endpoint = true
+	case snapshot.PartKubeconfig:
+		s.Kubeconfig = true
+	case snapshot.PartImage:
+		if r.hosts[o.host] != hostUp {
+			return errHostDown
+		}
+		s.Images[o.host] |= 1 << o.release
+	case snapshot.PartIdentity:
+		record.HasIdentity, record.Identity = true, wanted.Identity
+	case snapshot.PartInstance:
+		record.HasInstance = true
+	case snapshot.PartVM:
+		if o.verb == snapshot.Update {
+			return r.updateVM(o.change, wanted.Hardware, record)
+		}
+		return r.createVM(o.node, wanted, record)
+	case snapshot.PartFirstConfig:
+		return r.send(o.change, wanted.Config, &record.FirstConfig)
+	case snapshot.PartConfig:
+		return r.send(o.change, wanted.Config, &record.CurrentConfig)
+	case snapshot.PartBootstrap:
+		return r.sendBootstrap(o.change, s)
+	}
+	return nil
+}
+
+func (r *run) deleteVM(id int) error {
+	switch m := r.holderOf(id); {
+	case m == nil:
+	case r.hosts[m.hardware.Host] != hostUp:
+		return errHostDown
+	case m.protected:
+		m.stop()
+		return errors.New("the VM is protected")
+	default:
+		r.delete(m)
+	}
+	return nil
+}
+
+func (r *run) createVM(n node, wanted *want, record *record) error {
+	r.wait(creationTime)
+	switch {
+	case r.hosts[wanted.Hardware.Host] != hostUp:
+		return errHostDown
+	case r.vms[n] != nil:
+		return errors.New("the ID is taken")
+	}
+	m := r.create(n, wanted)
+	r.built.add(n)
+	r.start(m)
+	record.setVM(m)
+	return nil
+}
+
+// updateVM sends only what the plan found to differ.
+func (r *run) updateVM(c *change, wanted hardware, record *record) error {
+	m := r.vms[c.node]
+	switch {
+	case m == nil:
+		return errors.New("the VM is gone")
+	case r.hosts[m.hardware.Host] != hostUp || r.hosts[wanted.Host] != hostUp:
+		return errHostDown
+	}
+	hasDisk := m.hardware.DataDisk
+	if c.changesDisks(wanted) {
+		hasDisk, m.hasVolume = wanted.DataDisk, false
+	}
+	m.hardware, m.tagged, m.protected = wanted, true, m.protected && !c.found.protected
+	m.hardware.DataDisk = hasDisk
+	if !c.found.running {
+		r.start(m)
+	}
+	record.setVM(m)
+	record.DataDisk = wanted.DataDisk
+	return nil
+}
+
+// changesDisks holds for the updates in which the provider detaches every disk that it does not know.
+func (c *change) changesDisks(wanted hardware) bool {
+	return c.found.DataDisk != wanted.DataDisk || c.found.Size != wanted.Size || c.found.Host != wanted.Host
+}
+
+// reach waits, as the provider does, until a node takes calls.
+func (r *run) reach(n node) (*machine, error) {
+	for limit := r.now + providerPatience; r.now < limit && !r.isDead; r.skip(time.Second, limit) {
+		if m := r.vms[n]; m.answers() && m.phase == up {
+			return m, nil
+		}
+	}
+	return nil, errSilent
+}
+
+func (r *run) send(c *change, wanted config, recorded *config) error {
+	m, err := r.reach(c.node)
+	if err == nil {
+		r.configure(m, wanted, c.staged)
+		*recorded = wanted
+	}
+	return err
+}
+
+func (r *run) sendBootstrap(c *change, s *state) error {
+	if c.importing {
+		s.Bootstrap = true
+		return nil
+	}
+	m, err := r.reach(0)
+	if err == nil {
+		err = r.bootstrap(m, kubernetes{})
+	}
+	s.Bootstrap = err == nil
+	return err
+}

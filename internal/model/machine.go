@@ -1,0 +1,164 @@
+package model
+
+import (
+	"time"
+
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+// How long things take, and how far looks lag behind them.
+const (
+	bootTime     = 25 * time.Second
+	leavingTime  = 8 * time.Second
+	kubeletTime  = 6 * time.Second
+	joinTime     = 4 * time.Second
+	detachTime   = 10 * time.Second
+	guestListLag = 5 * time.Second
+	etcdLag      = 20 * time.Second
+	nodeLag      = 40 * time.Second
+)
+
+// machine is a VM, and the Talos in it.
+type machine struct {
+	id, uuid int
+	node     node
+	name     string
+	mac      spec.MAC
+	// original is the node whose address is on its cloud-init drive.
+	original          node
+	tagged, protected bool
+	// changedAt is when it was made or deleted.
+	changedAt time.Duration
+	hardware  hardware
+	// startedWith is the cold hardware that it runs on.
+	startedWith int
+	// hasVolume is set while the CSI driver has attached one, which it does if usesVolume is.
+	usesVolume, hasVolume bool
+
+	// On its disk:
+	talos  int
+	stored config
+	// etcdData is the generation of etcd that it has data of, or 0.
+	etcdData int
+
+	phase phase
+	// turn changes with each phase, which cancels the timers of the one before.
+	turn int
+	boot
+}
+
+// boot is what a machine forgets when it restarts.
+type boot struct {
+	bootID int
+	active config
+	// certified is set once a control plane has signed its certificate. It cannot answer before.
+	certified bool
+
+	leftEtcd, etcdCrashed, joining bool
+	// etcdHealthy is the verdict of the last check.
+	etcdHealthy, checkingEtcd bool
+
+	kubeletUp, registered, hasReported bool
+}
+
+type phase int
+
+const (
+	off phase = iota
+	booting
+	up
+	leaving
+	hung
+)
+
+func (m *machine) isOurs() bool { return m != nil && m.node != nobody }
+
+// answers reports whether its Talos API does.
+func (m *machine) answers() bool {
+	return m.isOurs() && (m.phase == up || m.phase == leaving) && (m.certified || !m.active.exists())
+}
+
+func (m *machine) isConfigured() bool { return m.answers() && m.active.exists() }
+
+func (m *machine) enter(p phase) { m.phase, m.turn = p, m.turn+1 }
+
+// later does something after a while, unless the machine is in another phase by then.
+func (w *world) later(m *machine, d time.Duration, do func()) {
+	turn := m.turn
+	w.after(d, func() {
+		if m.turn == turn {
+			do()
+		}
+	})
+}
+
+func (w *world) create(n node, wanted *want) *machine {
+	m := &machine{
+		id: n.id(), uuid: w.next(), node: n, original: n, name: n.String(), mac: macs[n], tagged: true,
+		changedAt: w.now, hardware: wanted.Hardware, talos: wanted.Config.Talos,
+	}
+	w.vms[n] = m
+	return m
+}
+
+func (w *world) delete(m *machine) {
+	m.stop()
+	m.changedAt, w.deleted = w.now, append(w.deleted, m)
+	if n := node(m.id - firstID); n < maxNodes {
+		w.vms[n] = nil
+	}
+}
+
+func (m *machine) stop() {
+	m.enter(off)
+	m.boot = boot{}
+}
+
+func (w *world) start(m *machine) {
+	if m.phase == off && w.hosts[m.hardware.Host] == hostUp {
+		m.startedWith = m.hardware.Cold
+		w.bootUp(m)
+	}
+}
+
+func (w *world) bootUp(m *machine) {
+	m.enter(booting)
+	m.boot = boot{}
+	w.later(m, bootTime, func() {
+		m.enter(up)
+		m.bootID, m.active = w.next(), m.stored
+		w.startKubelet(m)
+	})
+}
+
+func (w *world) startKubelet(m *machine) {
+	m.kubeletUp, m.registered = false, false
+	if m.active.exists() {
+		w.later(m, kubeletTime, func() { m.kubeletUp = true })
+	}
+}
+
+// leave has a machine go down in good order. It still answers until it has.
+func (w *world) leave(m *machine, then func()) {
+	m.enter(leaving)
+	w.later(m, leavingTime, then)
+}
+
+func (w *world) reboot(m *machine) { w.leave(m, func() { w.bootUp(m) }) }
+
+func (m *machine) needsRebootFor(c config) bool { return m.active.exists() && m.active.Boot != c.Boot }
+
+// configure gives a machine a config. Unless that is staged, it reboots if it has to.
+func (w *world) configure(m *machine, c config, staged bool) {
+	old := m.active
+	switch m.stored = c; {
+	case staged:
+	case m.needsRebootFor(c):
+		w.reboot(m)
+	case !old.exists():
+		m.active = c
+		w.startKubelet(m)
+	default:
+		m.active = c
+	}
+}

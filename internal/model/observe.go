@@ -1,0 +1,153 @@
+package model
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+const (
+	lookTime = 100 * time.Millisecond
+	planTime = 6 * time.Second
+)
+
+// Look answers a query as things are when it ends.
+func (r *run) Look(_ context.Context, s *snapshot.Snapshot, q snapshot.Query) {
+	if r.isDead {
+		s.MissLease() // all that the loop still asks on its way out
+		return
+	}
+	r.wait(lookTime)
+	fault := r.arrive(InLook)
+	if fault != nil {
+		_ = r.befall(fault)
+	}
+	// A look that fails does so at one of the places that it asks.
+	fails := func(place int) bool { return fault != nil && fault.Kind == LookFails && fault.Choice%3 == place }
+	if q.State {
+		s.State = snapshot.Answer(s, r.state.seen(&r.folder))
+		r.hasReadState = r.approved != nil
+	}
+	if q.Guests || len(q.VMs) > 0 {
+		r.lookAtProxmox(s, q.VMs, fails(0))
+	}
+	for i, at := range q.Talos {
+		n, seen := nodeCalled(at.Name), r.talos(at, fails(1) && fault.Choice/3%len(q.Talos) == i)
+		if s.Talos[at.Name], r.seenActive[n] = snapshot.Answer(s, seen), (config{}); seen.Config != nil {
+			r.seenActive[n] = r.at(at.Address).active
+		}
+	}
+	for _, port := range q.Ports {
+		s.Ports[port] = snapshot.Answer(s, r.accepts(port))
+	}
+	r.lookAtKubernetes(s, q, r.hasAPI() && !fails(2))
+	r.missedLease = !s.Lease.Known()
+	if q.Plan != nil {
+		r.lookAtPlan(s, *q.Plan)
+	}
+	for _, name := range q.Configs {
+		s.Configs[name] = snapshot.Answer(s, r.compareConfigs(nodeCalled(name), q.DryRun))
+	}
+	if q.Preflight != nil {
+		s.Preflight = snapshot.Answer[[]snapshot.Finding](s, nil)
+	}
+}
+
+// lookAtPlan takes long, and what tofu has read at its start may be wrong by its end.
+func (r *run) lookAtPlan(s *snapshot.Snapshot, request snapshot.PlanRequest) {
+	p, err := r.plan(&r.folder, request)
+	if r.locker != nil {
+		err = errLocked
+	}
+	if fault := r.arrive(InPlan); fault != nil {
+		err = r.befall(fault)
+	}
+	r.wait(planTime)
+	if err != nil {
+		r.tell("%s: the plan fails: %v", r, err)
+		*s.PlanFor(request) = snapshot.Seen[snapshot.Plan]{Value: snapshot.Plan{Request: request}, At: s.LookedAt, Error: snapshot.Failed}
+		return
+	}
+	if *s.PlanFor(request) = snapshot.Answer(s, p.seen()); len(request.Targets) > 0 {
+		r.stepPlan = p
+	} else {
+		r.wholePlan = p
+	}
+}
+
+func (w *world) lookAtProxmox(s *snapshot.Snapshot, queries []snapshot.VMQuery, fails bool) {
+	if s.Guests = snapshot.NoAnswer[map[int]snapshot.Guest](s, snapshot.Failed); !fails {
+		s.Guests = snapshot.Answer(s, w.guests())
+	}
+	for _, q := range queries {
+		switch m := w.holderOf(q.ID); {
+		case fails || m != nil && w.hosts[m.hardware.Host] != hostUp:
+			s.VMs[q.ID] = snapshot.NoAnswer[snapshot.VM](s, snapshot.Failed)
+		case m == nil:
+			s.VMs[q.ID] = snapshot.Answer(s, snapshot.VM{})
+		default:
+			s.VMs[q.ID] = snapshot.Answer(s, m.seen())
+		}
+	}
+}
+
+// guests still has a VM that has just been deleted, and only the ID of one that has just been made.
+func (w *world) guests() map[int]snapshot.Guest {
+	guests := make(map[int]snapshot.Guest, 8)
+	w.deleted = slices.DeleteFunc(w.deleted, func(m *machine) bool { return w.now-m.changedAt >= guestListLag })
+	for _, m := range w.deleted {
+		guests[m.id] = m.guest()
+	}
+	for _, list := range [][]*machine{w.vms[:], w.copies} {
+		for _, m := range list {
+			if m != nil && w.now-m.changedAt < guestListLag {
+				guests[m.id] = snapshot.Guest{ID: m.id, Host: hostNames[m.hardware.Host], Creating: true}
+			} else if m != nil {
+				guests[m.id] = m.guest()
+			}
+		}
+	}
+	return guests
+}
+
+func (m *machine) guest() snapshot.Guest {
+	return snapshot.Guest{ID: m.id, Host: hostNames[m.hardware.Host], Name: m.name, Tagged: m.tagged}
+}
+
+func (m *machine) seen() snapshot.VM {
+	vm := snapshot.VM{
+		Exists: true, Guest: m.guest(), UUID: strconv.Itoa(m.uuid), MACs: []spec.MAC{m.mac},
+		Running: m.phase != off, Disks: m.hardware.disks(), Protected: m.protected,
+	}
+	if m.original != nobody {
+		vm.Addresses = []netip.Addr{m.original.address()}
+	}
+	if m.hasVolume {
+		vm.Disks = append(vm.Disks, snapshot.Disk{Slot: volumeSlot, GiB: 1})
+	}
+	if vm.Running && m.startedWith != m.hardware.Cold {
+		vm.Pending = []string{"memory"}
+	}
+	return vm
+}
+
+// at gives the machine that has an address, or nil.
+func (w *world) at(address netip.Addr) *machine {
+	if !address.IsValid() {
+		return nil
+	}
+	return w.holderOf(int(address.As4()[3]))
+}
+
+func (w *world) accepts(port netip.AddrPort) bool {
+	m := w.at(port.Addr())
+	if port.Port() == spec.APIPort {
+		return m.isOurs() && w.serves(m)
+	}
+	return m.answers()
+}

@@ -1,0 +1,179 @@
+package model
+
+import (
+	"io"
+	"slices"
+	"time"
+
+	"github.com/talosgen/talosgen/internal/decide"
+	"github.com/talosgen/talosgen/internal/snapshot"
+)
+
+// Outcome is what came of a history.
+type Outcome struct {
+	// Breach is nil if every promise was kept.
+	Breach *Breach
+	// Commands counts the runs of talosgen, and Struck the faults that really did something.
+	Commands int
+	Struck   [FaultKinds]int
+}
+
+// player is the people who edit the spec and run the commands.
+type player struct {
+	*world
+	spec, beforeEdits module
+	// unfinished is a destroy or a recovery that has begun, and must be run again before an apply can work.
+	unfinished Command
+}
+
+// Play acts out a history, and then mends its faults and applies until nothing is left to do.
+// It tells what happens to story, which may be nil.
+func Play(h History, story io.Writer) Outcome {
+	p := player{world: newWorld(), spec: h.spec()}
+	p.beforeEdits = p.spec
+	if h.Start != Nothing {
+		p.build(&p.spec, &h)
+	}
+	p.story = story
+	for i := range h.Turns {
+		if p.outcome.Breach == nil {
+			p.take(&h.Turns[i])
+		}
+	}
+	p.finish()
+	return p.outcome
+}
+
+func newWorld() *world {
+	return &world{apiSince: -1, questionTime: 3 * time.Second, descriptions: map[description]*snapshot.Config{}}
+}
+
+func (h *History) spec() module {
+	m := module{Budget: h.Budget, HasCheck: h.HasCheck}
+	for n := range maxNodes {
+		isPresent := int(n) < h.ControlPlanes || !n.isControlPlane() && int(n)-perRole < h.Workers
+		m.Nodes[n] = want{Present: isPresent, Hardware: hardware{Host: host(n) % maxHosts, DataDisk: h.HasDisks}, Config: config{Talos: 1, Kubernetes: 1}}
+	}
+	return m
+}
+
+// build makes a healthy cluster, and the state that an apply or an adoption would leave.
+func (w *world) build(spec *module, h *History) {
+	s := &w.state
+	s.Secrets, s.Bootstrap = w.next(), true
+	for n := range maxNodes {
+		wanted, r := &spec.Nodes[n], &s.Nodes[n]
+		if !wanted.Present {
+			continue
+		}
+		m := w.create(n, wanted)
+		m.stored, m.tagged, m.usesVolume = wanted.Config, h.Start != Adopted, h.HasVolumes && !n.isControlPlane()
+		w.start(m)
+		r.setVM(m)
+		if r.HasIdentity = true; h.Start != Adopted {
+			r.HasInstance, r.FirstConfig, r.CurrentConfig = true, wanted.Config, wanted.Config
+			s.Images[m.hardware.Host] |= 1 << m.talos
+			s.Kubeconfig, s.Endpoint = true, true
+		}
+	}
+	_ = w.bootstrap(w.vms[0], kubernetes{})
+	w.pass(2 * time.Minute)
+	w.backup = w.kubernetes
+}
+
+func (p *player) take(t *Turn) {
+	p.pass(t.Pause)
+	if t.Undoes && p.spec != p.beforeEdits {
+		p.spec = p.beforeEdits
+		p.count(EditUndone)
+	}
+	if len(t.Edits) > 0 {
+		p.beforeEdits = p.spec
+	}
+	for _, e := range t.Edits {
+		p.spec.edit(e)
+	}
+	checkout := "here"
+	if t.Elsewhere {
+		checkout = "elsewhere"
+	}
+	faults, options := slices.Clone(t.Faults), p.optionsOf(t.Call, &p.spec)
+	if t.Command == Forget && len(options.Lost) == 0 {
+		options.Lost = []snapshot.NodeName{p.spec.choose(t.Choice).name()}
+	}
+	if end := p.run(t.Command, options, checkout, faults); t.Insists && addFlags(&options, end.Violations) {
+		p.run(t.Command, options, checkout, faults)
+	}
+}
+
+func (w *world) optionsOf(c Call, spec *module) (options decide.Options) {
+	chosen := spec.choose(c.Choice)
+	if c.Replaces {
+		options.Replace = []snapshot.NodeName{chosen.name()}
+	}
+	if c.Only && c.Choice < maxChoice/4 {
+		options.Only = []string{chosen.pool()}
+	} else if c.Only {
+		options.Only = []string{chosen.String()}
+	}
+	if c.Command == Forget {
+		options.Lost = w.lostNodes()
+	}
+	return options
+}
+
+// lostNodes are the recorded ones whose hosts will not return.
+func (w *world) lostNodes() []snapshot.NodeName {
+	var lost nodeSet
+	for n := range maxNodes {
+		if m := w.vms[n]; m != nil && w.state.Nodes[n].HasVM && w.hosts[m.hardware.Host] == hostLost {
+			lost.add(n)
+		}
+	}
+	return lost.names()
+}
+
+// run runs one command to its end, and whatever a colleague has started beside it.
+func (p *player) run(command Command, options decide.Options, checkout string, faults []Fault) ending {
+	r := p.newRun(command, options, &p.spec, checkout)
+	r.faults = faults
+	r.arrive(BeforeRun)
+	before, struck, wereUp := p.state, p.outcome.Struck, p.thoseUp()
+	end := r.play()
+	// If all that goes wrong is that a VM cannot be changed, that must not cost its node.
+	struck[ActionFails]++
+	if struck[VMChangeFails]++; struck == p.outcome.Struck && command == Apply {
+		r.judgeNoneLeftOff(wereUp)
+	}
+	for len(p.runs) > 0 {
+		p.pass(renewalPeriod)
+	}
+	if before != p.state {
+		p.earlierState = before
+	}
+	if slices.ContainsFunc(p.vms[:], func(m *machine) bool { return m.isConfigured() && m.stored != m.active }) && r.hasChanged {
+		p.count(ConfigLeftStaged)
+	}
+	switch {
+	case command == Forget && r.hasChanged:
+		// Without a quorum, forget says that etcd has to be restored next.
+		if p.loseForGood(options.Lost); r.approved.OnlyState && p.unfinished == "" {
+			p.unfinished = Recover
+		}
+	case command != Destroy && command != Recover:
+	case end.Done:
+		p.unfinished = ""
+	case r.hasChanged && p.unfinished != Destroy:
+		p.unfinished = command
+	}
+	return end
+}
+
+// loseForGood keeps the user's word that forgotten nodes will not come back.
+func (w *world) loseForGood(names []snapshot.NodeName) {
+	for _, name := range names {
+		if m := w.vms[nodeCalled(name)]; m != nil && w.hosts[m.hardware.Host] == hostDown {
+			w.hosts[m.hardware.Host] = hostLost
+		}
+	}
+}
