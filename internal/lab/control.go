@@ -2,6 +2,7 @@ package lab
 
 import (
 	"github.com/talosgen/talosgen/internal/lab/fault"
+	"github.com/talosgen/talosgen/internal/lab/node"
 	"github.com/talosgen/talosgen/internal/lab/proxmox"
 )
 
@@ -46,6 +47,9 @@ func (l *Lab) SetBadRelease(version string) { l.fleet.SetBadRelease(version) }
 
 // EtcdMembers lists the members' names, sorted.
 func (l *Lab) EtcdMembers() []string { return l.fleet.EtcdMembers() }
+
+// Conditions says what is true of each node, by the name of its VM.
+func (l *Lab) Conditions() map[string]node.Condition { return l.fleet.Conditions() }
 
 // QuorumLosses counts the times that etcd has lost its majority.
 func (l *Lab) QuorumLosses() int { return l.fleet.QuorumLosses() }

@@ -29,14 +29,22 @@ const seedsPerCluster = 10
 func TestLongSoak(t *testing.T) {
 	for from, end := *firstSeed, *firstSeed+*seeds; from < end; from += seedsPerCluster {
 		t.Run(fmt.Sprint("from seed ", from), func(t *testing.T) {
-			line := []string{"1.13", "1.12"}[from/seedsPerCluster%2]
-			k := &soak{site: runningSite(t, releases[line], 2), release: releases[line], values: map[string]int{}}
-			k.base = k.read("cluster.hcl")
-			for seed := from; seed < min(from+seedsPerCluster, end) && !t.Failed(); seed++ {
-				k.Rand = rand.New(rand.NewPCG(uint64(seed), 0))
-				k.round(seed)
-			}
+			newSoak(t, from).rounds(from, min(from+seedsPerCluster, end))
 		})
+	}
+}
+
+func newSoak(t *testing.T, from int) *soak {
+	line := []string{"1.13", "1.12"}[from/seedsPerCluster%2]
+	k := &soak{site: runningSite(t, releases[line], 2), release: releases[line], values: map[string]int{}}
+	k.base, k.undisturbed = k.read("cluster.hcl"), k.talosgen
+	return k
+}
+
+func (k *soak) rounds(from, end int) {
+	for seed := from; seed < end && !k.t.Failed(); seed++ {
+		k.Rand = rand.New(rand.NewPCG(uint64(seed), 0))
+		k.round(seed)
 	}
 }
 
@@ -47,6 +55,8 @@ type soak struct {
 	base string
 	// values counts how often each edit has been drawn.
 	values map[string]int
+	// undisturbed runs the command that ends a round.
+	undisturbed func(code int, args ...string) result
 }
 
 var soakEdits = []string{"talos", "extension", "kubernetes", "memory", "cores", "disk", "env", "label", "move", "workers", "control planes", "at once", "replace cp-02", "replace worker-01"}
@@ -99,7 +109,7 @@ func (k *soak) round(seed int) {
 			k.t.Logf("the runs that were disturbed:\n%s\n%v", &story, k.lab.Events())
 		}
 	}()
-	story.WriteString(k.talosgen(0, args...).String())
+	story.WriteString(k.undisturbed(0, args...).String())
 	for node, restarts := range k.judge(1+k.odd("at once"), deletable...)["down"] {
 		if restarts > 2 && !slices.Contains(deletable, node) {
 			k.t.Errorf("%s restarted %d times", node, restarts)

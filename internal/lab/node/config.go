@@ -77,7 +77,7 @@ func (n *Node) apply(next config.Provider, mode machine.ApplyConfigurationReques
 	if !same(n.disk.config, next) || mode == modeNoReboot && !same(n.active, next) {
 		n.record("configured")
 	}
-	n.disk.config = next
+	n.disk.config, n.boot.stored = next, next
 	switch mode {
 	case modeNoReboot:
 		n.active = next

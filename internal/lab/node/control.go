@@ -3,6 +3,9 @@ package node
 import (
 	"log"
 	"slices"
+
+	"github.com/siderolabs/talos/pkg/machinery/config"
+	"github.com/siderolabs/talos/pkg/machinery/config/encoder"
 )
 
 // SetBroken keeps the node in the VM of this name from booting, or lets it. One that has hung then comes up.
@@ -46,4 +49,39 @@ func (f *Fleet) QuorumLosses() int {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.quorumLosses
+}
+
+// Condition is what is true of a node.
+type Condition struct {
+	// Boot is "" while it is down. Leaving is set while it is on its way there.
+	Boot    string
+	Leaving bool
+	// Image is the Talos on its disk, as "schematic:version".
+	Image string
+	// Active is the config in force, and Stored the one for the next boot. Each is "" if there is none.
+	Active, Stored        string
+	HasEtcdData, LeftEtcd bool
+}
+
+// Conditions gives those of the nodes by the names of their VMs.
+func (f *Fleet) Conditions() map[string]Condition {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	all := map[string]Condition{}
+	for _, n := range f.nodes {
+		c := Condition{Image: n.disk.image.Schematic + ":" + n.disk.image.Version, Stored: textOf(n.disk.config), HasEtcdData: n.disk.etcd != nil}
+		if n.boot != nil {
+			c.Boot, c.Leaving, c.Active, c.LeftEtcd = n.boot.id, n.leaving(), textOf(n.active), n.boot.leftEtcd
+		}
+		all[n.name] = c
+	}
+	return all
+}
+
+func textOf(c config.Provider) string {
+	if c == nil {
+		return ""
+	}
+	text, _ := c.EncodeString(encoder.WithComments(encoder.CommentsDisabled)) // it came as text
+	return text
 }

@@ -129,8 +129,13 @@ func (n *Node) checkEtcdForUpgrade() error {
 	return nil
 }
 
+// EtcdMemberList needs a leader, also when it asks only the node's own etcd.
 func (machineService) EtcdMemberList(ctx context.Context, req *machine.EtcdMemberListRequest) (*machine.EtcdMemberListResponse, error) {
-	e, err := nodeOf(ctx).reachEtcd(req.GetQueryLocal())
+	n := nodeOf(ctx)
+	if req.GetQueryLocal() && n.isControlPlane() && !n.isMember() {
+		return nil, errNoLocalEtcd
+	}
+	e, err := n.reachEtcd(req.GetQueryLocal())
 	if err != nil {
 		return nil, err
 	}
@@ -172,7 +177,7 @@ func (machineService) EtcdRemoveMemberByID(ctx context.Context, req *machine.Etc
 	return &machine.EtcdRemoveMemberByIDResponse{Messages: []*machine.EtcdRemoveMemberByID{{}}}, nil
 }
 
-// EtcdForfeitLeadership has nothing to do, since no member leads.
+// EtcdForfeitLeadership has nothing to do, since the lab's leader changes without an election.
 func (machineService) EtcdForfeitLeadership(ctx context.Context, _ *machine.EtcdForfeitLeadershipRequest) (*machine.EtcdForfeitLeadershipResponse, error) {
 	_, err := nodeOf(ctx).reachEtcd(false)
 	return &machine.EtcdForfeitLeadershipResponse{Messages: []*machine.EtcdForfeitLeadership{{}}}, err

@@ -66,6 +66,8 @@ type boot struct {
 	// stage is "running" until a reboot or shutdown is under way.
 	stage    runtime.MachineStage
 	leftEtcd bool
+	// stored is the config that was written to the disk during this boot, if any was.
+	stored config.Provider
 	// joined is the cluster with which the kubelet has registered since it last started.
 	joined      *cluster
 	kubeletRuns int

@@ -45,8 +45,9 @@ func (n *Node) publishResources() error {
 	if n.active != nil {
 		resources = append(resources, configres.NewMachineConfigWithID(n.active, configres.ActiveID))
 	}
-	if n.disk.config != nil {
-		resources = append(resources, configres.NewMachineConfigWithID(n.disk.config, configres.PersistentID))
+	// Talos does not publish a config that it has only read from its disk, so a boot begins without this one.
+	if n.boot.stored != nil && n.atLeast("v1.10") {
+		resources = append(resources, configres.NewMachineConfigWithID(n.boot.stored, configres.PersistentID))
 	}
 	for _, r := range resources {
 		if err := put(ctx, n.boot.resources, r); err != nil {

@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -56,6 +57,10 @@ func (r router) unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, 
 		}
 		return nil
 	})
+	if errors.Is(err, errNoLocalEtcd) {
+		<-ctx.Done()
+		return nil, status.FromContextError(ctx.Err()).Err()
+	}
 	return answer, err
 }
 

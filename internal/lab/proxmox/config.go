@@ -26,12 +26,28 @@ func (s *Server) update(r *request, g *guest) (any, error) {
 		if r.Form.Has(key) {
 			return nil, badParameter("delete", "you can't use '-%s' and '-delete %[1]s' at the same time", key)
 		}
+		if err := g.checkRemovable(key); err != nil {
+			return nil, err
+		}
 		values[key] = ""
 	}
 	if err := s.configure(g, values); err != nil || r.Method == http.MethodPut {
 		return nil, err
 	}
 	return s.task(r, "qmconfig", g.id, nil), nil
+}
+
+// checkRemovable refuses to take a drive or an unused disk from a protected VM.
+func (g *guest) checkRemovable(key string) error {
+	switch {
+	case g.config["protection"] != "1" || g.config[key] == "" && g.pending[key] == "":
+		return nil
+	case kindOf(key) == "unused":
+		return fmt.Errorf("can't remove unused disk '%s' - protection mode enabled", g.config[key])
+	case isDrive(key):
+		return fmt.Errorf("can't remove drive '%s' - protection mode enabled", key)
+	}
+	return nil
 }
 
 // configure makes all of the changes or none. An empty value deletes its key.

@@ -62,3 +62,26 @@ func TestSecurityGroups(t *testing.T) {
 	a.want("GET /cluster/firewall/groups/kubernetes", 200, `"dport":"50000:50001"`)
 	a.want("POST "+vm+"/firewall/rules?type=group&action=other", 400, "does not exist")
 }
+
+func TestProtectionKeepsAVMAndItsDisks(t *testing.T) {
+	a := newAPI(t)
+	a.want("PUT "+vm+"/config?scsi1=local-lvm:1&scsi2=local-lvm:1", 200, "")
+	a.want("PUT "+vm+"/config?delete=scsi2&protection=1", 200, "")
+	a.wantTask("POST "+vm+"/status/stop", "OK")
+	a.want("DELETE "+vm, 500, "can't remove VM 801 - protection mode enabled")
+	a.want("PUT "+vm+"/config?delete=scsi1", 500, "can't remove drive 'scsi1'")
+	a.want("PUT "+vm+"/config?delete=unused0", 500, "can't remove unused disk")
+	a.want("PUT "+vm+"/config?protection=0", 200, "")
+	a.wantTask("DELETE "+vm, "OK")
+}
+
+func TestACopyHasItsOwnIdentityAndTheSameTags(t *testing.T) {
+	a := newAPI(t)
+	a.wantTask("POST /nodes/pve-1/qemu?vmid=802&start=1&tags=a&net0=model=virtio,bridge=vmbr0&smbios1=uuid=1,serial=kept", "OK")
+	a.wantTask("POST /nodes/pve-1/qemu/802/clone?newid=803", "OK")
+	a.want("GET "+vm+"/config", 200, `"smbios1":"uuid=`)
+	source, copied := a.Guests()[1].Config, a.Guests()[2].Config
+	if copied["tags"] != "a" || copied["net0"] == source["net0"] || copied["smbios1"] == source["smbios1"] || !strings.HasSuffix(copied["smbios1"], ",serial=kept") {
+		t.Errorf("%v is the copy of %v", copied, source)
+	}
+}

@@ -47,10 +47,15 @@ func (s *Server) clone(r *request, source *guest) (any, error) {
 	if r.Form.Has("storage") && cmp.Or(r.FormValue("full"), "0") == "0" && source.isTemplate() {
 		return nil, errors.New("parameter 'storage' not allowed for linked clones")
 	}
+	if source.running && source.config["tpmstate0"] != "" {
+		return nil, errors.New("cannot clone TPM state while VM is running")
+	}
 	g, drives := newGuest(id, target), map[string]string{}
 	for key, value := range source.config {
 		switch p := parseProperties(value, "file"); {
-		case key == "template", key == "smbios1", kindOf(key) == "unused":
+		case key == "template", kindOf(key) == "unused":
+		case key == "smbios1":
+			g.config[key] = withNewUUID(value)
 		case kindOf(key) == "net":
 			if err := s.checkValue(g, key, value); err != nil {
 				return nil, err
@@ -78,6 +83,13 @@ func (s *Server) clone(r *request, source *guest) (any, error) {
 	}
 	s.register(g, r.FormValue("pool"))
 	return s.task(r, "qmclone", source.id, nil), nil
+}
+
+// withNewUUID keeps the other fields of an smbios1 value.
+func withNewUUID(smbios string) string {
+	p := parseProperties(smbios, "uuid")
+	p["uuid"] = "uuid=" + uuid()
+	return p.format("uuid")
 }
 
 // copyDrive returns the checked drive that asks for a copy of one of the source's.
