@@ -24,6 +24,11 @@ type Set struct {
 	InstallsCNI bool
 }
 
+// HasCharts reports whether tofu has to render any.
+func (s *Set) HasCharts() bool {
+	return slices.ContainsFunc(s.Manifests, func(m Manifest) bool { return m.Chart != nil })
+}
+
 // Needs are the add-ons' demands on the machine config.
 type Needs struct {
 	NoCNI, NoProxy, NoDNSForwarding         bool

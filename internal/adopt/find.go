@@ -18,6 +18,7 @@ import (
 	"github.com/talosgen/talosgen/internal/origin"
 	"github.com/talosgen/talosgen/internal/rollout"
 	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/tfmodule"
 )
 
 // search looks for a cluster's nodes before there is a module.
@@ -115,7 +116,7 @@ func learnSchematics(ctx context.Context, c *cluster.Cluster, found matches) map
 		}
 		asked[id] = true
 		if text, ok := download(ctx, string(c.Image.FactoryURL.Val)+"/schematics/"+id); ok {
-			schematics[id] = snapshot.SchematicOf(text)
+			schematics[id] = tfmodule.ReadSchematic(text)
 		}
 	}
 	return schematics

@@ -39,6 +39,7 @@ const (
 	AwaitsEtcd       Awaited = "etcd"
 	AwaitsManifests  Awaited = "manifests"
 	AwaitsDownloads  Awaited = "downloads"
+	AwaitsProxmox    Awaited = "proxmox"
 	AwaitsSafety     Awaited = "safety"
 )
 

@@ -46,7 +46,8 @@ func reviewDestroy(c *Cluster, opts *Options) *Proposal {
 	p := &Proposal{Planned: true, HasPlan: true, Changes: plan.Changes, Beside: plan.Changes, Serial: c.State.Value.Serial, Warnings: c.vmsLeftAlone()}
 	for _, n := range c.Nodes {
 		if n.VM.Exists {
-			job := Job{Node: n.Name, Role: n.Role, Fate: Remove, VM: fingerprintOf(&n.VM)}
+			job := n.newJob()
+			job.Fate = Remove
 			job.because(Destroyed, spec.Destroy)
 			p.Jobs = append(p.Jobs, job)
 		}
@@ -62,7 +63,9 @@ func (p *progress) mayDestroy() Decision {
 	if d := p.look(snapshot.Query{VMs: append(vmsOf(nodes), p.templateVMs()...)}); d != nil {
 		return d
 	}
-	return stop(slices.Concat(p.vmsAreStillOurs(nodes), p.templatesAreOurs(), isNotProtected(nodes))...)
+	return stop(firstOf(p.proxmoxAnswers, func() []Violation {
+		return slices.Concat(p.vmsAreStillOurs(nodes), p.templatesAreOurs(), isNotProtected(nodes))
+	})...)
 }
 
 // deleteUnrecorded goes first, while the state still has the keys by which these VMs are known as ours.

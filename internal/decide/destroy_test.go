@@ -27,8 +27,9 @@ func TestDestroy(t *testing.T) {
 		{"a VM is protected", isProtected(w1), "refused: vm_protected w1"},
 		{"the plan fails", noAnswerFrom(tofuPlan), "refused: plan_failed"},
 		{"an ID changes hands while the question waits", after(theQuestion, idReused(w1)), "STOP id_changed_hands w1"},
-		{"an orphan's does", with(orphaned(w3), after(theQuestion, vmOf(w3, anotherUUID))), "STOP id_changed_hands w3"},
-		{"a template's does", with(templateMade, templateRecorded, after(theQuestion, vanished("pve1"), guest(templateID, "database"))), "STOP recorded_id_taken"},
+		{"Proxmox stops telling of an orphan", with(orphaned(w3), after(theQuestion, noAnswerFrom(proxmoxAPI))), "STOP proxmox_unreachable w3"},
+		{"an orphan's ID changes hands", with(orphaned(w3), after(theQuestion, vmOf(w3, anotherUUID))), "STOP id_changed_hands w3"},
+		{"a template's ID changes hands", with(templateMade, templateRecorded, after(theQuestion, vanished("pve1"), guest(templateID, "database"))), "STOP recorded_id_taken"},
 		{"a VM is protected while the question waits", after(theQuestion, isProtected(w1)), "STOP vm_protected w1"},
 		{"an ID changes hands while an orphan goes", with(orphaned(w3), after("DeleteVM", idReused(w1))), "DeleteVM w3, STOP id_changed_hands w1"},
 	})

@@ -13,6 +13,7 @@ var gateStages = []stage{
 	takeLease,
 	{"await the endpoint", (*progress).awaitEndpoint},
 	{"check", (*progress).runCheck},
+	{"gate again", (*progress).gateAgain},
 	{"back up etcd", (*progress).backUpEtcd},
 }
 
@@ -67,6 +68,14 @@ func (p *progress) gate() Decision {
 	return stop(p.etcdHasNoStranger()...)
 }
 
+// gateAgain follows the user's check, which may have waited for hours.
+func (p *progress) gateAgain() Decision {
+	if !did[RunCheck](p.inStep) {
+		return nil
+	}
+	return p.gate()
+}
+
 // gateAsksOf gives the nodes that must be healthy before the step, and what counts as that.
 func (p *progress) gateAsksOf() ([]*Node, func(*Node) Problem) {
 	pending := p.pending()
@@ -77,8 +86,10 @@ func (p *progress) gateAsksOf() ([]*Node, func(*Node) Problem) {
 		job := p.approved.Job(n.Name)
 		comesLater := job.NewKubelet && !n.IsControlPlane() || p.waitsForHeld(n) || p.mayServeEtcd(n) && p.blocksEtcd(first)
 		isExcused := slices.Contains(pending, n) && (job.Fate != Keep || comesLater) && p.isDown(n)
-		waitsToJoin := n.Talos.Etcd.State == snapshot.EtcdEmpty && p.blocksEtcd(first) && !slices.ContainsFunc(p.Members(), n.Is)
-		return !slices.Contains(p.turn, n) && !isExcused && !waitsToJoin && (n.VM.Exists || n.Configured)
+		isMember := slices.ContainsFunc(p.Members(), n.Is)
+		waitsToJoin := n.Talos.Etcd.State == snapshot.EtcdEmpty && p.blocksEtcd(first) && !isMember
+		isLeftBlank := job.isNothing() && !n.hasServed() && !isMember // as --only leaves a VM that a killed run has made
+		return !slices.Contains(p.turn, n) && !isExcused && !waitsToJoin && !isLeftBlank && (n.VM.Exists || n.Configured)
 	})
 	switch job, isMending := p.approved.Job(first.Name), p.stepIsMending(); {
 	case isMending && (!first.IsControlPlane() || job.isLive() || job.Fate == Add):

@@ -17,6 +17,8 @@ func TestGate(t *testing.T) {
 		{"a live change waits too", with(relabelled(w1), hung(w2)), "STOP rest_unhealthy (w2 unreachable)"},
 		{"a worker that is down is no reason not to add one", with(added(w3), hung(w2), only("w3")), steps("ApplyPlan +vm/w3 +config/w3", lastly)},
 		{"a control plane that is down is", with(added(w3), hung(cp2)), "STOP rest_unhealthy (cp2 unreachable)"},
+		{"a blank VM that --only leaves out is not", with(blankVM(w3), relabelled(w1), only("w1")), steps("ApplyPlan ~config/w1")},
+		{"a node goes down during the check", with(withCheck, patchedLive(cp1), after("RunCheck", hung(cp2))), "RunCheck cp1, STOP rest_unhealthy (cp2 unreachable)"},
 		{"etcd has a member that is no node", with(resized(w1), stranger), "STOP stranger_in_etcd"},
 		{"a config may bring the API server back", with(patchedLive(cp1), noAnswerFrom(kubernetesAPI), after("ApplyPlan", answerFrom(kubernetesAPI))),
 			steps("ApplyPlan ~config/cp1", lastly)},

@@ -42,8 +42,7 @@ func (c *Cluster) keepsIdentity(p *Proposal) (violations []Violation) {
 		change := p.Change(part, "")
 		return change != nil && change.Verb != snapshot.Update && change.Verb != snapshot.Keep
 	}
-	hasVMs := slices.ContainsFunc(c.Nodes, func(n *Node) bool { return n.Record.VM != nil && n.VM.Exists })
-	if remakes(snapshot.PartSecrets) && (c.State.Value.HasSecrets || hasVMs) {
+	if remakes(snapshot.PartSecrets) && c.State.Value.HasSecrets {
 		violations = append(violations, Violation{Kind: NewSecrets})
 	}
 	if remakes(snapshot.PartBootstrap) && c.State.Value.Bootstrapped {

@@ -16,11 +16,6 @@ func TestKeepsIdentity(t *testing.T) {
 		{"the keys are updated in place", planned(snapshot.Update, snapshot.PartSecrets, ""), ""},
 		{"the keys are replaced", planned(snapshot.Replace, snapshot.PartSecrets, ""), "new_secrets"},
 		{"the keys are deleted", planned(snapshot.Delete, snapshot.PartSecrets, ""), "new_secrets"},
-		{"keys are made for adopted VMs", with(noSecrets, planned(snapshot.Create, snapshot.PartSecrets, ""), func(w *world) {
-			for _, m := range w.machines {
-				m.vm.Tagged = false
-			}
-		}), "new_secrets"},
 		{"the bootstrap is replaced", planned(snapshot.Replace, snapshot.PartBootstrap, ""), "second_bootstrap"},
 		{"the bootstrap is imported", bootstrapUnrecorded, ""},
 	})

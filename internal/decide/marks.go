@@ -75,7 +75,7 @@ func (c *Cluster) findStrays() {
 		}
 		if n := c.Node(name); n == nil {
 			c.Nodes = append(c.Nodes, &Node{Name: name, Record: c.State.Value.Nodes[name], VM: seen.Value, Stray: true})
-		} else if !n.VM.Exists {
+		} else if mayBeABackup := n.Record.VM != nil && !seen.Value.Running; !n.VM.Exists && !mayBeABackup { // which keeps its MAC
 			n.VM, n.Stray = seen.Value, true
 		}
 	}

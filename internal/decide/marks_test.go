@@ -43,6 +43,9 @@ func TestStraysOrphansAndCopies(t *testing.T) {
 		{"an untagged VM with a node's marks", with(orphaned(w3), vmOf(w3, func(vm *snapshot.VM) { vm.Tagged = false })), ""},
 		{"a copy", copyOfW1, ""},
 		{"a copy with its original's name", with(copyOfW1, vmOf("copy", func(vm *snapshot.VM) { vm.Name = "w1" })), ""},
+		{"a backup that is restored under another ID, and stopped", with(deletedByHand(w1), copyOfW1, vmOf("copy", func(vm *snapshot.VM) {
+			vm.Name, vm.MACs = "w1", []spec.MAC{specNodeOf(w1).MAC}
+		})), "w1 Add (VM deleted: create)"},
 		{"a running copy whose original is gone", with(deletedByHand(w1), copyOfW1, back("copy"), vmOf("copy", func(vm *snapshot.VM) { vm.Name = "w1" })),
 			"w1 Add (VM deleted: create)"},
 	})

@@ -43,9 +43,29 @@ func (p *progress) lossOf(nodes []NodeName) snapshot.PlanRequest {
 // rehearseLoss plans before a control plane leaves etcd, which cannot be taken back without a restart.
 func (p *progress) rehearseLoss() Decision {
 	if nodes := filter(p.whose((*Job).LosesVM), p.mayServeEtcd); len(nodes) > 0 {
-		return p.judgePlan(p.lossOf(names(nodes)))
+		return p.judgeLoss(names(nodes))
 	}
 	return nil
+}
+
+// judgeLoss also stops at a plan that does too little. If the module has got a node back since the
+// approval, its VM would otherwise go on running without its member of etcd and its Node.
+func (p *progress) judgeLoss(nodes []NodeName) Decision {
+	if d := p.judgePlan(p.lossOf(nodes)); d != nil {
+		return d
+	}
+	spared := filter(p.named(nodes), func(n *Node) bool {
+		vm := snapshot.FindChange(p.Step.Value.Changes, snapshot.PartVM.Of(n.Name))
+		isLost := vm != nil && (vm.Verb == snapshot.Delete || vm.Verb == snapshot.Replace)
+		return n.VM.Exists && !n.Stray && !isLost
+	})
+	if len(spared) == 0 {
+		return nil
+	}
+	if d := p.checkOwners(spared); d != nil { // somebody may have deleted it
+		return d
+	}
+	return stop(violation(VMWouldStay, spared...))
 }
 
 // leavers are the control planes that have to be out of etcd before the step goes on. etcd takes no
@@ -116,8 +136,11 @@ func (p *progress) takeOutOfEtcd(nodes []NodeName, isSafe func(*Node) Decision) 
 
 // loseVMs applies the plan in which some of the step's nodes lose their VMs.
 func (p *progress) loseVMs(nodes []NodeName) Decision {
-	if len(nodes) == 0 {
+	if len(nodes) == 0 || did[ApplyPlan](p.inStage) {
 		return nil
+	}
+	if d := p.judgeLoss(nodes); d != nil {
+		return d
 	}
 	doomed := filter(p.named(nodes), func(n *Node) bool { return !n.isOrphan() })
 	return p.applyStep(p.lossOf(nodes), doomed, func() Decision {

@@ -1,6 +1,10 @@
 package decide
 
-import "github.com/talosgen/talosgen/internal/snapshot"
+import (
+	"slices"
+
+	"github.com/talosgen/talosgen/internal/snapshot"
+)
 
 // vmIsStillOurs makes sure that the node's VM is the one that was shown, and that nobody has taken an
 // ID which tofu is about to use. The provider acts on whatever has the ID.
@@ -53,4 +57,27 @@ func (p *progress) vmsAreStillOurs(nodes []*Node) (violations []Violation) {
 		violations = append(violations, p.vmIsStillOurs(n)...)
 	}
 	return violations
+}
+
+// keepStraysInSight holds a run up while Proxmox does not tell of a VM that the state lacks. Nothing
+// else shows that VM, so the run would take its job for done.
+func (p *progress) keepStraysInSight() Decision {
+	if p.approved == nil || len(p.past) == 0 {
+		return nil
+	}
+	for i := range p.approved.Jobs {
+		job := &p.approved.Jobs[i]
+		stray := job.Stray
+		if stray.ID == 0 || p.Guests.Known() && p.VMs[stray.ID].Error != snapshot.Failed {
+			continue
+		}
+		isDeleted := slices.ContainsFunc(p.past, func(a Attempt) bool { return a.Action == DeleteVM{stray} })
+		if n := p.Node(job.Node); isDeleted || n != nil && n.VM.Exists {
+			continue
+		}
+		p.entered = p.past[len(p.past)-1].Ended
+		wait := Wait{Query: snapshot.Query{VMs: []snapshot.VMQuery{{ID: stray.ID, Host: stray.Host}}}, For: AwaitsProxmox}
+		return p.waitOrStop(settling, wait, Violation{Kind: ProxmoxUnreachable, Nodes: []NodeName{job.Node}, ID: stray.ID})
+	}
+	return nil
 }

@@ -29,13 +29,16 @@ func (c *Cluster) stateIsUsable() []Violation {
 	return StateIsThisClusters(&c.State.Value, &c.Spec)
 }
 
-// StateIsThisClusters refuses the state of another cluster, as two specs with one backend have.
+// StateIsThisClusters refuses the state of another cluster, as two specs with one backend have, and
+// that of another module, whose VMs tofu would delete.
 func StateIsThisClusters(state *snapshot.State, spec *snapshot.Spec) []Violation {
-	if state.Cluster != "" {
-		if strings.EqualFold(state.Cluster, spec.Name) {
-			return nil
-		}
+	switch {
+	case state.Cluster != "" && !strings.EqualFold(state.Cluster, spec.Name):
 		return []Violation{{Kind: StateOfOtherCluster, Name: state.Cluster}}
+	case len(state.Foreign) > 0:
+		return []Violation{{Kind: StateOfOtherModule, Names: state.Foreign}}
+	case state.Cluster != "":
+		return nil
 	}
 	// A state that adopt has just written has no name in it, and its VMs have no tag yet.
 	var vms []string
@@ -121,7 +124,7 @@ func (c *Cluster) stateIsNotLost() []Violation {
 	}
 	var vms []string
 	for _, n := range c.Nodes {
-		if n.VM.Tagged {
+		if n.VM.Tagged || n.VM.Exists && n.Record.VM != nil { // an interrupted adoption leaves VMs without the tag
 			vms = append(vms, n.VM.Name)
 		}
 	}

@@ -41,6 +41,7 @@ func TestStateIsThisClusters(t *testing.T) {
 		{"no name, and the spec's VMs", stateOfCluster(""), ""},
 		{"no name and no VM", with(newCluster, onlyARecord), ""},
 		{"no name, and nodes that tell another", with(stateOfCluster(""), otherName), "state_of_other_cluster staging"},
+		{"its name, and another module's VMs", func(w *world) { w.state.Foreign = []string{"proxmox_virtual_environment_vm.talos"} }, "state_of_other_module"},
 		{"its name, and a patch that renames a node's cluster", otherName, ""},
 	})
 }
@@ -75,6 +76,11 @@ func TestStateIsNotLost(t *testing.T) {
 	verifyAll(t, refusalsOf(Apply), []scenario{
 		{"no state and no VMs", newCluster, ""},
 		{"no state, and the cluster's VMs", emptyState, "state_lost"},
+		{"no keys, and the VMs of an interrupted adoption", with(noSecrets, func(w *world) {
+			for _, m := range w.machines {
+				m.vm.Tagged = false
+			}
+		}), "state_lost"},
 		{"no state, and the cluster's template", with(newCluster, templateMade), "state_lost"},
 		{"no state, and somebody else's VM", with(newCluster, guest(500, "database")), ""},
 	})

@@ -58,6 +58,8 @@ type Job struct {
 	Causes []Cause
 	// VM is the one that the node had when the job was shown.
 	VM Fingerprint
+	// Stray says where that VM was, if the state did not have it.
+	Stray VMAt
 	// Unseen is set if the node did not answer then.
 	Unseen bool
 	// Revives is set for a VM that is off or not in the state, and is dealt with before any node's turn.
@@ -166,6 +168,7 @@ const (
 	ImageChanges     CauseKind = "image"            // Old and New are IDs of schematics
 	IdentityChanges  CauseKind = "identity"         // what only a rebuild changes
 	DiskReformatted  CauseKind = "disk reformatted" // Key is its name
+	Orphaned         CauseKind = "orphaned"         // Old is the VM's ID
 	SettingsPending  CauseKind = "settings pending"
 	ConfigChanges    CauseKind = "config"
 	ConfigNotInForce CauseKind = "config not in force"
@@ -180,7 +183,6 @@ const (
 	HalfMade         CauseKind = "half made"
 	Removed          CauseKind = "removed"
 	RemovedWithoutVM CauseKind = "removed without VM"
-	Orphaned         CauseKind = "orphaned"
 	ReplaceAsked     CauseKind = "replace asked"
 	Tainted          CauseKind = "tainted"
 	Unrecorded       CauseKind = "unrecorded"

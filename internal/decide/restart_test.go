@@ -40,7 +40,7 @@ func TestARestartGoesWrong(t *testing.T) {
 		{"the node stays on its boot", with(upgraded(w1), ignored("Upgrade")), drained + "Upgrade w1, STOP not_back w1 (w1 going down)"},
 		{"the node does not come back", with(resized(w1, w2), after("ApplyPlan", mute(w1))), drained + "ShutDown w1, ApplyPlan ~vm/w1, STOP not_back w1 (w1 unreachable)"},
 		{"the VM does not power off", with(resized(w1), ignored("ShutDown")), drained + "ShutDown w1, STOP still_running w1"},
-		{"Proxmox does not tell", with(resized(w1), after("ShutDown", noAnswerFrom(proxmoxAPI))), drained + "ShutDown w1, STOP still_running w1"},
-		{"its host does not tell", with(resized(w1), after("ShutDown", silentHost("pve1"))), drained + "ShutDown w1, STOP still_running w1"},
+		{"Proxmox does not tell", with(resized(w1), after("ShutDown", noAnswerFrom(proxmoxAPI))), drained + "ShutDown w1, STOP still_running w1, Notify may be off w1"},
+		{"its host does not tell", with(resized(w1), after("ShutDown", silentHost("pve1"))), drained + "ShutDown w1, STOP still_running w1, Notify may be off w1"},
 	})
 }

@@ -2,6 +2,7 @@ package decide
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/talosgen/talosgen/internal/snapshot"
 	"github.com/talosgen/talosgen/internal/spec"
@@ -95,14 +96,24 @@ func (c *Cluster) propose(opts *Options) *Proposal {
 	return p
 }
 
+// newJob notes which VM a job is for.
+func (n *Node) newJob() Job {
+	job := Job{Node: n.Name, Role: n.Role, VM: fingerprintOf(&n.VM)}
+	if n.Stray {
+		job.Stray = n.vmAt()
+	}
+	return job
+}
+
 // jobOf says what some changes, and what the node runs, mean for it.
 func (c *Cluster) jobOf(n *Node, changes []snapshot.Change, opts *Options) Job {
-	job := Job{Node: n.Name, Role: n.Role, VM: fingerprintOf(&n.VM), Unseen: !n.answersInFull()}
+	job := n.newJob()
+	job.Unseen = !n.answersInFull()
 	vm := snapshot.FindChange(changes, snapshot.PartVM.Of(n.Name))
 	switch {
 	case n.isOrphan():
 		job.Fate = Remove
-		job.because(Orphaned, spec.Destroy)
+		job.add(Cause{Kind: Orphaned, Old: strconv.Itoa(n.VM.ID), Effect: spec.Destroy})
 	case n.Want == nil && vm == nil:
 		job.Fate = Remove
 		job.because(RemovedWithoutVM, spec.Live)

@@ -67,8 +67,7 @@ func (j *Job) reviewFirewall(c *snapshot.Change) {
 // reviewAttributes adds a cause for each attribute of a VM that changes. It leaves out only what
 // follows from a setting that is shown, such as the EFI disk from bios.
 func (j *Job) reviewAttributes(vm *snapshot.Change) {
-	var shown []spec.Impact
-	var unnamed []snapshot.Attribute
+	var shown, unnamed []snapshot.Attribute
 	for _, a := range vm.Attributes {
 		if a.Before == a.After {
 			continue
@@ -86,7 +85,7 @@ func (j *Job) reviewAttributes(vm *snapshot.Change) {
 				j.add(diskCause(a, impact))
 			}
 		case impact.Setting != "":
-			shown = append(shown, impact)
+			shown = append(shown, a)
 			j.addSetting(a, impact, vm.Verb)
 		default:
 			unnamed = append(unnamed, a)
@@ -96,11 +95,26 @@ func (j *Job) reviewAttributes(vm *snapshot.Change) {
 		return
 	}
 	for _, a := range unnamed {
-		if !slices.ContainsFunc(shown, func(i spec.Impact) bool { return i.Covers(a.Name) }) {
+		if !slices.ContainsFunc(shown, func(named snapshot.Attribute) bool { return followsFrom(named, a) }) {
 			j.add(Cause{Kind: AttributeChanges, Setting: a.Reference, Reference: a.Reference, Effect: spec.ImpactOfAttribute(a.Name).Effect()})
 		}
 	}
 }
+
+// followsFrom reports whether the module derives an attribute from the setting behind another. A whole
+// block follows only as it comes or goes: in one that stays, somebody may have changed a value by hand.
+func followsFrom(named, a snapshot.Attribute) bool {
+	impact := impactOf(named)
+	if slices.Contains(impact.Attributes, a.Name) || slices.Contains(impact.Implies, a.Name) {
+		return true
+	}
+	block, _, _ := strings.Cut(a.Name, ".")
+	isOfSameDevice := blockOf(named) == blockOf(a) && (named.Before == "" || named.After == "")
+	return impact.Covers(a.Name) && (a.Reference == block || isOfSameDevice)
+}
+
+// blockOf gives a path without its last step, as in "hostpci.1".
+func blockOf(a snapshot.Attribute) string { return a.Path[:max(0, strings.LastIndex(a.Path, "."))] }
 
 // impactOf finds the setting that tells an attribute's two values apart. An address holds both the ip and the cidr.
 func impactOf(a snapshot.Attribute) spec.Impact {

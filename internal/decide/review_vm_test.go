@@ -9,6 +9,7 @@ import (
 func TestCausesInAVM(t *testing.T) {
 	const address = "initialization.ip_config.ipv4.address"
 	pending := vmOf(w1, func(vm *snapshot.VM) { vm.Pending = []string{"cpu"} })
+	newEFIDisk := snapshot.Attribute{Path: "efi_disk.0.type", Name: "efi_disk.type", After: "4m", Reference: "efi_disk"}
 	cache := func(slot string) snapshot.Attribute { return diskAttr(slot, "cache", "none", "writeback") }
 	verifyAll(t, jobsOf(Apply), []scenario{
 		{"memory", resized(w1), "w1 ChangeVM PowerCycle Disturbs (memory: reboot)"},
@@ -22,8 +23,12 @@ func TestCausesInAVM(t *testing.T) {
 		{"an attribute that no row names", vmUpdated(w1, attr("unheard_of", "a", "b")), "w1 ChangeVM PowerCycle Disturbs (attribute unheard_of: reboot)"},
 		{"drift is shown beside a worse setting", vmUpdated(w1, moreMemory, attr("protection", "true", "false")),
 			"w1 ChangeVM PowerCycle Disturbs (memory: reboot; attribute protection: live)"},
-		{"what follows from a setting is not", vmUpdated(w1, attr("bios", "seabios", "ovmf"), attr("efi_disk.type", "", "4m")),
+		{"what follows from a setting is not", vmUpdated(w1, attr("bios", "seabios", "ovmf"), newEFIDisk),
 			"w1 ChangeVM PowerCycle Disturbs (bios: reboot)"},
+		{"nor is the rest of a new device", vmUpdated(w1, attr("hostpci.mapping", "", "gpu"), attr("hostpci.device", "", "true")),
+			"w1 ChangeVM PowerCycle Disturbs (pci: reboot)"},
+		{"drift within a setting's block is", vmUpdated(w1, attr("startup.order", "1", "2"), attr("startup.up_delay", "30", "-1")),
+			"w1 ChangeVM (startup_order: live; attribute startup.up_delay: live)"},
 		{"only the mask of an address", vmUpdated(w1, attr(address, "192.0.2.21/24", "192.0.2.21/23")), "w1 ChangeVM PowerCycle Disturbs (cidr: reboot)"},
 		{"a value that the spec spells alike", vmUpdated(w1, attr("network_device.vlan_id", "", "0")),
 			"w1 ChangeVM Disturbs (attribute network_device.vlan_id: live)"},

@@ -63,6 +63,9 @@ func newProgress(approved *Proposal, s *snapshot.Snapshot, past Past, opts *Opti
 func (p *progress) advance(stages []stage) Decision {
 	decision := p.afterAction()
 	if decision == nil {
+		decision = p.keepStraysInSight()
+	}
+	if decision == nil {
 		decision = p.ifLeaseHolds(p.follow(CommandLevel, p.past, stages))
 	}
 	switch d := decision.(type) {

@@ -56,8 +56,17 @@ func (p *progress) startAgain() Decision {
 	if !did[ShutDown](p.inStep) || did[StartVM](p.inStage) {
 		return nil
 	}
-	if d := p.lookAgain(snapshot.Query{VMs: vmsOf(p.turn)}); d != nil {
+	q := snapshot.Query{VMs: vmsOf(p.turn)}
+	if d := p.lookAgain(q); d != nil {
 		return d
+	}
+	// What has made the change fail may be that Proxmox does not answer.
+	unseen := filter(p.stranded(), func(n *Node) bool { return n.HostSilent })
+	if len(unseen) > 0 && !did[Notify](p.inStage) {
+		if d := p.waitBriefly(Wait{Query: q, For: AwaitsProxmox}); d != nil {
+			return d
+		}
+		return Do{Notify{Notice{Kind: MayBeOff, Nodes: names(unseen)}}}
 	}
 	off := filter(p.stranded(), func(n *Node) bool { return n.VM.Exists && !n.VM.Running && len(p.vmIsStillOurs(n)) == 0 })
 	return doEach(off, func(n *Node) StartVM { return StartVM{n.vmAt()} })

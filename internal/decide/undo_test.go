@@ -1,6 +1,9 @@
 package decide
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
 
 func TestUndo(t *testing.T) {
 	const failed = "Cordon w1, Drain w1, ShutDown w1, ApplyPlan ~vm/w1, STOP failed"
@@ -11,6 +14,9 @@ func TestUndo(t *testing.T) {
 		{"a node that an earlier run has held stays so", with(resized(w1), heldByEarlierRun(w1), failing("Drain")), "Cordon w1, Drain w1, STOP failed"},
 		{"a failed change starts the VM again", changeFails, steps(failed, "StartVM w1", "Uncordon w1")},
 		{"tofu has started it before it failed", with(resized(w1), unanswered("ApplyPlan")), steps(failed, "Uncordon w1")},
+		{"Proxmox is away for a moment", with(changeFails, after("ApplyPlan", noAnswerFrom(proxmoxAPI)), in(time.Minute, answerFrom(proxmoxAPI))),
+			steps(failed, "StartVM w1", "Uncordon w1")},
+		{"Proxmox stays away", with(changeFails, after("ApplyPlan", noAnswerFrom(proxmoxAPI))), steps(failed, "Notify may be off w1")},
 		{"it does not start", with(changeFails, failing("StartVM")), steps(failed, "StartVM w1")},
 		{"it starts and stays unwell", with(changeFails, after("StartVM", mute(w1))), steps(failed, "StartVM w1")},
 		{"a stranger's VM is not started", with(changeFails, after("ApplyPlan", vmOf(w1, anotherUUID))), failed},

@@ -65,6 +65,7 @@ const (
 // What is not this cluster's.
 const (
 	StateOfOtherCluster ViolationKind = "state_of_other_cluster" // its Name, or else the Names of its VMs
+	StateOfOtherModule  ViolationKind = "state_of_other_module"  // the Names of its resources
 	StateLost           ViolationKind = "state_lost"             // the Names of the VMs
 	StateHasOtherKeys   ViolationKind = "state_has_other_keys"
 	StateChanged        ViolationKind = "state_changed"
@@ -130,7 +131,8 @@ const (
 	EndpointSilent     ViolationKind = "endpoint_silent"
 	NeedsKubernetes    ViolationKind = "needs_kubernetes"
 	OutsideApproval    ViolationKind = "outside_approval" // Change, and the Name of its attribute
-	PulledIn           ViolationKind = "pulled_in"        // Change
+	VMWouldStay        ViolationKind = "vm_would_stay"
+	PulledIn           ViolationKind = "pulled_in" // Change
 	MayReboot          ViolationKind = "may_reboot"
 	NeedsRestart       ViolationKind = "needs_restart"
 	NeedsMore          ViolationKind = "needs_more"
@@ -178,6 +180,7 @@ const (
 	PreflightWarns       NoticeKind = "preflight warns"   // Name, Index
 	OnlyStateForgets     NoticeKind = "only state forgets"
 	StrangersListed      NoticeKind = "strangers listed"
+	MayBeOff             NoticeKind = "may be off"
 	NodesHealthy         NoticeKind = "nodes healthy"
 	WorkLeft             NoticeKind = "work left" // Left
 )

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"sync"
 	"time"
 
 	"k8s.io/client-go/kubernetes"
@@ -22,9 +23,12 @@ type Client struct {
 	api    kubernetes.Interface
 }
 
+// silenceClientGo drops its log, since errors are returned too. The logger is global, and has no lock.
+var silenceClientGo = sync.OnceFunc(func() { klog.SetLogger(klog.Logger{}) })
+
 // New prepares a connection. It dials nothing yet.
 func New(server string, creds Credentials) (*Client, error) {
-	klog.SetLogger(klog.Logger{}) // errors are returned too
+	silenceClientGo()
 	config := &rest.Config{
 		Host:            server,
 		TLSClientConfig: rest.TLSClientConfig{CAData: creds.CA, CertData: creds.Cert, KeyData: creds.Key},

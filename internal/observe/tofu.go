@@ -46,10 +46,12 @@ func differ(sent []string, wanted []*machineconfig.Patch) bool {
 
 func (o *Observer) lookAtPlan(ctx context.Context, s *snapshot.Snapshot, request snapshot.PlanRequest) {
 	var plan *tofu.Plan
+	asked := tofu.Request{Destroy: request.Destroy, Targets: tfmodule.Targets(request), Replace: tfmodule.SpellAll(request.Replace)}
+	if o.Workspace.Project.Configs.Addons.HasCharts() {
+		asked.DataSource = tfmodule.ChartSource
+	}
 	o.Notes.Plan = o.Workspace.WithImports(tfmodule.ImportBlocks(request.Imports), func() (err error) {
-		plan, err = o.Workspace.Module.Plan(ctx, tofu.Request{
-			Destroy: request.Destroy, Targets: tfmodule.Targets(request), Replace: tfmodule.SpellAll(request.Replace),
-		})
+		plan, err = o.Workspace.Module.Plan(ctx, asked)
 		return err
 	})
 	seen := s.PlanFor(request)
@@ -58,7 +60,7 @@ func (o *Observer) lookAtPlan(ctx context.Context, s *snapshot.Snapshot, request
 	if !seen.Known() {
 		return
 	}
-	seen.Value.Empty, seen.Value.Changes = plan.Empty, tfmodule.ReadChanges(plan.Changes, s)
+	seen.Value.Empty, seen.Value.Changes = plan.Empty, tfmodule.ReadChanges(plan.Changes, plan.Data, s)
 	seen.Value.MayReboot = slices.ContainsFunc(plan.Warnings, func(w tofu.Diagnostic) bool { return w.Summary == tfmodule.DryRunFailed })
 	o.Notes.PlanWarnings = plan.Warnings
 	if len(request.Targets) == 0 {

@@ -61,7 +61,7 @@ func variants(c *cluster.Cluster, addons *addon.Set) map[string]string {
 	if len(addons.Manifests) > 0 {
 		chosen["manifests.tf"], chosen["access.tf"], chosen["charts.tf"] = "manifests.tf", "access.tf", "charts.none.tf"
 	}
-	if slices.ContainsFunc(addons.Manifests, func(m addon.Manifest) bool { return m.Chart != nil }) {
+	if addons.HasCharts() {
 		chosen["charts.tf"], chosen["versions.tf"] = "charts.tf", "versions.helm.tf"
 	}
 	return chosen

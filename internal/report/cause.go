@@ -16,7 +16,6 @@ var fixedCauses = map[decide.CauseKind]struct{ subject, text string }{
 	decide.HalfMade:         {"VM", "half made, so it is built anew"},
 	decide.Removed:          {"node", "removed"},
 	decide.RemovedWithoutVM: {"node", "removed, and its VM is gone already"},
-	decide.Orphaned:         {"node", "added by an interrupted run, and removed since the spec does not have it"},
 	decide.ReplaceAsked:     {"VM", "--replace names it"},
 	decide.Tainted:          {"VM", "tofu must build it anew: it is tainted, or an override says so"},
 	decide.Unrecorded:       {"VM", "exists in Proxmox but not in the state, and will be imported"},
@@ -70,6 +69,8 @@ func (p *Printer) causeWithoutValues(node decide.NodeName, c decide.Cause) (subj
 		return config, "one that is staged for the next boot is withdrawn: " + fields
 	case decide.StagedTakesHold:
 		return config, "one that is staged comes into force: " + fields
+	case decide.Orphaned:
+		return "VM " + c.Old, fmt.Sprintf("made for this cluster, and in neither the spec nor the state; to keep it, take away its tag %s", p.Snapshot.Spec.Tag)
 	case decide.Forgotten:
 		return "node", "forgotten; its VM stays on " + c.Key
 	case decide.NewNode:

@@ -34,6 +34,8 @@ func (p *Printer) notify(n decide.Notice) {
 		p.Warnf("etcd has no quorum, so only the state forgets. %s", p.RecoveryAdvice())
 	case decide.StrangersListed:
 		p.Warnf(`Kubernetes lists %s, as it did at the backup, and the spec does not. If they are gone, run "kubectl delete node".`, abridge(n.Nodes))
+	case decide.MayBeOff:
+		p.Warnf(`%s was shut down, and cannot be started again while Proxmox does not answer. Once it does, run "talosgen apply".`, abridge(n.Nodes))
 	case decide.WorkLeft:
 		p.Warnf("This is left for another apply:\n\n%s", p.Changes(n.Left).Table())
 	}

@@ -91,6 +91,7 @@ var awaited = map[decide.Awaited]string{
 	decide.AwaitsEndpoint:   "the Kubernetes API to answer at the new endpoint",
 	decide.AwaitsEtcd:       "etcd to agree on its members",
 	decide.AwaitsDownloads:  "the control planes to download their manifests",
+	decide.AwaitsProxmox:    "Proxmox to answer",
 	decide.AwaitsSafety:     "Proxmox and the Kubernetes API to answer, before a node goes down",
 }
 

@@ -21,8 +21,11 @@ func (p *Printer) notOurs(v decide.Violation) string {
 		}
 		return fmt.Sprintf("The state of %s is that of %s, and this spec is of %q. Give each cluster a backend and a module folder of its own: check the state block, --backend-config and -o.",
 			p.Paths.Module, other, spec.Name)
+	case decide.StateOfOtherModule:
+		return fmt.Sprintf(`The state of %s is another module's, and tofu would delete what it has: %s. Give talosgen a backend and a module folder of its own: check the state block, --backend-config and -o. Then "talosgen adopt --from-state" takes that cluster over.`,
+			p.Paths.Module, change.Abridge(v.Names))
 	case decide.StateLost:
-		return fmt.Sprintf(`The state is lost: Proxmox has VMs of the cluster %s (%s), and the state has none of its keys. New keys would lock you out. %s With the cluster's secrets, "talosgen adopt" makes a new state. To start over, delete those VMs in Proxmox.`,
+		return fmt.Sprintf(`The state is lost: Proxmox has VMs of the cluster %s (%s), and the state has none of its keys. New keys would lock you out. %s With the cluster's secrets, "talosgen adopt" makes a new state; if one was interrupted, run it again. To start over, delete those VMs in Proxmox.`,
 			spec.Name, change.Abridge(v.Names), p.RestoreAdvice())
 	case decide.StateHasOtherKeys:
 		return fmt.Sprintf("This state is not that of the running cluster: %s answered with another certificate authority. It may be an old copy. %s", abridge(v.Nodes), p.RestoreAdvice())

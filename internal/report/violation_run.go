@@ -69,6 +69,8 @@ func (p *Printer) offPlan(v decide.Violation) string {
 			what = "know that etcd is running already"
 		}
 		return fmt.Sprintf("something changed after you approved the plan, which did not %s: %s", what, again)
+	case decide.VMWouldStay:
+		return fmt.Sprintf("something changed after you approved the plan, and tofu would now keep the VM of %s: %s", abridge(v.Nodes), again)
 	case decide.PulledIn:
 		return fmt.Sprintf("a step would also %s %s, on which an override file makes a node depend: apply that with tofu's -target first", v.Change.Verb, tfmodule.Spell(v.Change.Address))
 	case decide.MayReboot:

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"slices"
 
 	"github.com/talosgen/talosgen/internal/change"
 	"github.com/talosgen/talosgen/internal/decide"
@@ -22,13 +23,17 @@ func Plan(ctx context.Context, r *Request) (differs bool, err error) {
 // Inspect gives all that Plan would judge by, even if it would refuse. It tells nothing of another cluster.
 func Inspect(ctx context.Context, r *Request) (inspection *Inspection, err error) {
 	err = r.withPlan(ctx, func(d *Driver, proposal *decide.Proposal) error {
-		if len(proposal.Violations) > 0 && proposal.Violations[0].Kind == decide.StateOfOtherCluster {
+		if slices.ContainsFunc(proposal.Violations, isOfOtherState) {
 			return report.Refuse(d.Violations(proposal.Violations))
 		}
 		inspection = &Inspection{r.Choices, d.Snapshot}
 		return nil
 	})
 	return inspection, err
+}
+
+func isOfOtherState(v decide.Violation) bool {
+	return v.Kind == decide.StateOfOtherCluster || v.Kind == decide.StateOfOtherModule
 }
 
 // Replay is Plan for what Inspect has seen. It contacts nothing.

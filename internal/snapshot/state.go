@@ -17,6 +17,8 @@ type State struct {
 	Bootstrapped bool
 	// Contract and Endpoint are "" until they are recorded.
 	Contract, Endpoint string
+	// Foreign are the VMs and Talos resources of a state that another module has written.
+	Foreign []string `json:",omitzero"`
 	// ToEncrypt is set while a state that should be encrypted is still plain.
 	ToEncrypt bool
 	// Nodes has each node of which there is any record, be it only of its identity.

@@ -6,7 +6,6 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
-	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
@@ -20,13 +19,15 @@ import (
 const DryRunFailed = "Cannot check reboot requirement"
 
 // ReadChanges reduces a plan's changes to what the rules read. It takes the VMs and the spec from a
-// snapshot, to judge an imported VM by the record that it will have once that is completed.
-func ReadChanges(planned []*tfjson.ResourceChange, s *snapshot.Snapshot) []snapshot.Change {
+// snapshot, to judge an imported VM by the record that it will have once that is completed. charts
+// are the plan's instances of ChartSource.
+func ReadChanges(planned []*tfjson.ResourceChange, charts []*tfjson.StateResource, s *snapshot.Snapshot) []snapshot.Change {
+	inputs := chartInputs(charts)
 	changes := make([]snapshot.Change, len(planned))
 	for i, c := range planned {
 		change := snapshot.Change{Address: ParseAddress(tfstate.Address(c.Address)), Verb: VerbOf(c.Change.Actions...), Importing: c.Change.Importing != nil}
 		if change.Verb != snapshot.Delete {
-			readValues(&change, c.Change, s)
+			readValues(&change, c.Change, inputs, s)
 		}
 		changes[i] = change
 	}
@@ -65,7 +66,7 @@ func PlannedConfigs(planned []*tfjson.ResourceChange) map[snapshot.NodeName]stri
 }
 
 // readValues adds the attributes of the parts that decide what a node gets. The others go by their verbs alone.
-func readValues(change *snapshot.Change, c *tfjson.Change, s *snapshot.Snapshot) {
+func readValues(change *snapshot.Change, c *tfjson.Change, charts inputsByChart, s *snapshot.Snapshot) {
 	switch change.Part {
 	case snapshot.PartVM:
 		completeImport(change.Key, c.Before, s)
@@ -77,11 +78,11 @@ func readValues(change *snapshot.Change, c *tfjson.Change, s *snapshot.Snapshot)
 				change.Forcing = append(change.Forcing, fmt.Sprint(steps[0]))
 			}
 		}
-		readAttributes(change, c.Before, c.After, c.AfterUnknown)
+		readAttributes(change, c)
 	case snapshot.PartIdentity, snapshot.PartFirewallRules, snapshot.PartFirewallOptions:
-		readAttributes(change, c.Before, c.After, c.AfterUnknown)
+		readAttributes(change, c)
 	case snapshot.PartConfig:
-		readAttributes(change, inputsOf(c.Before), inputsOf(c.After), inputsOf(c.AfterUnknown))
+		readAttributes(change, configInputs(c, charts))
 	case snapshot.PartSecrets:
 		change.Renews = change.Verb == snapshot.Update
 	case snapshot.PartKubeconfig:
@@ -97,35 +98,11 @@ func completeImport(name string, before any, s *snapshot.Snapshot) {
 	}
 }
 
-// inputsOf keeps of a config's resource what the config is made from, and how it is sent.
-func inputsOf(side any) tfstate.Attributes {
-	attributes, _ := side.(tfstate.Attributes)
-	inputs := tfstate.Attributes{}
-	for _, name := range []string{"machine_configuration_input", "config_patches", "apply_mode"} {
-		inputs[name] = attributes[name]
-	}
-	if patches := slices.Clone(listOf(inputs["config_patches"])); patches != nil {
-		for i, patch := range patches {
-			if text, _ := patch.(string); holdsManifests(text) {
-				patches[i] = withoutCertificates(text)
-			}
-		}
-		inputs["config_patches"] = patches
-	}
-	return inputs
-}
-
-// withoutCertificates drops the long words. A chart may make a new certificate each time that it is
-// rendered, and no step could then lie within the approved plan.
-func withoutCertificates(manifests string) string {
-	const longestWord = 60
-	return strings.Join(slices.DeleteFunc(strings.Fields(manifests), func(word string) bool { return len(word) > longestWord }), " ")
-}
-
-func readAttributes(change *snapshot.Change, oldSide, newSide, unknownSide any) {
-	before, after := flatten(oldSide), flatten(newSide)
+func readAttributes(change *snapshot.Change, c *tfjson.Change) {
+	before, after := flatten(c.Before), flatten(c.After)
 	before.followBus(after)
-	change.Unknown = flattenWith(unknownSide, newSide).marked()
+	change.Unknown = flattenWith(c.AfterUnknown, c.After).marked()
+	sensitive := append(flattenWith(c.BeforeSensitive, c.Before).marked(), flattenWith(c.AfterSensitive, c.After).marked()...)
 	paths := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(paths)
 	for _, path := range slices.Compact(paths) {
@@ -139,7 +116,7 @@ func readAttributes(change *snapshot.Change, oldSide, newSide, unknownSide any) 
 		if impact.Effect() == spec.None {
 			continue
 		}
-		if impact.Setting != "" || a.Name == snapshot.AttributeTrigger {
+		if (impact.Setting != "" || a.Name == snapshot.AttributeTrigger) && !snapshot.IsUnder(path, sensitive) {
 			a.Before, a.After = unlessSecret(was), unlessSecret(is)
 		}
 		if was != is && change.Verb == snapshot.Update {

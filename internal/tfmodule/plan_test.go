@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	tfjson "github.com/hashicorp/terraform-json"
+
 	"github.com/talosgen/talosgen/internal/snapshot"
 )
 
@@ -44,7 +46,7 @@ func TestReadChanges(t *testing.T) {
 		{"import", snapshot.PartVM, snapshot.Update, nil, []string{"disk.", "agent.", "reboot_after_update"}},
 	} {
 		t.Run(c.plan+" "+string(c.part), func(t *testing.T) {
-			changes := ReadChanges(recordedPlan(t, c.plan), seen)
+			changes := ReadChanges(recordedPlan(t, c.plan), nil, seen)
 			expectNoSecret(t, changes)
 			change := snapshot.FindChange(changes, c.part.Of(worker))
 			if change.Verb != c.verb || change.Importing != (c.plan == "import") {
@@ -66,7 +68,7 @@ func TestReadChanges(t *testing.T) {
 }
 
 func TestAnUpdateNamesTheDisksThatTheProviderKnows(t *testing.T) {
-	changes := ReadChanges(recordedPlan(t, "update"), snapshot.New(snapshot.Spec{}))
+	changes := ReadChanges(recordedPlan(t, "update"), nil, snapshot.New(snapshot.Spec{}))
 	if got := snapshot.FindChange(changes, snapshot.PartVM.Of(worker)).Slots; !slices.Equal(got, []string{"scsi0", "scsi1"}) {
 		t.Errorf("the slots are %v", got)
 	}
@@ -81,15 +83,14 @@ func TestPlannedConfigs(t *testing.T) {
 	}
 }
 
-func TestANewCertificateIsNoOtherPatch(t *testing.T) {
-	patches := func(texts ...any) string {
-		return flatten(inputsOf(map[string]any{"config_patches": texts}))["config_patches"]
-	}
-	certificate, another := strings.Repeat("A", 900), strings.Repeat("B", 904)
-	if patches(`"cluster": crt: `+certificate) != patches(`"cluster": crt: `+another) {
-		t.Error("a chart's new certificate counts as a change")
-	}
-	if patches(`"cluster": replicas: 1`) == patches(`"cluster": replicas: 2`) || patches("key: "+certificate) == patches("key: "+another) {
-		t.Error("a changed value does not count")
+func TestASensitiveValueIsHidden(t *testing.T) {
+	planned := []*tfjson.ResourceChange{{Address: string(Spell(snapshot.PartVM.Of(worker))), Change: &tfjson.Change{
+		Actions: tfjson.Actions{tfjson.ActionUpdate},
+		Before:  map[string]any{"name": "one", "bios": "seabios"}, After: map[string]any{"name": "two", "bios": "ovmf"},
+		AfterSensitive: map[string]any{"name": true},
+	}}}
+	got := differences(&ReadChanges(planned, nil, snapshot.New(snapshot.Spec{}))[0])
+	if want := []string{"bios seabios>ovmf bios", "name #># name"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

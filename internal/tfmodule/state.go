@@ -7,10 +7,12 @@ import (
 	"encoding/pem"
 	"maps"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/talosgen/talosgen/internal/machineconfig"
 	"github.com/talosgen/talosgen/internal/snapshot"
 	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/talos"
@@ -22,7 +24,7 @@ func (r *Records) Reduce(vip netip.Addr) snapshot.State {
 	state := snapshot.State{
 		Cluster: r.clusterName(), Serial: r.Serial, HasSecrets: r.HasSecrets(),
 		Bootstrapped: len(r.InstancesOf(resources[snapshot.PartBootstrap])) > 0,
-		Contract:     r.contract, Endpoint: r.kubeconfig.Host,
+		Contract:     r.contract, Endpoint: r.kubeconfig.Host, Foreign: r.foreign(),
 		Nodes: r.nodes(vip), Templates: map[string]snapshot.VMRecord{}, HostFiles: r.hostFiles(), Schematics: map[string]snapshot.Schematic{},
 		KubeconfigExpires: expiry(r.kubeconfig.Certificate), TalosconfigExpires: expiry(r.secrets.Client.Certificate),
 	}
@@ -30,7 +32,7 @@ func (r *Records) Reduce(vip netip.Addr) snapshot.State {
 		state.Templates[key] = *template.reduce()
 	}
 	for _, schematic := range r.schematics {
-		state.Schematics[schematic.ID] = snapshot.SchematicOf(schematic.Schematic)
+		state.Schematics[schematic.ID] = ReadSchematic(schematic.Schematic)
 	}
 	return state
 }
@@ -46,7 +48,7 @@ func (r *Records) clusterName() string {
 		}
 	}
 	for _, record := range r.Resources {
-		if record.Module == "" && record.Resource() == "talos_machine_configuration.role" && len(record.Instances) > 0 {
+		if record.Type == "talos_machine_configuration" && len(record.Instances) > 0 {
 			var role struct {
 				Name string `json:"cluster_name"`
 			}
@@ -55,6 +57,35 @@ func (r *Records) clusterName() string {
 		}
 	}
 	return ""
+}
+
+// foreign lists the VMs and Talos resources of a state in which this module has made nothing. Its keys
+// say nothing of that, since other modules give theirs the same address.
+func (r *Records) foreign() (resources []string) {
+	for _, address := range r.Recorded() {
+		switch address.Part {
+		case snapshot.PartIdentity, snapshot.PartContract, snapshot.PartInstance, snapshot.PartVM, snapshot.PartTemplate:
+			return nil
+		case snapshot.PartUsers:
+			if clusterResource.MatchString(address.Key) {
+				resources = append(resources, address.Key)
+			}
+		}
+	}
+	return resources
+}
+
+var clusterResource = regexp.MustCompile(`(^|\.)(proxmox_virtual_environment_vm|proxmox_vm_qemu|talos_machine_\w+)\.[^.]+$`)
+
+// ReadSchematic hides a kernel argument that holds a secret, as that of an adopted node may.
+func ReadSchematic(yaml string) snapshot.Schematic {
+	schematic := snapshot.SchematicOf(yaml)
+	for i, arg := range schematic.KernelArgs {
+		if name, _, _ := strings.Cut(arg, "="); machineconfig.LooksSecret(arg) {
+			schematic.KernelArgs[i] = name + "=" + machineconfig.Redacted
+		}
+	}
+	return schematic
 }
 
 func (r *Records) nodes(vip netip.Addr) map[snapshot.NodeName]snapshot.Record {

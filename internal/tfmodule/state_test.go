@@ -82,3 +82,35 @@ func TestDisksAndATPMAreAddedToARecord(t *testing.T) {
 		t.Errorf("the serial went from %d to %d, or the keys have changed", before.Serial, after.Serial)
 	}
 }
+
+func TestAnotherModulesState(t *testing.T) {
+	state, err := tfstate.Parse([]byte(`{"version": 4, "resources": [
+		{"mode": "data", "module": "module.talos", "type": "talos_machine_configuration", "name": "cp", "instances": [{"attributes": {"cluster_name": "old"}}]},
+		{"mode": "managed", "type": "talos_machine_secrets", "name": "this", "instances": [{"attributes": {}}]},
+		{"mode": "managed", "type": "local_file", "name": "notes", "instances": [{"attributes": {}}]},
+		{"mode": "managed", "module": "module.talos", "type": "proxmox_virtual_environment_vm", "name": "node", "instances": [{"attributes": {}}]}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	records, err := ReadRecords(state)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := records.Reduce(netip.Addr{})
+	if want := []string{"module.talos.proxmox_virtual_environment_vm.node"}; got.Cluster != "old" || !reflect.DeepEqual(got.Foreign, want) {
+		t.Errorf("the cluster is %q, and foreign are %q", got.Cluster, got.Foreign)
+	}
+
+	own := recordedState(t)
+	own.Resources = append(own.Resources, state.Resources[3])
+	if foreign := own.Reduce(netip.Addr{}).Foreign; foreign != nil {
+		t.Errorf("a VM of the user's own beside the cluster makes it foreign: %q", foreign)
+	}
+}
+
+func TestASecretInAKernelArgumentIsHidden(t *testing.T) {
+	got := ReadSchematic("customization:\n  extraKernelArgs: [quiet, 'siderolink.api=https://omni.example?jointoken=0123456789abcdef']\n").KernelArgs
+	if len(got) != 2 || got[0] != "quiet" || strings.Contains(got[1], "0123") || !strings.HasPrefix(got[1], "siderolink.api=") {
+		t.Errorf("got %q", got)
+	}
+}

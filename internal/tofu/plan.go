@@ -24,6 +24,8 @@ const (
 type Request struct {
 	Destroy          bool
 	Targets, Replace []tfstate.Address
+	// DataSource, if set, is one whose values the caller needs beside the changes.
+	DataSource tfstate.Resource
 }
 
 // Plan is what a saved plan would do.
@@ -31,7 +33,9 @@ type Plan struct {
 	// Empty is set when applying it would do nothing.
 	Empty bool
 	// Changes leave out data sources, and what stays as it is unless it is imported.
-	Changes  []*tfjson.ResourceChange
+	Changes []*tfjson.ResourceChange
+	// Data are the instances of the request's DataSource, unless the plan only deletes.
+	Data     []*tfjson.StateResource
 	Warnings []Diagnostic
 }
 
@@ -59,7 +63,7 @@ func (m *Module) Plan(ctx context.Context, request Request) (_ *Plan, err error)
 	// Showing a plan starts every provider again, and a deletion has no values to show.
 	plan.Warnings, plan.Changes = out.with("warning"), out.deletions
 	if !plan.Empty && out.plansMore {
-		plan.Changes, err = m.show(ctx, path)
+		err = m.show(ctx, path, plan, request.DataSource)
 	}
 	return plan, err
 }

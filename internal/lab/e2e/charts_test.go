@@ -19,6 +19,9 @@ metadata:
 data:
   version: {{ .Chart.Version | quote }}
   values: {{ toJson .Values | quote }}
+  {{- if .Values.random }}
+  random: {{ randAlpha 20 }}
+  {{- end }}
 `
 
 var (

@@ -208,6 +208,11 @@ secret "age" {
 	s.equal("the download", "/v2", s.kubectl("get", "configmap", "fetched", "-o", "jsonpath={.data.from}"))
 	s.equal("what is left to GitOps", "of GitOps", version("flux-system", "flux2"))
 	s.expectEmptyPlan()
+
+	// A chart that never renders the same, as one that makes certificates, still lies within the approved plan.
+	s.edit(`addon "metrics-server" {`, "addon \"metrics-server\" {\nvalues = { random = true }")
+	s.apply()
+	contains(t, s.kubectl("-n", "kube-system", "get", "configmap", "metrics-server", "-o", "jsonpath={.data}"), `"random":`)
 }
 
 // TestLongOurManifestsAreAccepted gives the real API server every manifest of the golden cases. The
