@@ -56,3 +56,10 @@ func sameManifest(a, b addon.Manifest) bool {
 	a.Frozen = b.Frozen
 	return reflect.DeepEqual(a, b)
 }
+
+// reachesAddons holds for the settings that are in the Secret of an add-on which calls Proxmox.
+func (c *comparison) reachesAddons(d spec.Difference) bool {
+	was, is := c.before.Cluster.Proxmox, c.after.Cluster.Proxmox
+	inSecret := d.Name == "proxmox.endpoint" || d.Name == "proxmox.insecure" && was.Insecure.Val != is.Insecure.Val
+	return inSecret && len(c.before.Configs.Addons.Access) > 0 && len(c.after.Configs.Addons.Access) > 0
+}

@@ -115,7 +115,7 @@ type Row struct {
 func (r *Report) Rows() []Row {
 	rows, index := []Row{}, map[string]int{}
 	for _, n := range r.Nodes {
-		key := fmt.Sprintf("%s %q", n.Role, n.Causes)
+		key := fmt.Sprintf("%s %s %q", n.Role, n.Effect(), n.Causes)
 		if _, ok := index[key]; !ok {
 			causes := slices.Clone(n.Causes)
 			slices.SortStableFunc(causes, func(a, b Cause) int { return cmp.Compare(b.Effect, a.Effect) })

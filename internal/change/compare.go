@@ -72,6 +72,8 @@ func (c *comparison) compareCluster() (other []Cause) {
 		for _, d := range differences {
 			d.Name = block + "." + d.Name
 			switch d.Effect = c.effectOnNodes(d); {
+			case c.reachesAddons(d):
+				c.addons = append(c.addons, NewCause(d.Name, d.Old, d.New, spec.Live))
 			case d.Effect == spec.None:
 				other = append(other, causeOf(d))
 			case d.Name == "proxmox.hosts", d.Name == "proxmox.region": // shown as the nodes that move, and as their labels

@@ -55,6 +55,16 @@ func worker(name string, causes ...change.Cause) change.Node {
 	return change.Node{Name: name, Role: talos.Worker, Causes: causes}
 }
 
+func TestOneCauseWithTwoEffectsMakesTwoRows(t *testing.T) {
+	skipped := func(name string, effect spec.Effect) change.Node {
+		return change.Node{Name: name, Causes: []change.Cause{{Setting: "skip", New: "w-1", Effect: effect}}}
+	}
+	rows := (&change.Report{Nodes: []change.Node{skipped("w-2", spec.Create), skipped("w-1", spec.Destroy)}}).Rows()
+	if len(rows) != 2 || rows[0].Effect != spec.Destroy || rows[0].Nodes[0] != "w-1" {
+		t.Errorf("got %+v", rows)
+	}
+}
+
 func TestSummaryTellsALostDiskFromALostVM(t *testing.T) {
 	live, replace := change.Cause{Effect: spec.Live}, change.Cause{Effect: spec.Replace}
 	diskGoes := change.Cause{Effect: spec.Destroy, DiskOnly: true}

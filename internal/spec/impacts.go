@@ -123,8 +123,9 @@ var impacts = []Impact{
 	{Block: BlockPool, Setting: "first_id", Effects: effects{Replace}, Pace: Drained, Implies: paths{"vm_id"}},
 	{Block: BlockPool, Setting: "first_ip", Effects: effects{Live, Reboot, Replace}, Pace: InTurn, Implies: paths{attrIPv4, attrIPv6}, restartsVM: true},
 
-	{Block: BlockProxmox, Setting: "endpoint", Effects: effects{None}},
-	{Block: BlockProxmox, Setting: "insecure", Effects: effects{None}},
+	// The add-ons that call Proxmox have these two in their Secrets.
+	{Block: BlockProxmox, Setting: "endpoint", Effects: effects{None, Live}},
+	{Block: BlockProxmox, Setting: "insecure", Effects: effects{None, Live}},
 	{Block: BlockProxmox, Setting: "hosts", Effects: effects{Live}, Pace: Drained, Implies: paths{"node_name"}},
 	{Block: BlockProxmox, Setting: "region", Effects: effects{Live}, Pace: Together, Fields: paths{FieldLabels}},
 	{Block: BlockProxmox, Setting: "resource_pool", Effects: effects{Live}, Pace: Together, Attributes: paths{"pool_id"}},

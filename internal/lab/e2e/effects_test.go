@@ -161,12 +161,14 @@ var editsOfEveryNode = slices.Concat(
 
 var editsOfControlPlane = slices.Concat(
 	linesAt("<cluster>", "cluster", "live", "schedule_on_control_planes = true"),
+	linesAt("<proxmox>", "proxmox", "live", "insecure = true"),
 	linesAt("<flux>", "addon", "live", `version = "9.9.9"`, `values = { a = 1 }`, `manage = "never"`, `path = "p"`, `revision = "r"`, `secret = "git"`),
 	linesAt("<storage_class>", "storage_class", "live", `fs_type = "xfs"`, `reclaim_policy = "Retain"`, "default = true"),
 	linesAt("<manifest>", "manifest", "live", `manage = "never"`),
 	linesAt("<secret>", "secret", "live", `namespace = "n"`, `type = "t"`, `labels = { a = "b" }`, `from_file = { file = "secret.txt" }`),
 	[]settingEdit{
 		editOf("cluster.vip", "live", `vip = "{lan}.100"`, `vip = "{lan}.99"`),
+		editOf("proxmox.endpoint", "live", "{proxmox}", "https://[::ffff:{lan}.2]:8006"), // the same server by another name
 		editOf("addon.load_balancer_ips", "live", ".240/29", ".232/29"),
 		editOf("addon.repository", "live", "one.git", "two.git"),
 		editOf("bgp.asn", "live", "64512", "64600"),
@@ -190,8 +192,8 @@ var editsOfWorkerA = slices.Concat(
 	[]settingEdit{
 		editOf("control_plane.count", "a-02:create", "1 # of a", "2"),
 		editOf("control_plane.skip", "a-01:destroy a-02:create", "<a>", `skip = ["a-01"]`),
-		editOf("control_plane.name_format", "a-01:destroy a1:create", "<a>", `name_format = "a%d"`),
-		editOf("control_plane.first_number", "a-01:destroy a-02:create", "<a>", "first_number = 2"),
+		editOf("control_plane.name_format", "a-01:destroy a1:create", "<a>", `name_format = "a%d"`, "first_id = 811", "first_id = 812", "first_ip = 111", "first_ip = 112"),
+		editOf("control_plane.first_number", "a-01:destroy a-02:create", "<a>", "first_number = 2", "first_id = 811", "first_id = 812", "first_ip = 111", "first_ip = 112"),
 		editOf("control_plane.first_id", "replace", "first_id = 811", "first_id = 812"),
 		editOf("control_plane.first_ip", "replace", "first_ip = 111", "first_ip = 112"),
 		editOf("machine.patches", "reboot", "<a>", needsReboot),
@@ -221,9 +223,7 @@ var groupedEdits = [][]settingEdit{
 	{editOf("proxmox.hosts", "b-01:live", `"pve-2", "pve-3"]`, `"pve-2"]`)},
 	slices.Concat(
 		linesAt("<image>", "image", "", `datastore = "shared"`, "shared = true"),
-		linesAt("<proxmox>", "proxmox", "", "insecure = true"),
 		[]settingEdit{
-			editOf("proxmox.endpoint", "", `endpoint = "{proxmox}"`, ""), // the environment has it too
 			editOf("image.first_template_id", "", "<image>", "source = \"template\"\nfirst_template_id = 900"),
 			editOf("rollout", "", "<file>", "rollout {\n#<rollout>\n}"),
 		},
