@@ -65,6 +65,8 @@ func TestWorkerBudget(t *testing.T) {
 		{"another is not Ready", with(only("w1"), after("Drain", notReady(w2))), stoppedAfterDrain("w1", "too_many_workers_down w1 (w2 not ready)")},
 		{"another waits for the user's network plugin", with(only("w1"), ownNetworkPlugin, notReady(w2)), rebootOf("w1")},
 		{"another's kubelet is lost", with(only("w1"), after("Drain", lost)), stoppedAfterDrain("w1", "too_many_workers_down w1 (w2 has not reported)")},
+		{"an adopted one is off, and has no Node", with(only("w1"), adopted(w2), after("Drain", off(w2), unregistered(w2))),
+			stoppedAfterDrain("w1", "too_many_workers_down w1 (w2 unreachable)")},
 		{"another has lost its Node", with(only("w1"), after("Drain", unregistered(w2))), stoppedAfterDrain("w1", "too_many_workers_down w1 (w2 not in Kubernetes)")},
 		{"Kubernetes cannot tell of the others", with(only("w1"), after("Drain", noAnswerFrom(kubernetesAPI))),
 			stoppedAfterDrain("w1", "too_many_workers_down w1 (w2 Kubernetes unreachable)")},

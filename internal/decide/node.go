@@ -58,8 +58,11 @@ func (n *Node) answersInFull() bool { return n.answers() && !n.Talos.Incomplete 
 
 func (n *Node) isHeld() bool { return n.Object.Held }
 
-// hasServed also holds for an adopted node that is silent, of which the state has no config.
-func (n *Node) hasServed() bool { return n.Configured || n.Registered && n.VM.Exists }
+// hasServed also holds for an adopted node that is silent. The state has no config of it, and its VM no tag yet.
+func (n *Node) hasServed() bool {
+	isAdopted := n.Record.VM != nil && !n.VM.Tagged && !n.inMaintenance()
+	return n.Configured || n.VM.Exists && (n.Registered || isAdopted)
+}
 
 // isOrphan holds for a node that a killed run added, and that the spec has lost again.
 func (n *Node) isOrphan() bool { return n.Stray && n.Want == nil }
