@@ -24,7 +24,7 @@ func (p *progress) job(n *Node) *Job {
 }
 
 func (p *progress) reconsidered(n *Node) (_ Reconsider, found bool) {
-	for i := len(p.inStep) - 1; i >= 0; i-- {
+	for i := range slices.Backward(p.inStep) {
 		if again, ok := p.inStep[i].Action.(Reconsider); ok && again.Node == n.Name {
 			return again, true
 		}

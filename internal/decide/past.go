@@ -19,7 +19,7 @@ type Past []Attempt
 
 // last finds the latest attempt of a kind. The index is -1 if there is none.
 func last[A Action](past Past) (action A, index int) {
-	for i := len(past) - 1; i >= 0; i-- {
+	for i := range slices.Backward(past) {
 		if found, ok := past[i].Action.(A); ok {
 			return found, i
 		}
@@ -35,7 +35,7 @@ func did[A Action](past Past) bool {
 
 // lastChange is when the latest action ended that puts every look out of date.
 func (past Past) lastChange() time.Time {
-	for i := len(past) - 1; i >= 0; i-- {
+	for i := range slices.Backward(past) {
 		if past[i].Reach() == World {
 			return past[i].Ended
 		}
@@ -67,7 +67,7 @@ func (past Past) applied(address snapshot.Address, verbs ...snapshot.Verb) bool 
 
 // awayOn gives the order that took a node down, unless it has returned since.
 func (past Past) awayOn(node NodeName) (_ Order, away bool) {
-	for i := len(past) - 1; i >= 0; i-- {
+	for i := range slices.Backward(past) {
 		if past[i].Action == (Return{node}) {
 			break
 		}

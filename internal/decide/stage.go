@@ -83,7 +83,7 @@ func (p *progress) advance(stages []stage) Decision {
 // has anything to do.
 func (p *progress) follow(level Level, past Past, stages []stage) Decision {
 	next := 0
-	for i := len(past) - 1; i >= 0; i-- {
+	for i := range slices.Backward(past) {
 		if enter, ok := past[i].Action.(Enter); ok && enter.Level == level {
 			p.entered, p.inStage = past[i].Ended, past[i+1:]
 			if d := stages[enter.Index].decide(p); d != nil {

@@ -11,7 +11,7 @@ var walk = stage{"walk", (*progress).walk}
 
 // currentStep finds the step that has begun and not ended, and what has been tried in it.
 func (past Past) currentStep() (BeginStep, Past) {
-	for i := len(past) - 1; i >= 0; i-- {
+	for i := range slices.Backward(past) {
 		switch a := past[i].Action.(type) {
 		case FinishStep:
 			return BeginStep{}, nil
