@@ -2,7 +2,6 @@ package access
 
 import (
 	stdx509 "crypto/x509"
-	"encoding/base64"
 	"fmt"
 	"time"
 
@@ -34,8 +33,9 @@ func newKeys(certs *secrets.Certs) (k keys, err error) {
 	if err != nil {
 		return k, err
 	}
-	encode := base64.StdEncoding.EncodeToString
-	k.talos = talosapi.Credentials{CA: encode(certs.OS.Crt), Cert: encode(admin.Crt), Key: encode(admin.Key)}
+	if k.talos, err = talosapi.NewCredentials(certs.OS.Crt, admin.Crt, admin.Key); err != nil {
+		return k, err
+	}
 
 	ca, err := x509.NewCertificateAuthorityFromCertificateAndKey(certs.K8s)
 	if err != nil {

@@ -13,7 +13,6 @@ import (
 	"github.com/cosi-project/runtime/pkg/safe"
 	"github.com/siderolabs/talos/pkg/machinery/api/machine"
 	"github.com/siderolabs/talos/pkg/machinery/client"
-	clientconfig "github.com/siderolabs/talos/pkg/machinery/client/config"
 	"github.com/siderolabs/talos/pkg/machinery/constants"
 	"github.com/siderolabs/talos/pkg/machinery/resources/k8s"
 	"google.golang.org/grpc/status"
@@ -21,9 +20,6 @@ import (
 
 	"github.com/talosgen/talosgen/internal/snapshot"
 )
-
-// Credentials are an administrator's, in base64 as a talosconfig has them.
-type Credentials struct{ CA, Cert, Key string }
 
 // Node is the API of one node. Each call has a connection of its own, since nodes restart.
 type Node struct {
@@ -41,8 +37,10 @@ const (
 type call func(context.Context, *client.Client) error
 
 func (n Node) call(ctx context.Context, timeout time.Duration, f call) error {
-	c := n.Credentials
-	return n.with(ctx, timeout, client.WithConfigContext(&clientconfig.Context{CA: c.CA, Crt: c.Cert, Key: c.Key}), f)
+	if n.Credentials == (Credentials{}) {
+		return errors.New("the state has no keys for Talos")
+	}
+	return n.with(ctx, timeout, client.WithTLSConfig(n.Credentials.config), f)
 }
 
 func (n Node) with(ctx context.Context, timeout time.Duration, auth client.OptionFunc, f call) error {

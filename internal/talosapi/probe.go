@@ -99,11 +99,9 @@ func (s *Status) read(ctx context.Context, c *client.Client) error {
 		return fmt.Errorf("reading its stage: %w", err)
 	}
 	s.Leaving = slices.Contains(leavingStages, machine.TypedSpec().Stage)
-	active, err := safe.StateGetByID[*config.MachineConfig](ctx, c.COSI, config.ActiveID)
-	if err != nil {
+	if s.Active, err = readConfig(ctx, c, config.ActiveID); err != nil {
 		return fmt.Errorf("reading its config: %w", err)
 	}
-	s.Active = active.Provider()
 	extensions, err := safe.StateListAll[*runtime.ExtensionStatus](ctx, c.COSI)
 	if err != nil {
 		return fmt.Errorf("listing its extensions: %w", err)
@@ -121,10 +119,7 @@ func (s *Status) read(ctx context.Context, c *client.Client) error {
 // sent none since it started, and on Talos before 1.10, which does not tell.
 func (n Node) StoredConfig(ctx context.Context) (stored talosconfig.Provider, err error) {
 	err = n.call(ctx, askTimeout, func(ctx context.Context, c *client.Client) error {
-		found, err := safe.StateGetByID[*config.MachineConfig](ctx, c.COSI, config.PersistentID)
-		if err == nil {
-			stored = found.Provider()
-		} else if state.IsNotFoundError(err) {
+		if stored, err = readConfig(ctx, c, config.PersistentID); state.IsNotFoundError(err) {
 			return nil
 		}
 		return err
