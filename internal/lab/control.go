@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"github.com/talosgen/talosgen/internal/lab/factory"
 	"github.com/talosgen/talosgen/internal/lab/fault"
 	"github.com/talosgen/talosgen/internal/lab/node"
 	"github.com/talosgen/talosgen/internal/lab/proxmox"
@@ -71,3 +72,12 @@ func (l *Lab) SetOnline(host string, online bool) { l.proxmox.SetOnline(host, on
 
 // Inject affects every matching call until it is released.
 func (l *Lab) Inject(f Fault) *Injection { return l.faults.Inject(f) }
+
+// Proxmox is the cluster of hosts.
+func (l *Lab) Proxmox() *proxmox.Server { return l.proxmox }
+
+// Factory is the Image Factory.
+func (l *Lab) Factory() *factory.Server { return l.factory }
+
+// Nodes are the Talos machines.
+func (l *Lab) Nodes() *node.Fleet { return l.fleet }

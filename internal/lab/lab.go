@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/talosgen/talosgen/internal/lab/factory"
 	"github.com/talosgen/talosgen/internal/lab/fault"
@@ -47,6 +48,7 @@ type Lab struct {
 	faults  fault.Set
 	events  eventLog
 	proxmox *proxmox.Server
+	factory *factory.Server
 	fleet   *node.Fleet
 	servers []io.Closer
 }
@@ -60,12 +62,20 @@ const (
 	firstLease = 200
 )
 
+// The lab's delays are shorter than real ones, and long enough for a client to meet each.
+const (
+	taskTime         = 200 * time.Millisecond
+	buildTime        = 200 * time.Millisecond
+	statisticsPeriod = 5 * time.Second
+	proxyTimeout     = 5 * time.Second
+)
+
 // Start runs an empty lab. When it returns, the folder holds cluster.hcl and env.sh.
 func Start(opts Options) (*Lab, error) {
 	if opts.Dir == "" {
 		return nil, errors.New("the lab needs a folder")
 	}
-	for _, program := range []string{"etcd", "kube-apiserver"} {
+	for _, program := range []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"} {
 		if _, err := tools.Find(program); err != nil {
 			return nil, err
 		}
@@ -96,19 +106,22 @@ func (l *Lab) start(proxmoxVersion string) error {
 	if err := l.prepareDir(); err != nil {
 		return err
 	}
-	ca, err := pki.NewAuthority("talosgen lab")
+	ca, err := pki.NewAuthority("talosgen lab", "PVE Cluster Manager CA")
 	if err != nil {
 		return err
 	}
 
 	images := factory.New(&l.faults)
+	images.SetBuildTime(buildTime)
+	l.factory = images
 	l.fleet = node.NewFleet(node.Options{
 		Dir: l.path(kubeDir), Address: l.address(serverHost), Faults: &l.faults,
 		Networks:     []netip.Prefix{netip.PrefixFrom(l.address(0), 24), netip.PrefixFrom(l.secondAddress(0), 24)},
-		HasSchematic: images.Has, Record: l.events.record,
+		HasSchematic: images.Has, KernelArgs: images.KernelArgs, Record: l.events.record,
 	})
 	l.proxmox = proxmox.New(proxmox.Options{
 		Version: proxmoxVersion, FirstLease: l.address(firstLease), Faults: &l.faults, Downloads: clientFor(factoryListener.Addr(), ca),
+		TaskTime: taskTime, StatisticsPeriod: statisticsPeriod, ProxyTimeout: proxyTimeout,
 		NewMachine: func(name string, powerOff func()) proxmox.Machine { return l.fleet.Add(name, powerOff) },
 	})
 	if err := errors.Join(l.serve(factoryListener, ca, images), l.serve(proxmoxListener, ca, l.proxmox)); err != nil {

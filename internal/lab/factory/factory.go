@@ -13,6 +13,8 @@ import (
 	"net/http/httptest"
 	"regexp"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/mod/semver"
@@ -45,6 +47,8 @@ type Server struct {
 	faults     *fault.Set
 	mux        http.ServeMux
 	schematics sync.Map // ID to YAML
+	builds     sync.Map // an image's path to when it is built
+	buildTime  atomic.Int64
 }
 
 // New returns a factory that knows no schematic.
@@ -54,6 +58,18 @@ func New(faults *fault.Set) *Server {
 	s.mux.HandleFunc("GET /schematics/{id}", s.get)
 	s.mux.HandleFunc("GET /image/{id}/{version}/{name}", s.image)
 	return s
+}
+
+// SetBuildTime says how long the first answer about an image takes. A build goes on without its caller.
+func (s *Server) SetBuildTime(d time.Duration) { s.buildTime.Store(int64(d)) }
+
+// KernelArgs are those that a schematic's images have built in.
+func (s *Server) KernelArgs(id string) []string {
+	var posted schematic
+	if text, ok := s.schematics.Load(id); ok {
+		_ = yaml.Unmarshal([]byte(text.(string)), &posted) // post has written it
+	}
+	return posted.Customization.ExtraKernelArgs
 }
 
 // Has reports whether a schematic was posted.
@@ -122,6 +138,8 @@ func (s *Server) image(w http.ResponseWriter, r *http.Request) {
 	case !imageName.MatchString(r.PathValue("name")):
 		http.Error(w, "invalid image name", http.StatusBadRequest)
 	default:
+		built, _ := s.builds.LoadOrStore(r.URL.Path, time.Now().Add(time.Duration(s.buildTime.Load())))
+		time.Sleep(time.Until(built.(time.Time)))
 		_ = json.NewEncoder(w).Encode(image)
 	}
 }

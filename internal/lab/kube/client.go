@@ -119,3 +119,8 @@ contexts:
       user: %[2]q
 current-context: %[2]q
 `
+
+func isConflict(err error) bool {
+	r, refused := errors.AsType[*refusal](err)
+	return refused && r.status == http.StatusConflict
+}

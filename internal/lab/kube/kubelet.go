@@ -27,8 +27,7 @@ type Node struct {
 	// Config changes with the machine config, and Run when the kubelet alone restarts.
 	Config string
 	Run    int
-	// Registered is set for a kubelet that did so before a restore, and Crashing for one that renews no
-	// lease. Its Node stays Ready, as a real one does for a while.
+	// Registered is set for a kubelet that did so before a restore, and Crashing for one that renews no lease.
 	Registered, Crashing bool
 }
 
@@ -53,8 +52,13 @@ func (s *Server) runKubelets(ctx context.Context) {
 		case <-s.changed:
 		case <-time.After(tick):
 		}
-		if up = up || s.serving(ctx); !up {
-			continue
+		if !up {
+			if up = s.serving(ctx); !up {
+				continue
+			}
+			if err := s.startControllers(ctx); err != nil && ctx.Err() == nil {
+				log.Printf("lab: %v", err)
+			}
 		}
 		s.mu.Lock()
 		nodes := s.nodes
@@ -82,7 +86,7 @@ func (s *Server) open() {
 	}
 }
 
-// report tells the API what has changed. A node that is gone stays behind, not Ready.
+// report tells the API what has changed. A node that is gone says nothing, and is left to the node controller.
 func (s *Server) report(ctx context.Context, reported map[string]Node, nodes []Node) error {
 	wanted := map[string]Node{}
 	for name, n := range reported {
@@ -97,16 +101,19 @@ func (s *Server) report(ctx context.Context, reported map[string]Node, nodes []N
 		if reflect.DeepEqual(reported[name], n) {
 			continue
 		}
-		if err := s.reportNode(ctx, reported[name], n); err != nil {
-			failures = errors.Join(failures, err)
-		} else {
+		if err := s.reportNode(ctx, reported[name], n); err == nil {
 			reported[name] = n
+		} else if !isConflict(err) {
+			failures = errors.Join(failures, err)
 		}
 	}
 	return failures
 }
 
 func (s *Server) reportNode(ctx context.Context, was, n Node) error {
+	if !n.Ready {
+		return nil
+	}
 	path := nodesPath + "/" + n.Name
 	var current struct {
 		Metadata struct{ ResourceVersion string }
@@ -116,7 +123,7 @@ func (s *Server) reportNode(ctx context.Context, was, n Node) error {
 	switch {
 	case errors.Is(err, errNotFound):
 		// A kubelet registers only when it starts, so a Node that was deleted stays away until then.
-		if !n.Ready || n.Registered || was.BootID == n.BootID && was.Run == n.Run && was.KubeletVersion == n.KubeletVersion {
+		if n.Registered || was.BootID == n.BootID && was.Run == n.Run && was.KubeletVersion == n.KubeletVersion {
 			return nil
 		}
 		err = s.call(ctx, http.MethodPost, nodesPath, object{
@@ -161,10 +168,9 @@ func replaceTaints(current, before, now []Taint) []Taint {
 func (n Node) status() object {
 	now := time.Now().UTC().Format(time.RFC3339)
 	ready := object{"type": "Ready", "status": "True", "reason": "KubeletReady", "lastHeartbeatTime": now, "lastTransitionTime": now}
-	if !n.Ready {
-		ready["status"], ready["reason"] = "Unknown", "NodeStatusUnknown"
-	}
+	room := object{"cpu": "4", "memory": "8Gi", "pods": "110"}
 	return object{
+		"capacity": room, "allocatable": room,
 		"conditions": []object{ready},
 		"addresses":  []object{{"type": "InternalIP", "address": n.Address}, {"type": "Hostname", "address": n.Name}},
 		"nodeInfo": object{

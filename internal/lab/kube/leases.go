@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 )
 
@@ -14,9 +15,10 @@ type lease struct {
 	changed, renewed time.Time
 }
 
-// renewLeases does so every ten seconds, and at every tick after a new config, so that tests need not wait.
+// renewLeases does so five times within the grace, as a kubelet does, and at every tick after a new
+// config, so that tests need not wait.
 func (s *Server) renewLeases(ctx context.Context, leases map[string]lease, nodes map[string]Node) (failures error) {
-	const period, brisk = 10 * time.Second, 8 * time.Second
+	const period, brisk = nodeGrace / 5, 8 * time.Second
 	for name, n := range nodes {
 		l := leases[name]
 		if l.config != n.Config {
@@ -30,10 +32,31 @@ func (s *Server) renewLeases(ctx context.Context, leases map[string]lease, nodes
 				err = s.call(ctx, http.MethodPost, leasesPath, body, nil)
 			}
 			if !errors.Is(err, errNotFound) { // the namespace is not there yet
-				failures = errors.Join(failures, err)
+				failures = errors.Join(failures, err, s.reportAlive(ctx, n))
 			}
 		}
 		leases[name] = l
 	}
 	return failures
+}
+
+type conditions []struct{ Type, Status string }
+
+func (c conditions) areReady() bool {
+	return slices.Contains(c, struct{ Type, Status string }{"Ready", "True"})
+}
+
+// reportAlive contradicts the node controller, if that has given the node up.
+func (s *Server) reportAlive(ctx context.Context, n Node) error {
+	var current struct {
+		Status struct{ Conditions conditions }
+	}
+	path := nodesPath + "/" + n.Name
+	switch err := s.call(ctx, http.MethodGet, path, nil, &current); {
+	case errors.Is(err, errNotFound), err == nil && current.Status.Conditions.areReady():
+		return nil
+	case err != nil:
+		return err
+	}
+	return s.call(ctx, http.MethodPatch, path+"/status", object{"status": n.status()}, nil)
 }

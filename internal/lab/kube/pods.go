@@ -25,7 +25,7 @@ func (s *Server) mirrorStaticPods(ctx context.Context, n Node) error {
 			}, nil)
 		}
 		if err == nil {
-			err = s.setRunning(ctx, path, n.Ready)
+			err = s.setRunning(ctx, path)
 		}
 		if err != nil {
 			return err
@@ -34,11 +34,8 @@ func (s *Server) mirrorStaticPods(ctx context.Context, n Node) error {
 	return nil
 }
 
-func (s *Server) setRunning(ctx context.Context, path string, ready bool) error {
-	condition := object{"type": "Ready", "status": "False"}
-	if ready {
-		condition["status"] = "True"
-	}
+func (s *Server) setRunning(ctx context.Context, path string) error {
+	condition := object{"type": "Ready", "status": "True"}
 	return s.call(ctx, http.MethodPatch, path+"/status", object{"status": object{"phase": "Running", "conditions": []object{condition}}}, nil)
 }
 
@@ -49,18 +46,18 @@ func (s *Server) runPods(ctx context.Context, nodes map[string]Node) error {
 		Items []struct {
 			Metadata struct{ Name, Namespace, DeletionTimestamp string }
 			Spec     struct{ NodeName string }
-			Status   struct{ Phase string }
+			Status   struct{ Conditions conditions }
 		}
 	}
-	failures := s.call(ctx, http.MethodGet, "/api/v1/pods", nil, &list)
+	failures := s.call(ctx, http.MethodGet, "/api/v1/pods?resourceVersion=0", nil, &list)
 	for _, pod := range list.Items {
 		var err error
 		switch path := podsPath(pod.Metadata.Namespace) + "/" + pod.Metadata.Name; {
-		case !nodes[pod.Spec.NodeName].Ready:
+		case !nodes[pod.Spec.NodeName].Ready || nodes[pod.Spec.NodeName].Crashing:
 		case pod.Metadata.DeletionTimestamp != "":
 			err = s.call(ctx, http.MethodDelete, path+"?gracePeriodSeconds=0", nil, nil)
-		case pod.Status.Phase == "Pending":
-			err = s.setRunning(ctx, path, true)
+		case !pod.Status.Conditions.areReady():
+			err = s.setRunning(ctx, path)
 		}
 		if !errors.Is(err, errNotFound) {
 			failures = errors.Join(failures, err)

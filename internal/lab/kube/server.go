@@ -1,5 +1,5 @@
-// Package kube runs a real etcd and kube-apiserver for a cluster, and does what its kubelets would.
-// There is no scheduler and no controller manager.
+// Package kube runs the real etcd, API server, controller manager and scheduler of a cluster, and does
+// what its kubelets would.
 package kube
 
 import (
@@ -21,7 +21,7 @@ import (
 type Options struct {
 	// Dir takes the keys, the data and the logs.
 	Dir string
-	// Address is where the two programs listen, on free ports.
+	// Address is where etcd and the API server listen, on free ports.
 	Address netip.Addr
 	// Hosts are the names and addresses in the API server's certificate.
 	Hosts             []string
@@ -77,9 +77,7 @@ func Start(opts Options) (*Server, error) {
 			"--tls-cert-file=server.crt", "--tls-private-key-file=server.key", "--client-ca-file=ca.crt",
 			"--service-account-key-file=accounts.key", "--service-account-signing-key-file=accounts.key",
 			"--service-account-issuer=https://kubernetes.default.svc", "--service-cluster-ip-range="+opts.ServiceCIDRs,
-			"--authorization-mode=RBAC", "--anonymous-auth=false", "--allow-privileged", "--enable-priority-and-fairness=false",
-			// These two count on controllers to make accounts and to lift taints.
-			"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition")
+			"--authorization-mode=RBAC", "--anonymous-auth=false", "--allow-privileged", "--enable-priority-and-fairness=false")
 	}
 	if err != nil {
 		s.Close()
@@ -137,6 +135,9 @@ func (s *Server) writeKeys(opts Options) error {
 		if err := os.WriteFile(filepath.Join(s.dir, name), content, 0o600); err != nil {
 			return err
 		}
+	}
+	if err := s.writeKubeconfig(opts.CA); err != nil {
+		return err
 	}
 	admin, err := opts.CA.IssueClient("kubelets", adminGroup)
 	if err != nil {

@@ -105,17 +105,22 @@ func (n *Node) startKubernetes(snapshot []byte) (*kube.Server, error) {
 func (c *cluster) publish(nodes []*Node) {
 	var kubelets []kube.Node
 	var endpoints []netip.AddrPort
+	serving := 0
 	for _, n := range nodes {
-		if !n.running() {
+		if !n.runsKubelet() {
 			continue
 		}
 		// A kubelet waits for an address in its subnets.
 		if address, ok := n.addressIn(n.active.Machine().Kubelet().NodeIP().ValidSubnets()); ok {
 			kubelets = append(kubelets, n.kubelet(address))
 		}
-		if !n.isControlPlane() || !n.isMember() || !c.quorate {
+		if n.isControlPlane() {
+			n.runAPIServer()
+		}
+		if !n.servesAPI() {
 			continue
 		}
+		serving++
 		config := n.active.Cluster()
 		c.applyManifests(n)
 		for _, address := range n.addresses {
@@ -127,6 +132,8 @@ func (c *cluster) publish(nodes []*Node) {
 			endpoints = append(endpoints, endpoint)
 		}
 	}
+	f := nodes[0].fleet
+	f.fewestAPIServers = min(f.fewestAPIServers, serving)
 	c.kube.Update(kubelets, endpoints)
 }
 

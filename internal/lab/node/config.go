@@ -43,9 +43,10 @@ func (machineService) ApplyConfiguration(ctx context.Context, req *machine.Apply
 		return nil, err
 	}
 	switch {
+	case req.GetDryRun():
 	case !n.disk.installed:
-		err = n.install(next, req.GetDryRun())
-	case !req.GetDryRun():
+		n.install(next)
+	default:
 		err = n.apply(next, mode)
 	}
 	if err != nil {
@@ -65,7 +66,7 @@ func (n *Node) resolveMode(mode machine.ApplyConfigurationRequest_Mode, next con
 		return 0, status.Errorf(codes.Unimplemented, "mode %s is not supported in maintenance mode", mode)
 	case mode == modeStaged, mode == modeReboot && !maintenance:
 		return mode, nil
-	case maintenance || !needsReboot(n.active, next):
+	case maintenance || n.atLeast("v1.14") || !needsReboot(n.active, next):
 		return modeNoReboot, nil
 	case mode == modeAuto:
 		return modeReboot, nil
@@ -80,7 +81,9 @@ func (n *Node) apply(next config.Provider, mode machine.ApplyConfigurationReques
 	n.disk.config, n.boot.stored = next, next
 	switch mode {
 	case modeNoReboot:
-		n.active = next
+		if n.active = next; n.boot.config == nil {
+			n.boot.config = next
+		}
 		n.fleet.settle()
 	case modeReboot:
 		n.reboot(runtime.MachineStageRebooting, func() {})

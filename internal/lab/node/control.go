@@ -1,11 +1,11 @@
 package node
 
 import (
-	"log"
 	"slices"
 
 	"github.com/siderolabs/talos/pkg/machinery/config"
 	"github.com/siderolabs/talos/pkg/machinery/config/encoder"
+	"github.com/siderolabs/talos/pkg/machinery/resources/runtime"
 )
 
 // SetBroken keeps the node in the VM of this name from booting, or lets it. One that has hung then comes up.
@@ -17,11 +17,20 @@ func (f *Fleet) SetBroken(name string, broken bool) {
 			continue
 		}
 		if n.broken = broken; !broken && n.hung {
-			if err := n.up(); err != nil {
-				log.Printf("lab: %s does not come back: %v", n.name, err)
-			}
+			n.comeUp()
 		}
 	}
+}
+
+// LoseConfig reboots a node without its STATE partition, as when making that has failed.
+func (f *Fleet) LoseConfig(name string) {
+	f.change(func() {
+		for _, n := range f.nodes {
+			if n.name == name {
+				n.reboot(runtime.MachineStageRebooting, func() { n.disk.config = nil })
+			}
+		}
+	})
 }
 
 // SetBadRelease names a version that installs, and does not boot.
@@ -59,7 +68,10 @@ type Condition struct {
 	// Image is the Talos on its disk, as "schematic:version".
 	Image string
 	// Active is the config in force, and Stored the one for the next boot. Each is "" if there is none.
-	Active, Stored        string
+	Active, Stored string
+	// Booted is the one that it has started with.
+	Booted                string
+	KernelArgs, Pulled    []string
 	HasEtcdData, LeftEtcd bool
 }
 
@@ -71,6 +83,7 @@ func (f *Fleet) Conditions() map[string]Condition {
 	for _, n := range f.nodes {
 		c := Condition{Image: n.disk.image.Schematic + ":" + n.disk.image.Version, Stored: textOf(n.disk.config), HasEtcdData: n.disk.etcd != nil}
 		if n.boot != nil {
+			c.Booted, c.KernelArgs, c.Pulled = textOf(n.boot.config), n.disk.kernelArgs, slices.Clone(n.disk.pulled)
 			c.Boot, c.Leaving, c.Active, c.LeftEtcd = n.boot.id, n.leaving(), textOf(n.active), n.boot.leftEtcd
 		}
 		all[n.name] = c

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/api/common"
 	"github.com/siderolabs/talos/pkg/machinery/api/machine"
@@ -16,12 +18,50 @@ import (
 )
 
 // etcd is the membership of an etcd cluster. The data is in the one real etcd behind it.
-type etcd struct{ members []member }
+type etcd struct {
+	members []member
+	// storage is the minor release whose format the data has.
+	storage int
+}
 
 type member struct {
 	id            uint64
 	name, address string
-	node          *Node
+	// node is nil, and name is "", for a learner that has never started.
+	node *Node
+}
+
+// etcdRelease is the minor release of a node's etcd, which follows Talos unless the config names an image.
+func (n *Node) etcdRelease() (minor int) {
+	if c := n.active.RawV1Alpha1().ClusterConfig.EtcdConfig; c != nil && c.ContainerImage != "" {
+		_, _ = fmt.Sscanf(strings.TrimPrefix(tag(c.ContainerImage), "v"), "3.%d", &minor) // any other never starts
+		return minor
+	}
+	switch {
+	case n.atLeast("v1.14"):
+		return 7
+	case n.atLeast("v1.11"):
+		return 6
+	}
+	return 5
+}
+
+// followReleases gives the data a newer format once every member runs that release.
+func (e *etcd) followReleases() {
+	oldest := math.MaxInt
+	for _, m := range e.voters() {
+		if !e.alive(m) {
+			return
+		}
+		oldest = min(oldest, m.node.etcdRelease())
+	}
+	if len(e.voters()) > 0 {
+		e.storage = oldest
+	}
+}
+
+func (e *etcd) voters() []member {
+	return slices.DeleteFunc(slices.Clone(e.members), func(m member) bool { return m.node == nil })
 }
 
 func (e *etcd) add(n *Node) {
@@ -32,24 +72,36 @@ func (e *etcd) add(n *Node) {
 
 // admit lets a control plane without data join, in the place of a stale member of its name.
 func (e *etcd) admit(n *Node) {
-	if n.running() && n.isControlPlane() && n.disk.etcd == nil && !n.boot.leftEtcd && e.hasQuorum() {
-		e.members = slices.DeleteFunc(e.members, func(m member) bool { return m.name == n.hostname() })
-		e.add(n)
+	// etcd has room for one learner, and Talos removes only a member of its own name.
+	hasLearner := len(e.voters()) < len(e.members)
+	if !n.running() || !n.hasTime() || !n.isControlPlane() || n.disk.etcd != nil || n.boot.leftEtcd || !e.hasQuorum() || hasLearner {
+		return
+	}
+	e.members = slices.DeleteFunc(e.members, func(m member) bool { return m.name == n.hostname() })
+	if e.add(n); n.trouble() == StalledJoin {
+		added := &e.members[len(e.members)-1]
+		added.name, added.node, n.disk.etcd = "", nil, nil
 	}
 }
 
-func (e *etcd) alive(m member) bool { return m.node.running() && m.node.disk.etcd == e }
+// alive is false for an etcd that is older than the data, and exits.
+func (e *etcd) alive(m member) bool {
+	return m.node != nil && m.node.running() && m.node.hasTime() && m.node.disk.etcd == e && m.node.etcdRelease() >= e.storage
+}
 
 func (e *etcd) hasQuorum() bool { return e.majorityOf(e.members) }
 
 func (e *etcd) majorityOf(members []member) bool {
-	alive := 0
+	alive, voters := 0, 0
 	for _, m := range members {
 		if e.alive(m) {
 			alive++
 		}
+		if m.node != nil {
+			voters++
+		}
 	}
-	return alive > len(members)/2
+	return alive > voters/2
 }
 
 // remove refuses, as etcd does, to leave a cluster that has no quorum.
@@ -65,8 +117,9 @@ func (e *etcd) remove(match func(member) bool) error {
 	return nil
 }
 
+// isMember holds for a node whose member runs.
 func (n *Node) isMember() bool {
-	return n.disk.etcd != nil && slices.ContainsFunc(n.disk.etcd.members, func(m member) bool { return m.node == n })
+	return n.disk.etcd != nil && slices.ContainsFunc(n.disk.etcd.members, func(m member) bool { return m.node == n && n.disk.etcd.alive(m) })
 }
 
 func (n *Node) etcdService() *machine.ServiceInfo {
@@ -76,10 +129,12 @@ func (n *Node) etcdService() *machine.ServiceInfo {
 	service := running("etcd", false)
 	service.Health.Unknown = true
 	switch {
+	case !n.hasTime():
+		return waiting("etcd", "Waiting", "Waiting for time sync")
 	case n.boot.leftEtcd:
 		service.State = "Finished"
 	case n.disk.etcd != nil:
-		service.State = "Waiting" // It was removed, and fails at each restart.
+		service.State = "Waiting" // It was removed, or is too old, and fails at each restart.
 	default:
 		service.State = "Preparing"
 	}
@@ -132,7 +187,8 @@ func (n *Node) checkEtcdForUpgrade() error {
 // EtcdMemberList needs a leader, also when it asks only the node's own etcd.
 func (machineService) EtcdMemberList(ctx context.Context, req *machine.EtcdMemberListRequest) (*machine.EtcdMemberListResponse, error) {
 	n := nodeOf(ctx)
-	if req.GetQueryLocal() && n.isControlPlane() && !n.isMember() {
+	// Any other member is sought at the addresses that Kubernetes tells, or else at the VIP, where no etcd listens.
+	if n.isControlPlane() && (req.GetQueryLocal() && !n.isMember() || !req.GetQueryLocal() && !n.reachesKubernetes()) {
 		return nil, errNoLocalEtcd
 	}
 	e, err := n.reachEtcd(req.GetQueryLocal())
@@ -143,7 +199,7 @@ func (machineService) EtcdMemberList(ctx context.Context, req *machine.EtcdMembe
 	for _, m := range e.members {
 		list.LegacyMembers = append(list.LegacyMembers, m.name)
 		list.Members = append(list.Members, &machine.EtcdMember{
-			Id: m.id, Hostname: m.name,
+			Id: m.id, Hostname: m.name, IsLearner: m.node == nil,
 			PeerUrls: []string{"https://" + m.address + ":2380"}, ClientUrls: []string{"https://" + m.address + ":2379"},
 		})
 	}

@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/siderolabs/talos/pkg/machinery/api/machine"
@@ -30,15 +31,14 @@ func (machineService) EtcdStatus(ctx context.Context, _ *emptypb.Empty) (*machin
 	if !n.isMember() {
 		return nil, errNoLocalEtcd
 	}
-	version := "3.5.0"
-	if n.atLeast("v1.11") {
-		version = "3.6.0"
+	e, version, storage := n.disk.etcd, fmt.Sprintf("3.%d.0", n.etcdRelease()), ""
+	if n.etcdRelease() > 5 {
+		storage = fmt.Sprintf("3.%d.0", e.storage)
 	}
-	e := n.disk.etcd
 	own := e.members[slices.IndexFunc(e.members, func(m member) bool { return m.node == n })]
 	// The sizes and positions are fixed: no member lags in the lab.
 	status := &machine.EtcdMemberStatus{
-		MemberId: own.id, Leader: e.leader(), ProtocolVersion: version, StorageVersion: version,
+		MemberId: own.id, Leader: e.leader(), ProtocolVersion: version, StorageVersion: storage,
 		DbSize: 2 << 20, DbSizeInUse: 1 << 20, RaftTerm: 2, RaftIndex: 1000, RaftAppliedIndex: 1000,
 	}
 	if status.Leader == 0 {

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/talosgen/talosgen/internal/lab/fault"
 	"github.com/talosgen/talosgen/internal/lab/pki"
@@ -22,6 +23,8 @@ type Options struct {
 	Faults   *fault.Set
 	// HasSchematic reports whether the factory can build an installer.
 	HasSchematic func(id string) bool
+	// KernelArgs gives those that are built into a schematic's images.
+	KernelArgs func(id string) []string
 	// Record is told of each event, under the name of the node's VM.
 	Record func(node, event string)
 }
@@ -35,13 +38,22 @@ type Fleet struct {
 	clusters map[string]*cluster // by Kubernetes CA certificate
 	closed   bool
 	// badRelease installs, and does not boot.
-	badRelease   string
-	quorumLosses int
+	badRelease string
+	// releaseWithoutAPI boots, and its API server never serves.
+	releaseWithoutAPI string
+	// missingImage is part of the names that no registry has.
+	missingImage string
+	// troubles are by the names of VMs, which need not exist yet.
+	troubles       map[string]Trouble
+	apiServerStart time.Duration
+	quorumLosses   int
+	// fewestAPIServers is the least that have served at once, since it was last asked for.
+	fewestAPIServers int
 }
 
 // NewFleet returns a fleet without nodes.
 func NewFleet(opts Options) *Fleet {
-	return &Fleet{opts: opts, clusters: map[string]*cluster{}}
+	return &Fleet{opts: opts, clusters: map[string]*cluster{}, troubles: map[string]Trouble{}, apiServerStart: apiServerStart}
 }
 
 // Add returns a node that is powered off. It calls powerOff when it is told to shut down.
@@ -68,11 +80,6 @@ func (f *Fleet) Close() {
 
 // settle lets everything happen that follows from a change to a node.
 func (f *Fleet) settle() {
-	for _, n := range f.nodes {
-		if err := n.secure(); err != nil {
-			log.Printf("lab: %s cannot serve its API: %v", n.name, err)
-		}
-	}
 	for ca, c := range f.clusters {
 		nodes := slices.DeleteFunc(slices.Clone(f.nodes), func(n *Node) bool { return n.cluster() != c })
 		if !slices.ContainsFunc(nodes, (*Node).isControlPlane) {
@@ -87,17 +94,26 @@ func (f *Fleet) settle() {
 		if c.quorate = c.etcd.hasQuorum(); had && !c.quorate {
 			f.quorumLosses++
 		}
+		c.etcd.followReleases()
 		c.publish(nodes)
+	}
+	for _, n := range f.nodes {
+		if err := n.secure(); err != nil {
+			log.Printf("lab: %s cannot serve its API: %v", n.name, err)
+		}
 	}
 }
 
-// issuer finds the key to a node's CA. A worker's config lacks it, so a control plane must be up.
-func (f *Fleet) issuer(ca []byte) (pki.Pair, bool) {
+// issuer finds the key to a node's CA. A worker's config lacks it, so it asks a control plane at the
+// cluster's endpoint. There is no discovery service, and a VIP or a load balancer works only with etcd.
+func (f *Fleet) issuer(asker *Node) (pki.Pair, bool) {
+	ca, endpoint := asker.machineCA().Cert, asker.active.Cluster().Endpoint().Hostname()
 	for _, n := range f.nodes {
-		if n.running() && n.isControlPlane() {
-			if pair := n.machineCA(); slices.Equal(pair.Cert, ca) {
-				return pair, true
-			}
+		if !n.running() || !n.isControlPlane() || !slices.Equal(n.machineCA().Cert, ca) {
+			continue
+		}
+		if c := n.cluster(); n == asker || f.find(endpoint) == n || c != nil && c.quorate {
+			return n.machineCA(), true
 		}
 	}
 	return pki.Pair{}, false

@@ -1,26 +1,25 @@
 package node
 
 import (
+	"slices"
+
 	"github.com/siderolabs/talos/pkg/machinery/config"
 	"github.com/siderolabs/talos/pkg/machinery/resources/runtime"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
+
+	"github.com/talosgen/talosgen/internal/lab/proxmox"
 )
 
-// install takes the first config of a node that runs from an ISO. Talos would accept a config
-// that it cannot install and then fail out of sight, so the lab refuses it.
-func (n *Node) install(c config.Provider, dryRun bool) error {
+// install takes the first config of a node that runs from an ISO. Talos accepts one that it cannot
+// install, or installs on a disk that does not boot, and is then back in maintenance mode.
+func (n *Node) install(c config.Provider) {
 	wanted := c.Machine().Install()
-	if n.disk.device == "" || wanted.Disk() != n.disk.device {
-		return status.Errorf(codes.InvalidArgument, "machine.install.disk is %q, but the boot disk is %q", wanted.Disk(), n.disk.device)
-	}
+	onSystemDisk := slices.ContainsFunc(n.devices, func(d proxmox.Device) bool { return d.Boots && (wanted.Disk() == d.Path || wanted.Disk() == d.ByID) })
 	image, err := n.pullInstaller(wanted.Image())
-	if err != nil {
-		return status.Errorf(codes.InvalidArgument, "machine.install.image: %v", err)
-	}
-	if !dryRun {
-		n.record("configured")
-		n.reboot(runtime.MachineStageInstalling, func() { n.disk.image, n.disk.config, n.disk.installed = image, c, true })
-	}
-	return nil
+	n.record("configured")
+	n.reboot(runtime.MachineStageInstalling, func() {
+		if onSystemDisk && err == nil {
+			n.disk.image, n.disk.config, n.disk.installed = image, c, true
+			n.disk.kernelArgs = n.installationOf(image, c, wanted.ExtraKernelArgs()).kernelArgs
+		}
+	})
 }

@@ -39,6 +39,9 @@ func (n *Node) kubelet(address netip.Addr) kube.Node {
 	if text, err := json.Marshal(m.Kubelet().ExtraConfig()["registerWithTaints"]); err == nil {
 		_ = json.Unmarshal(text, &k.InitialTaints) // What is not a list of taints sets none.
 	}
+	if n.active.Cluster().ExternalCloudProvider().Enabled() {
+		k.InitialTaints = append(k.InitialTaints, kube.Taint{Key: "node.cloudprovider.kubernetes.io/uninitialized", Value: "true", Effect: "NoSchedule"})
+	}
 	// Only a control plane may change its own taints.
 	if !n.isControlPlane() {
 		return k

@@ -60,13 +60,13 @@ func (n *Node) secure() error {
 		return nil
 	}
 	n.boot.api.retire()
-	if issuer, ok := n.fleet.issuer(ca); ok {
-		n.disk.issuer = issuer
+	if issuer, ok := n.fleet.issuer(n); ok {
+		n.boot.issuer = issuer
 	}
-	if !bytes.Equal(n.disk.issuer.Cert, ca) {
+	if !bytes.Equal(n.boot.issuer.Cert, ca) {
 		return nil
 	}
-	return n.serve(n.disk.issuer, false)
+	return n.serve(n.boot.issuer, false)
 }
 
 // machineCA has no key on a worker.
@@ -97,6 +97,10 @@ func (n *Node) serve(ca pki.Pair, maintenance bool) error {
 	r := router{node: n, boot: n.boot, maintenance: maintenance}
 	server := grpc.NewServer(grpc.Creds(credentials.NewTLS(config)), grpc.UnaryInterceptor(r.unary), grpc.StreamInterceptor(r.stream))
 	machine.RegisterMachineServiceServer(server, machineService{})
+	if n.atLeast("v1.13") {
+		machine.RegisterImageServiceServer(server, imageService{})
+		machine.RegisterLifecycleServiceServer(server, lifecycleService{})
+	}
 	storage.RegisterStorageServiceServer(server, storageService{})
 	cosi.RegisterStateServer(server, stateService{})
 

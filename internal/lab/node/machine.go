@@ -2,22 +2,17 @@ package node
 
 import (
 	"context"
-	"fmt"
-	"regexp"
+	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/api/common"
 	"github.com/siderolabs/talos/pkg/machinery/api/machine"
 	"github.com/siderolabs/talos/pkg/machinery/api/storage"
-	"github.com/siderolabs/talos/pkg/machinery/compatibility"
 	"github.com/siderolabs/talos/pkg/machinery/constants"
 	"github.com/siderolabs/talos/pkg/machinery/resources/runtime"
-	"golang.org/x/mod/semver"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
-
-	"github.com/talosgen/talosgen/internal/lab/factory"
 )
 
 type machineService struct {
@@ -29,9 +24,11 @@ type storageService struct {
 }
 
 func (storageService) Disks(ctx context.Context, _ *emptypb.Empty) (*storage.DisksResponse, error) {
-	d := nodeOf(ctx).disk
-	disk := &storage.Disk{DeviceName: d.device, Model: "QEMU HARDDISK", Size: uint64(d.size), SystemDisk: d.installed}
-	return &storage.DisksResponse{Messages: []*storage.Disks{{Disks: []*storage.Disk{disk}}}}, nil
+	n, all := nodeOf(ctx), &storage.Disks{}
+	for _, d := range n.devices {
+		all.Disks = append(all.Disks, &storage.Disk{DeviceName: d.Path, Model: "QEMU HARDDISK", Size: uint64(d.Size), SystemDisk: d.Boots && n.disk.installed})
+	}
+	return &storage.DisksResponse{Messages: []*storage.Disks{all}}, nil
 }
 
 func (machineService) Version(ctx context.Context, _ *emptypb.Empty) (*machine.VersionResponse, error) {
@@ -50,16 +47,21 @@ func (machineService) SystemStat(ctx context.Context, _ *emptypb.Empty) (*machin
 	return &machine.SystemStatResponse{Messages: []*machine.SystemStat{{BootTime: uint64(nodeOf(ctx).boot.since.Unix())}}}, nil
 }
 
-// Read knows one file: the boot ID, by which clients tell that a reboot is over.
+// Read knows two files: the boot ID, by which clients tell that a reboot is over, and the kernel's arguments.
 func (machineService) Read(req *machine.ReadRequest, stream grpc.ServerStreamingServer[common.Data]) error {
-	if req.GetPath() != "/proc/sys/kernel/random/boot_id" {
-		return status.Errorf(codes.NotFound, "%s: no such file or directory", req.GetPath())
-	}
-	id, err := inspect(stream.Context(), func(n *Node) (string, error) { return n.boot.id, nil })
+	text, err := inspect(stream.Context(), func(n *Node) (string, error) {
+		switch req.GetPath() {
+		case "/proc/sys/kernel/random/boot_id":
+			return n.boot.id, nil
+		case "/proc/cmdline":
+			return strings.Join(append([]string{"talos.platform=nocloud"}, n.disk.kernelArgs...), " "), nil
+		}
+		return "", status.Errorf(codes.NotFound, "%s: no such file or directory", req.GetPath())
+	})
 	if err != nil {
 		return err
 	}
-	return stream.Send(&common.Data{Bytes: []byte(id + "\n")})
+	return stream.Send(&common.Data{Bytes: []byte(text + "\n")})
 }
 
 // List knows one folder: etcd's.
@@ -99,7 +101,7 @@ func inspect[T any](ctx context.Context, look func(*Node) (T, error)) (T, error)
 
 func (machineService) ServiceList(ctx context.Context, _ *emptypb.Empty) (*machine.ServiceListResponse, error) {
 	n := nodeOf(ctx)
-	services := []*machine.ServiceInfo{running("apid", true), running("machined", true), running("kubelet", true)}
+	services := []*machine.ServiceInfo{running("apid", true), running("machined", true), n.kubeletService()}
 	if n.isControlPlane() {
 		services = append(services, n.etcdService())
 	}
@@ -126,68 +128,33 @@ func (machineService) Shutdown(ctx context.Context, _ *machine.ShutdownRequest) 
 // Reset wipes the partitions that are named, or else the whole disk.
 func (machineService) Reset(ctx context.Context, req *machine.ResetRequest) (*machine.ResetResponse, error) {
 	n := nodeOf(ctx)
-	if !req.GetReboot() || req.GetGraceful() {
-		return nil, status.Error(codes.Unimplemented, "the lab resets only with --reboot and --graceful=false")
-	}
-	n.reboot(runtime.MachineStageResetting, func() {
+	wipe := func() {
 		if len(req.GetSystemPartitionsToWipe()) == 0 {
 			n.disk = disk{serial: n.disk.serial}
 		}
 		for _, partition := range req.GetSystemPartitionsToWipe() {
 			switch partition.GetLabel() {
 			case constants.EphemeralPartitionLabel:
-				n.disk.etcd = nil
+				n.disk.etcd, n.disk.pulled = nil, nil
 			case constants.StatePartitionLabel:
 				n.disk.config = nil
 			}
 		}
-	})
+	}
+	if req.GetGraceful() && n.isMember() {
+		if err := n.disk.etcd.remove(func(m member) bool { return m.node == n }); err != nil {
+			return nil, err
+		}
+	}
+	if req.GetReboot() {
+		n.reboot(runtime.MachineStageResetting, wipe)
+	} else {
+		n.leave(runtime.MachineStageResetting)
+		n.after(windDown, func() {
+			n.down()
+			wipe()
+			go n.powerOff()
+		})
+	}
 	return &machine.ResetResponse{Messages: []*machine.Reset{{}}}, nil
-}
-
-func (machineService) Upgrade(ctx context.Context, req *machine.UpgradeRequest) (*machine.UpgradeResponse, error) {
-	n := nodeOf(ctx)
-	if n.leaving() {
-		return nil, status.Error(codes.FailedPrecondition, "the node is going down")
-	}
-	image, err := n.pullInstaller(req.GetImage())
-	if err != nil {
-		return nil, fmt.Errorf("error validating installer image %q: %w", req.GetImage(), err)
-	}
-	if n.isControlPlane() && !req.GetForce() && !req.GetPreserve() {
-		if err := n.checkEtcdForUpgrade(); err != nil {
-			return nil, fmt.Errorf("error validating etcd for upgrade: %w", err)
-		}
-	}
-	n.reboot(runtime.MachineStageUpgrading, func() {
-		// Talos falls back to the old image when the new one does not boot.
-		if image.Version != n.fleet.badRelease {
-			n.disk.image = image
-			n.record("upgraded")
-		}
-	})
-	return &machine.UpgradeResponse{Messages: []*machine.Upgrade{{Ack: "Upgrade request received"}}}, nil
-}
-
-var installerName = regexp.MustCompile(`[/-]installer(?:-secureboot)?(?:/([0-9a-f]{64}))?:(v\d+\.\d+\.\d+\S*)$`)
-
-// pullInstaller returns what an installer would put on the node's disk.
-func (n *Node) pullInstaller(name string) (factory.Image, error) {
-	match := installerName.FindStringSubmatch(name)
-	if match == nil || match[1] != "" && !n.fleet.opts.HasSchematic(match[1]) {
-		return factory.Image{}, fmt.Errorf("%s: not found", name)
-	}
-	image := factory.Image{Schematic: match[1], Version: match[2]}
-	if semver.Compare(semver.MajorMinor(image.Version), beyondMachinery) >= 0 {
-		return image, nil
-	}
-	from, err := compatibility.ParseTalosVersion(&machine.VersionInfo{Tag: n.disk.image.Version})
-	if err != nil {
-		return image, err
-	}
-	to, err := compatibility.ParseTalosVersion(&machine.VersionInfo{Tag: image.Version})
-	if err != nil {
-		return image, err
-	}
-	return image, to.UpgradeableFrom(from)
 }

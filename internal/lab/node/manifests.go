@@ -16,7 +16,7 @@ import (
 	"github.com/talosgen/talosgen/internal/lab/kube"
 )
 
-// workload stands for one of Talos's own manifests, of which only the image matters here.
+// workload stands for one of Talos's own manifests, of which only the image and where it may run matter here.
 const workload = `apiVersion: apps/v1
 kind: %[1]s
 metadata: {name: %[2]s, namespace: kube-system}
@@ -24,7 +24,24 @@ spec:
   selector: {matchLabels: {k8s-app: %[2]s}}
   template:
     metadata: {labels: {k8s-app: %[2]s}}
-    spec: {containers: [{name: %[2]s, image: %[3]q}]}
+    spec: {containers: [{name: %[2]s, image: %[3]q}], tolerations: [%[4]s]}
+`
+
+const (
+	anyTaint       = "{operator: Exists}"
+	startingTaints = "{operator: Exists, key: " + controlPlaneRole + "}, {operator: Exists, key: node.cloudprovider.kubernetes.io/uninitialized}"
+)
+
+const corefile = `---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: coredns, namespace: kube-system}
+data:
+  Corefile: |
+    .:53 {
+        kubernetes %s in-addr.arpa ip6.arpa
+        cache 30
+    }
 `
 
 // manifests are a control plane's, under the names that Talos gives them.
@@ -34,10 +51,10 @@ func (n *Node) manifests() (all []kube.Manifest) {
 	}
 	c := n.active.Cluster()
 	if c.Proxy().Enabled() {
-		all = append(all, kube.Manifest{Name: "10-kube-proxy", Contents: fmt.Sprintf(workload, "DaemonSet", "kube-proxy", c.Proxy().Image())})
+		all = append(all, kube.Manifest{Name: "10-kube-proxy", Contents: fmt.Sprintf(workload, "DaemonSet", "kube-proxy", c.Proxy().Image(), anyTaint)})
 	}
 	if c.CoreDNS().Enabled() {
-		all = append(all, kube.Manifest{Name: "11-core-dns", Contents: fmt.Sprintf(workload, "Deployment", "coredns", c.CoreDNS().Image())})
+		all = append(all, kube.Manifest{Name: "11-core-dns", Contents: fmt.Sprintf(workload, "Deployment", "coredns", c.CoreDNS().Image(), startingTaints) + fmt.Sprintf(corefile, c.Network().DNSDomain())})
 	}
 	for _, address := range c.ExtraManifestURLs() {
 		all = append(all, kube.Manifest{Name: "99-" + address, Contents: download(address)})

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -24,6 +25,8 @@ const (
 	windDown = 150 * time.Millisecond
 	// downtime is how long a reboot keeps it away.
 	downtime = 500 * time.Millisecond
+	// bootTime is how long it takes from the start of its VM.
+	bootTime = 400 * time.Millisecond
 )
 
 // Node is the Talos machine inside one VM.
@@ -34,6 +37,8 @@ type Node struct {
 	addresses []netip.Addr
 	disk      disk
 	isoFirst  bool
+	devices   []proxmox.Device
+	firmware  string
 	// active is the config in force, or the last that was. It is nil in maintenance mode.
 	active config.Provider
 	boot   *boot // nil while the node is down
@@ -46,15 +51,18 @@ type Node struct {
 // disk is what outlasts a restart.
 type disk struct {
 	serial string
-	size   int64
-	device string
+	// firmware is the one whose boot loader it has kept. It is "" while it has both.
+	firmware string
+	// kernelArgs are those that its boot loader passes on.
+	kernelArgs []string
+	// next is installed for the next boot.
+	next   *installation
+	pulled []string
 	// image is the Talos that runs: the ISO's until one is installed, and the zero value without either.
 	image     factory.Image
 	installed bool
 	config    config.Provider
-	// issuer stands for the certificate that a worker has had signed.
-	issuer pki.Pair
-	etcd   *etcd // the cluster whose data is here
+	etcd      *etcd // the cluster whose data is here
 }
 
 // boot is what a restart discards.
@@ -66,6 +74,11 @@ type boot struct {
 	// stage is "running" until a reboot or shutdown is under way.
 	stage    runtime.MachineStage
 	leftEtcd bool
+	// config is the one that it has booted with, or got first. Some fields are read from no other.
+	config config.Provider
+	// issuer stands for the certificate that a worker has had signed. It needs one at each boot.
+	issuer    pki.Pair
+	apiServer apiServer
 	// stored is the config that was written to the disk during this boot, if any was.
 	stored config.Provider
 	// joined is the cluster with which the kubelet has registered since it last started.
@@ -84,18 +97,31 @@ func (n *Node) Start(b proxmox.Boot) error {
 	if n.disk.serial != b.Disk {
 		n.disk = disk{serial: b.Disk}
 		_ = json.Unmarshal(b.Image, &n.disk.image) // Anything else is a disk that does not boot.
-		n.disk.installed = n.disk.image.Version != ""
+		n.disk.installed, n.disk.kernelArgs = n.disk.image.Version != "", n.fleet.opts.KernelArgs(n.disk.image.Schematic)
 	}
 	if !n.disk.installed {
 		n.disk.image = factory.Image{}
 		_ = json.Unmarshal(b.ISO, &n.disk.image)
 	}
 	n.power++
-	n.name, n.disk.size, n.disk.device = b.Name, b.DiskSize, b.Device
+	n.name, n.devices, n.firmware = b.Name, b.Devices, b.Firmware
 	n.isoFirst = b.ISOFirst
 	// An address beyond loopback is one that the lab cannot reach.
 	n.addresses = slices.DeleteFunc(b.Addresses, func(a netip.Addr) bool { return !a.Is4() || !a.IsLoopback() })
-	return n.up()
+	n.after(bootTime, n.comeUp)
+	return nil
+}
+
+func (n *Node) comeUp() {
+	if err := n.up(); err != nil {
+		log.Printf("lab: %s does not come up: %v", n.name, err)
+	}
+}
+
+// canBoot holds unless the firmware finds no boot loader of its kind, or Talos no disk.
+func (n *Node) canBoot() bool {
+	seesDisk := slices.ContainsFunc(n.devices, func(d proxmox.Device) bool { return d.Boots })
+	return n.trouble() != HangingBoot && (!n.disk.installed || seesDisk && cmp.Or(n.disk.firmware, n.firmware) == n.firmware)
 }
 
 // Stop cuts the node's power.
@@ -119,11 +145,14 @@ func (n *Node) Delete() {
 
 func (n *Node) up() error {
 	// The ISO halts when it finds Talos on the disk.
-	if n.hung = n.broken; n.fleet.closed || n.hung || n.isoFirst && n.disk.installed {
+	if n.hung = n.broken; n.fleet.closed || n.hung || n.isoFirst && n.disk.installed || !n.canBoot() {
 		return nil
 	}
+	if n.finishUpgrade(); n.disk.installed && n.atLeast("v1.10") {
+		n.disk.firmware = n.firmware
+	}
 	n.active = n.disk.config
-	n.boot = &boot{id: newBootID(), since: time.Now(), stage: runtime.MachineStageRunning}
+	n.boot = &boot{id: newBootID(), config: n.active, since: time.Now(), stage: runtime.MachineStageRunning}
 	err := n.publishResources()
 	if err == nil && n.active == nil && n.disk.image.Version != "" {
 		err = n.serveMaintenance()
@@ -161,11 +190,7 @@ func (n *Node) reboot(stage runtime.MachineStage, meanwhile func()) {
 	n.after(windDown, func() {
 		n.down()
 		meanwhile()
-		n.after(downtime, func() {
-			if err := n.up(); err != nil {
-				log.Printf("lab: %s does not come back: %v", n.name, err)
-			}
-		})
+		n.after(downtime, n.comeUp)
 	})
 }
 
@@ -176,6 +201,7 @@ func (n *Node) leave(stage runtime.MachineStage) {
 	if err := n.publishResources(); err != nil {
 		log.Printf("lab: %s cannot tell its stage: %v", n.name, err)
 	}
+	n.fleet.settle()
 }
 
 // after calls do later, with the fleet locked, unless the VM is started or stopped before.

@@ -1,8 +1,10 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"path"
 
 	cosi "github.com/cosi-project/runtime/api/v1alpha1"
 	"github.com/cosi-project/runtime/pkg/resource"
@@ -11,6 +13,7 @@ import (
 	"github.com/cosi-project/runtime/pkg/state/impl/namespaced"
 	"github.com/cosi-project/runtime/pkg/state/protobuf/server"
 	"github.com/cosi-project/runtime/pkg/state/registry"
+	"github.com/siderolabs/talos/pkg/machinery/resources/block"
 	configres "github.com/siderolabs/talos/pkg/machinery/resources/config"
 	"github.com/siderolabs/talos/pkg/machinery/resources/k8s"
 	"github.com/siderolabs/talos/pkg/machinery/resources/runtime"
@@ -32,8 +35,15 @@ func (n *Node) publishResources() error {
 		}
 	}
 	machine := runtime.NewMachineStatus()
-	machine.TypedSpec().Stage = n.boot.stage
+	machine.TypedSpec().Stage, machine.TypedSpec().Status.UnmetConditions = n.stage(), n.unmetConditions()
 	resources = append(resources, machine)
+	for _, d := range n.devices {
+		disk := block.NewDisk(block.NamespaceName, path.Base(d.Path))
+		if disk.TypedSpec().DevPath = d.Path; n.atLeast("v1.10") {
+			disk.TypedSpec().Symlinks = []string{cmp.Or(d.ByID, "/dev/disk/by-path/pci-"+path.Base(d.Path))}
+		}
+		resources = append(resources, disk)
+	}
 	if err := n.publishManifests(ctx); err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/api/common"
+	"github.com/siderolabs/talos/pkg/machinery/api/machine"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
@@ -89,7 +90,11 @@ type routedStream struct {
 func (s routedStream) Context() context.Context { return s.ctx }
 
 func (r router) withFaults(ctx context.Context, method string, do func() error) (err error) {
-	if injected := r.node.fleet.opts.Faults.Run(ctx, "talos "+path.Base(method), func() { err = do() }); injected != nil {
+	name := path.Base(method)
+	if method == machine.LifecycleService_Upgrade_FullMethodName {
+		name = "Install" // to tell it from the call that it replaces
+	}
+	if injected := r.node.fleet.opts.Faults.Run(ctx, "talos "+name, func() { err = do() }); injected != nil {
 		return status.Error(codes.Internal, injected.Error())
 	}
 	return err

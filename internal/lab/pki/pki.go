@@ -17,9 +17,9 @@ import (
 type Pair struct{ Cert, Key []byte }
 
 // NewAuthority makes a self-signed certificate authority.
-func NewAuthority(name string) (Pair, error) {
+func NewAuthority(name string, organization ...string) (Pair, error) {
 	return sign(nil, &x509.Certificate{
-		Subject:               pkix.Name{CommonName: name},
+		Subject:               pkix.Name{CommonName: name, Organization: organization},
 		IsCA:                  true,
 		BasicConstraintsValid: true,
 		KeyUsage:              x509.KeyUsageCertSign,

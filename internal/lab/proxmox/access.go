@@ -1,6 +1,7 @@
 package proxmox
 
 import (
+	"crypto/rand"
 	"fmt"
 	"maps"
 	"net/http"
@@ -8,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 )
 
 const user = "talosgen@pve"
@@ -51,7 +53,7 @@ func (s *Server) isLabUser(r *request) bool {
 		return false
 	}
 	ticket, err := url.PathUnescape(cookie.Value)
-	return err == nil && ticket == s.ticket && (r.Method == http.MethodGet || r.Header.Get("CSRFPreventionToken") == s.csrf)
+	return err == nil && time.Now().Before(s.tickets[ticket]) && (r.Method == http.MethodGet || r.Header.Get("CSRFPreventionToken") == s.csrf)
 }
 
 func (s *Server) login(r *request) (any, error) {
@@ -62,7 +64,23 @@ func (s *Server) login(r *request) (any, error) {
 	if name != user || r.FormValue("password") != s.password {
 		return nil, errAuthentication
 	}
-	return object{"username": user, "ticket": s.ticket, "CSRFPreventionToken": s.csrf}, nil
+	const ticketLife = 2 * time.Hour
+	ticket := "PVE:" + user + ":" + rand.Text()
+	s.tickets[ticket] = time.Now().Add(ticketLife)
+	return object{"username": user, "ticket": ticket, "CSRFPreventionToken": s.csrf}, nil
+}
+
+// ExpireTickets ends every login, as two hours would.
+func (s *Server) ExpireTickets() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	clear(s.tickets)
+}
+
+// dropGrants takes away the entries of a VM or a pool that is deleted.
+func (s *Server) dropGrants(at string) {
+	delete(s.acl, at)
+	maps.DeleteFunc(s.grants, func(g grant, _ bool) bool { return g.path == at })
 }
 
 var configPrivileges = []string{

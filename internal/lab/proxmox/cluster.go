@@ -16,9 +16,16 @@ type host struct {
 	name    string
 	online  bool
 	local   map[string]*volume // by volume ID
+	// bridges has the MTU that each is configured with, or 0.
+	bridges map[string]int
 }
 
-var bridges = []string{"vmbr0", "vmbr1"}
+// SetBridges replaces a host's, each with its MTU or 0. It panics if there is no such host.
+func (s *Server) SetBridges(host string, bridges map[string]int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hosts[host].bridges = maps.Clone(bridges)
+}
 
 // SetOnline cuts a host's power or restores it. Its guests stop with it, and those that start on
 // boot come back with it. It panics if there is no such host.
@@ -73,20 +80,37 @@ func (s *Server) memoryInUse(h *host) int64 {
 	return used
 }
 
-func (s *Server) listBridges(*request) (any, error) {
+func (s *Server) listBridges(r *request) (any, error) {
 	list := []object{}
-	for _, name := range bridges {
+	for _, name := range slices.Sorted(maps.Keys(r.host.bridges)) {
 		if s.may(bridgePath(name), "SDN.Audit", "SDN.Use") {
-			list = append(list, object{"iface": name, "type": "bridge", "active": 1, "autostart": 1, "bridge_vlan_aware": 1})
+			bridge := object{"iface": name, "type": "bridge", "active": 1, "autostart": 1, "bridge_vlan_aware": 1}
+			if mtu := r.host.bridges[name]; mtu != 0 {
+				bridge["mtu"] = strconv.Itoa(mtu)
+			}
+			list = append(list, bridge)
 		}
 	}
 	return list, nil
 }
 
+// gatherStatistics runs before each call, so that what a call changes shows only in the next period.
+func (s *Server) gatherStatistics() {
+	if time.Since(s.statisticsAt) < s.opts.StatisticsPeriod {
+		return
+	}
+	s.statistics, s.statisticsAt = map[int]object{}, time.Now()
+	for id, g := range s.guests {
+		if g.host.online {
+			s.statistics[id] = g.statistics()
+		}
+	}
+}
+
 func (s *Server) resources(r *request) (any, error) {
 	switch kind := r.FormValue("type"); kind {
 	case "", "vm":
-		return s.summaries(func(*guest) bool { return true }), nil
+		return s.summaries(func(g *guest) object { return g.summary(s.statistics[g.id]) }), nil
 	case "node":
 		return s.listHosts(r)
 	default:
@@ -95,14 +119,15 @@ func (s *Server) resources(r *request) (any, error) {
 }
 
 func (s *Server) listVMs(r *request) (any, error) {
-	return s.summaries(func(g *guest) bool { return g.host == r.host && !g.container }), nil
+	list := s.summaries(func(g *guest) object { return g.summary(g.statistics()) })
+	return slices.DeleteFunc(list, func(entry object) bool { return entry["node"] != r.host.name || entry["type"] != "qemu" }), nil
 }
 
-func (s *Server) summaries(keep func(*guest) bool) []object {
+func (s *Server) summaries(summary func(*guest) object) []object {
 	list := []object{}
 	for _, g := range s.sortedGuests() {
-		if keep(g) && s.may(vmPath(g.id), "VM.Audit") {
-			list = append(list, g.summary())
+		if s.may(vmPath(g.id), "VM.Audit") {
+			list = append(list, summary(g))
 		}
 	}
 	return list
@@ -134,37 +159,9 @@ func (s *Server) nextID(r *request) (any, error) {
 	return strconv.Itoa(id), err
 }
 
-func haResource(r *request) (any, error) {
+func (s *Server) haResource(r *request) (any, error) {
+	if err := s.require("/", "Sys.Audit"); err != nil {
+		return nil, err
+	}
 	return nil, fmt.Errorf("no such resource '%s'", r.PathValue("id"))
-}
-
-// task records how a piece of work ended, and returns its UPID. Such a failure is not the call's.
-func (s *Server) task(r *request, kind string, subject any, outcome error) string {
-	upid := fmt.Sprintf("UPID:%s:%08X:%08[2]X:%08X:%s:%v:%s:", r.host.name, len(s.tasks)+1, time.Now().Unix(), kind, subject, s.caller.user)
-	s.tasks[upid] = "OK"
-	if outcome != nil {
-		s.tasks[upid] = outcome.Error()
-	}
-	return upid
-}
-
-func (s *Server) exitStatus(r *request) (string, error) {
-	exit, ok := s.tasks[r.PathValue("upid")]
-	if !ok {
-		return "", badParameter("upid", "no such task")
-	}
-	return exit, nil
-}
-
-func (s *Server) taskStatus(r *request) (any, error) {
-	exit, err := s.exitStatus(r)
-	return object{"upid": r.PathValue("upid"), "status": "stopped", "exitstatus": exit}, err
-}
-
-func (s *Server) taskLog(r *request) (any, error) {
-	exit, err := s.exitStatus(r)
-	if exit != "OK" {
-		exit = "ERROR: " + exit
-	}
-	return []object{{"n": 1, "t": "TASK " + exit}}, err
 }

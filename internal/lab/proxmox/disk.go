@@ -81,18 +81,36 @@ func isDisk(key string) bool {
 	return isDrive(key) && kindOf(key) != "efidisk" && kindOf(key) != "tpmstate"
 }
 
-// device names a disk as Linux does, by its place among those of its driver.
-func (g *guest) device(key string) string {
-	virtio, letter := kindOf(key) == "virtio", 'a'
-	for other, value := range g.config {
-		if isDisk(other) && (kindOf(other) == "virtio") == virtio && other < key && parseProperties(value, "file")["media"] != "cdrom" {
-			letter++
+// driverless are the SCSI controllers that Talos's kernel cannot use. The first is Proxmox's default.
+var driverless = []string{"lsi", "lsi53c810"}
+
+// devices names the disks as Linux may. Those that get an sd name are probed in no fixed order, so the
+// lab gives the system disk the last.
+func (g *guest) devices(systemDisk string) (devices []Device) {
+	keys := sortedKeys(g.config)
+	if kindOf(systemDisk) != "virtio" {
+		keys = append(slices.DeleteFunc(keys, func(key string) bool { return key == systemDisk }), systemDisk)
+	}
+	named := map[string]rune{}
+	for _, key := range keys {
+		v, p, bus := g.volume(key), parseProperties(g.config[key], "file"), kindOf(key)
+		if v == nil || !isDisk(key) || p["media"] == "cdrom" || bus == "scsi" && slices.Contains(driverless, cmp.Or(g.config["scsihw"], driverless[0])) {
+			continue
 		}
+		prefix, link := "/dev/sd", "ata-QEMU_HARDDISK_"+p["serial"]
+		switch bus {
+		case "virtio":
+			prefix, link = "/dev/vd", "virtio-"+p["serial"]
+		case "scsi":
+			link = "scsi-0QEMU_QEMU_HARDDISK_drive-" + key
+		}
+		d := Device{Path: prefix + string('a'+named[prefix]), Size: v.size, Boots: key == systemDisk}
+		if named[prefix]++; bus == "scsi" || p["serial"] != "" {
+			d.ByID = "/dev/disk/by-id/" + link
+		}
+		devices = append(devices, d)
 	}
-	if virtio {
-		return "/dev/vd" + string(letter)
-	}
-	return "/dev/sd" + string(letter)
+	return devices
 }
 
 // csiOwner is the VM ID under which the CSI driver keeps its volumes.
@@ -126,7 +144,7 @@ func (s *Server) checkDrive(g *guest, p properties) error {
 	case !allocates(file):
 		return s.checkSource(g, file, "images", "iso")
 	}
-	if err := s.checkDiskStore(datastoreOf(p["file"]), cmp.Or(p["format"], "raw")); err != nil || p["import-from"] == "" {
+	if err := s.checkDiskStore(g.host, datastoreOf(p["file"]), cmp.Or(p["format"], "raw")); err != nil || p["import-from"] == "" {
 		return err
 	}
 	return s.checkSource(g, p["import-from"], "images", "import")
@@ -153,7 +171,11 @@ func (s *Server) attach(g *guest, key, value string) string {
 	p := parseProperties(value, "file")
 	cloudInit := isCloudInit(p["file"])
 	if allocates(p["file"]) {
-		v := &volume{content: "images", format: cmp.Or(p["format"], "raw"), size: smallSize, owner: g.id, serial: uuid()}
+		format := "raw"
+		if cloudInit && s.datastores[datastoreOf(p["file"])].holdsFiles() {
+			format = "qcow2"
+		}
+		v := &volume{content: "images", format: cmp.Or(p["format"], format), size: smallSize, owner: g.id, serial: uuid()}
 		switch source := g.host.volume(p["import-from"]); {
 		case source != nil:
 			v.image, v.size = source.image, source.size
@@ -227,8 +249,11 @@ func (s *Server) moveDisk(r *request, g *guest) (any, error) {
 	}
 	target, moved := r.FormValue("storage"), *v
 	moved.format = cmp.Or(r.FormValue("format"), "raw")
-	if err := s.checkDiskStore(target, moved.format); err != nil {
+	if err := s.checkDiskStore(g.host, target, moved.format); err != nil {
 		return nil, err
+	}
+	if len(g.snapshots) > 0 && r.FormValue("delete") == "1" {
+		return nil, errors.New("you can't move a disk with snapshots and delete the source")
 	}
 	if target == datastoreOf(volid) && moved.format == v.format {
 		return nil, errors.New("you can't move to the same storage with same format")

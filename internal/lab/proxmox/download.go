@@ -1,6 +1,8 @@
 package proxmox
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -25,14 +27,14 @@ func (s *Server) mayFetch(r *request) error {
 }
 
 // fetch unlocks the server meanwhile, so that a stalled factory holds up no other call.
-func (s *Server) fetch(r *request) ([]byte, error) {
+func (s *Server) fetch(ctx context.Context, r *request) ([]byte, error) {
 	caller := s.caller
 	s.mu.Unlock()
 	defer func() {
 		s.mu.Lock()
 		s.caller = caller
 	}()
-	req, err := http.NewRequestWithContext(r.Context(), http.MethodGet, r.FormValue("url"), nil)
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, r.FormValue("url"), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +53,16 @@ func (s *Server) queryURL(r *request) (any, error) {
 	if err := s.mayFetch(r); err != nil {
 		return nil, err
 	}
-	body, err := s.fetch(r)
+	ctx := r.Context()
+	if r.host.name != endpointHost && s.opts.ProxyTimeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, s.opts.ProxyTimeout)
+		defer cancel()
+	}
+	body, err := s.fetch(ctx, r)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, &apiError{status: statusTimedOut, message: "Connection timed out"}
+	}
 	return object{"filename": path.Base(r.FormValue("url")), "size": len(body), "mimetype": "application/octet-stream"}, err
 }
 
@@ -76,7 +87,7 @@ func (s *Server) download(r *request) (any, error) {
 		return nil, fmt.Errorf("decompression not supported for %s", content)
 	}
 	id := name + ":" + content + "/" + file
-	body, err := s.fetch(r)
+	body, err := s.fetch(r.Context(), r)
 	switch {
 	case r.host.volume(id) != nil:
 		err = fmt.Errorf("refusing to override existing file '%s'", file)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Guest is a VM or a container.
@@ -27,6 +28,9 @@ type guest struct {
 	container bool
 	host      *host
 	running   bool
+	// exited is set while a backup keeps the process of a guest that has shut itself down.
+	exited    bool
+	snapshots []string
 	config    map[string]string
 	pending   map[string]string // an empty value is a deletion
 	pool      string
@@ -64,12 +68,14 @@ func (s *Server) AddGuest(add Guest) error {
 	g.set("name", add.Name)
 	g.set("tags", strings.Join(add.Tags, ";"))
 	maps.Copy(g.config, add.Config)
-	s.guests[g.id] = g
+	s.guests[g.id], s.statisticsAt = g, time.Time{} // it has been there for long
 	return nil
 }
 
 // DeleteGuest stops and removes a guest, as an administrator would.
-func (s *Server) DeleteGuest(id int) error { return s.withGuest(id, s.remove) }
+func (s *Server) DeleteGuest(id int) error {
+	return s.withGuest(id, func(g *guest) { s.remove(g, false) })
+}
 
 // StopGuest powers a guest off, as an administrator would.
 func (s *Server) StopGuest(id int) error { return s.withGuest(id, (*guest).powerOff) }
@@ -135,7 +141,16 @@ func (g *guest) number(key string, fallback int64) int64 {
 
 func (g *guest) memory() int64 { return g.number("memory", 512) << 20 }
 
-func (g *guest) summary() object {
+// statistics are what a guest's host knows of it.
+func (g *guest) statistics() object {
+	return object{
+		"status": g.status(), "name": g.name(), "template": g.number("template", 0),
+		"maxmem": g.memory(), "maxcpu": g.number("cores", 1) * g.number("sockets", 1),
+	}
+}
+
+// summary adds to some statistics what the cluster's own file system has, and is never out of date.
+func (g *guest) summary(statistics object) object {
 	kind := "qemu"
 	if g.container {
 		kind = "lxc"
@@ -149,11 +164,7 @@ func (g *guest) summary() object {
 	if g.pool != "" {
 		entry["pool"] = g.pool
 	}
-	// The rest comes from statistics that the guest's host sends.
-	if g.host.online {
-		entry["status"], entry["name"], entry["template"] = g.status(), g.name(), g.number("template", 0)
-		entry["maxmem"], entry["maxcpu"] = g.memory(), g.number("cores", 1)*g.number("sockets", 1)
-	}
+	maps.Copy(entry, statistics)
 	return entry
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 )
 
 func (s *Server) create(r *request) (any, error) {
@@ -16,17 +17,26 @@ func (s *Server) create(r *request) (any, error) {
 	if err := s.configure(g, settings(r, "vmid", "start", "pool")); err != nil {
 		return nil, err
 	}
-	s.register(g, r.FormValue("pool"))
-	if g.isTemplate() {
-		g.freezeDisks()
-	} else if g.config["net0"] != "" {
-		// One without a NIC may be about to become a template, which is no node.
-		g.addMachine()
-	}
-	if r.FormValue("start") == "1" {
-		err = g.powerOn()
-	}
-	return s.task(r, "qmcreate", id, err), nil
+	pool, starts := r.FormValue("pool"), r.FormValue("start") == "1"
+	return s.locking(r, "qmcreate", s.reserve(id, r.host), "create", func() error {
+		s.register(g, pool)
+		if g.isTemplate() {
+			g.freezeDisks()
+		} else if g.config["net0"] != "" {
+			// One without a NIC may be about to become a template, which is no node.
+			g.addMachine()
+		}
+		if starts {
+			return g.powerOn()
+		}
+		return nil
+	}), nil
+}
+
+// reserve holds an ID with a guest that has no settings, until the real one is made.
+func (s *Server) reserve(id int, h *host) *guest {
+	s.guests[id] = newGuest(id, h)
+	return s.guests[id]
 }
 
 // claimID checks the ID and the pool that a request gives a new VM.
@@ -63,7 +73,7 @@ func (g *guest) addMachine() {
 	g.machine = s.opts.NewMachine(g.name(), func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		g.powerOff()
+		g.exit()
 	})
 }
 
@@ -74,15 +84,23 @@ func (s *Server) destroy(r *request, g *guest) (any, error) {
 	case g.running:
 		return nil, fmt.Errorf("VM %d is running - destroy failed", g.id)
 	}
-	s.remove(g)
-	return s.task(r, "qmdestroy", g.id, nil), nil
+	withUnreferenced := r.FormValue("destroy-unreferenced-disks") == "1"
+	return s.locking(r, "qmdestroy", g, "destroyed", func() error {
+		s.remove(g, withUnreferenced)
+		return nil
+	}), nil
 }
 
-func (s *Server) remove(g *guest) {
+// remove deletes a guest's own volumes: those that its config names, or all that are named for its ID.
+func (s *Server) remove(g *guest, withUnreferenced bool) {
 	g.powerOff()
+	named := g.volumeIDs()
 	for _, shelf := range []map[string]*volume{g.host.local, s.shared} {
-		maps.DeleteFunc(shelf, func(_ string, v *volume) bool { return v.owner == g.id })
+		maps.DeleteFunc(shelf, func(id string, v *volume) bool {
+			return v.owner == g.id && (withUnreferenced || slices.Contains(named, id))
+		})
 	}
+	s.dropGrants(vmPath(g.id))
 	delete(s.firewalls, g.id)
 	delete(s.guests, g.id)
 	if g.machine != nil {
@@ -102,31 +120,57 @@ func (s *Server) migrate(r *request, g *guest) (any, error) {
 	case g.running && r.FormValue("online") != "1":
 		return nil, errors.New("can't migrate running VM without --online")
 	}
-	if err := g.checkMovable(r.FormValue("with-local-disks") == "1"); err != nil {
-		return s.task(r, "qmigrate", g.id, err), nil
-	}
-	for id, v := range g.host.local {
-		if v.owner == g.id {
-			target.shelf(id)[id] = v
-			delete(g.host.shelf(id), id)
+	for _, id := range g.volumeIDs() {
+		if !s.datastores[datastoreOf(id)].isOn(target) {
+			return nil, unavailable(datastoreOf(id), target)
 		}
 	}
-	g.host = target
-	return s.task(r, "qmigrate", g.id, nil), nil
+	withLocalDisks := r.FormValue("with-local-disks") == "1"
+	return s.locking(r, "qmigrate", g, "migrate", func() error {
+		if err := g.checkMovable(target, withLocalDisks); err != nil {
+			return err
+		}
+		for id, v := range g.host.local {
+			if v.owner == g.id {
+				target.shelf(id)[id] = v
+				delete(g.host.shelf(id), id)
+			}
+		}
+		g.host = target
+		return nil
+	}), nil
+}
+
+// volumeIDs lists the volumes in a guest's config, the unused ones too.
+func (g *guest) volumeIDs() (ids []string) {
+	for _, key := range sortedKeys(g.config) {
+		if id := parseProperties(g.config[key], "file")["file"]; (isDrive(key) || kindOf(key) == "unused") && g.host.volume(id) != nil {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // checkMovable finds what ties a VM to its host.
-func (g *guest) checkMovable(withLocalDisks bool) error {
+func (g *guest) checkMovable(target *host, withLocalDisks bool) error {
 	for _, key := range sortedKeys(g.config) {
 		volid := parseProperties(g.config[key], "file")["file"]
 		switch v := g.volume(key); {
 		case kindOf(key) == "hostpci" && g.running:
 			return fmt.Errorf("can't migrate running VM which uses mapped devices: %s", key)
+		case kindOf(key) == "net" && g.running:
+			if err := target.checkBridge(key, parseProperties(g.config[key], "model")); err != nil {
+				return err
+			}
 		case v == nil || g.host.cluster.isShared(volid):
 		case v.content == "iso":
 			return fmt.Errorf("can't migrate local disk '%s': local cdrom image", volid)
 		case v.owner != g.id:
 			return fmt.Errorf("can't migrate local disk '%s': owned by other VM (owner = VM %d)", volid, v.owner)
+		case len(g.snapshots) > 0 && g.running:
+			return errors.New("online storage migration not possible if non-replicated snapshot exists")
+		case len(g.snapshots) > 0 && v.format != "qcow2" && !slices.Contains([]string{"zfspool", "btrfs"}, g.host.cluster.datastores[datastoreOf(volid)].kind):
+			return errors.New("non-migratable snapshot exists")
 		case g.running && !withLocalDisks:
 			return errors.New("can't live migrate attached local disks without with-local-disks option")
 		}

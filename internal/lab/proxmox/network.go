@@ -1,6 +1,7 @@
 package proxmox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -16,6 +17,19 @@ func checkNIC(key, value string) error {
 		if n, err := strconv.Atoi(p[name]); p[name] != "" && (err != nil || n < limits[0] || n > limits[1]) {
 			return badParameter(key+"."+name, "value must be between %d and %d", limits[0], limits[1])
 		}
+	}
+	return nil
+}
+
+// checkBridge is what Proxmox finds out when it plugs a NIC in. An MTU of 1 is the bridge's own.
+func (h *host) checkBridge(key string, nic properties) error {
+	const standardMTU = 1500
+	limit, exists := h.bridges[nic["bridge"]]
+	if !exists {
+		return fmt.Errorf("bridge '%s' does not exist", nic["bridge"])
+	}
+	if mtu, _ := strconv.Atoi(nic["mtu"]); mtu > cmp.Or(limit, standardMTU) {
+		return fmt.Errorf("netdev %s: MTU '%d' is bigger than the bridge MTU '%d'", key, mtu, cmp.Or(limit, standardMTU))
 	}
 	return nil
 }

@@ -93,6 +93,8 @@ func (s *Server) checkValue(g *guest, key, value string) error {
 		return badParameter(key, "invalid format - value does not look like a valid DNS name")
 	case kind == "tags" && !tagList.MatchString(value):
 		return badParameter(key, "invalid format - invalid characters in tag")
+	case kind == "tags":
+		return s.checkTags(g, value)
 	case kind == "startup":
 		return s.require("/", "Sys.Modify")
 	case kind == "hostpci":

@@ -54,7 +54,7 @@ func (s *Server) getPool(_ *request, name string) (any, error) {
 	members := []object{}
 	for _, g := range s.sortedGuests() {
 		if g.pool == name {
-			members = append(members, g.summary())
+			members = append(members, g.summary(s.statistics[g.id]))
 		}
 	}
 	return []object{{"poolid": name, "comment": s.pools[name], "members": members}}, nil
@@ -118,5 +118,6 @@ func (s *Server) deletePool(_ *request, name string) (any, error) {
 		}
 	}
 	delete(s.pools, name)
+	s.dropGrants(poolPath(name))
 	return nil, nil
 }

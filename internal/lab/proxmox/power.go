@@ -1,10 +1,10 @@
 package proxmox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
-	"slices"
 	"strings"
 )
 
@@ -27,11 +27,21 @@ type Boot struct {
 	// ISO is in a drive of the boot order, and ISOFirst says that it comes before the disk.
 	ISO      []byte
 	ISOFirst bool
-	// Disk identifies the system disk, and DiskSize is in bytes.
-	Disk     string
-	DiskSize int64
-	// Device is what Linux calls the system disk.
-	Device string
+	// Disk identifies the system disk.
+	Disk string
+	// Devices are all its disks, as Linux finds them.
+	Devices []Device
+	// Firmware is "seabios" or "ovmf".
+	Firmware string
+}
+
+// Device is a disk as the guest sees it.
+type Device struct {
+	// Path is as in /dev/sda. ByID is its link in /dev/disk/by-id, or "" if it has none that one could know.
+	Path, ByID string
+	Size       int64
+	// Boots is set for the system disk.
+	Boots bool
 }
 
 func (g *guest) status() string {
@@ -68,14 +78,14 @@ func (g *guest) powerOff() {
 	if g.running && g.machine != nil {
 		g.machine.Stop()
 	}
-	g.running = false
+	g.running, g.exited = false, false
 }
 
 // checkDevice finds what Proxmox notices only when it plugs a device in.
 func (g *guest) checkDevice(key, value string) error {
 	p := parseProperties(value, "file")
-	if kindOf(key) == "net" && p["bridge"] != "" && !slices.Contains(bridges, p["bridge"]) {
-		return fmt.Errorf("bridge '%s' does not exist", p["bridge"])
+	if kindOf(key) == "net" && p["bridge"] != "" {
+		return g.host.checkBridge(key, p)
 	}
 	if g.managed && kindOf(key) == "hostpci" {
 		return g.checkPCI(key, p)
@@ -87,7 +97,7 @@ func (g *guest) checkDevice(key, value string) error {
 }
 
 func (g *guest) boot() Boot {
-	boot := Boot{Name: g.name()}
+	boot := Boot{Name: g.name(), Firmware: cmp.Or(g.config["bios"], "seabios")}
 	order := splitList(parseProperties(g.config["boot"], "legacy")["order"])
 	if len(order) == 0 {
 		order = sortedKeys(g.config)
@@ -100,7 +110,7 @@ func (g *guest) boot() Boot {
 				boot.ISO, boot.ISOFirst = v.image, boot.Disk == ""
 			}
 		case boot.Disk == "" && isDisk(key) && parseProperties(g.config[key], "file")["media"] != "cdrom":
-			boot.Image, boot.Disk, boot.DiskSize, boot.Device = v.image, v.serial, v.size, g.device(key)
+			boot.Image, boot.Disk, boot.Devices = v.image, v.serial, g.devices(key)
 		}
 	}
 	for _, key := range sortedKeys(g.config) {
@@ -121,12 +131,14 @@ func (g *guest) hasCloudInit() bool {
 }
 
 func (s *Server) start(r *request, g *guest) (any, error) {
-	return s.task(r, "qmstart", g.id, g.powerOn()), nil
+	return s.begin(r, "qmstart", g.id, g.powerOn), nil
 }
 
 func (s *Server) stop(r *request, g *guest) (any, error) {
-	g.powerOff()
-	return s.task(r, "qmstop", g.id, nil), nil
+	return s.begin(r, "qmstop", g.id, func() error {
+		g.powerOff()
+		return nil
+	}), nil
 }
 
 // reboot is a power cycle, and so applies pending changes. A reboot from inside does not.
@@ -135,11 +147,11 @@ func (s *Server) reboot(r *request, g *guest) (any, error) {
 		return nil, fmt.Errorf("VM %d not running", g.id)
 	}
 	g.powerOff()
-	return s.task(r, "qmreboot", g.id, g.powerOn()), nil
+	return s.begin(r, "qmreboot", g.id, g.powerOn), nil
 }
 
 func currentStatus(_ *request, g *guest) (any, error) {
-	status := g.summary()
+	status := g.summary(g.statistics())
 	status["qmpstatus"] = g.status()
 	return status, nil
 }

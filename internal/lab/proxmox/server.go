@@ -1,5 +1,5 @@
 // Package proxmox is the API of a three-host Proxmox VE cluster. It is as strict as the real one
-// about IDs, storage, privileges and pending changes, and its tasks finish at once.
+// about IDs, storage, privileges and pending changes, and has its tasks, locks and delays.
 package proxmox
 
 import (
@@ -12,6 +12,7 @@ import (
 	"net/netip"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/mod/semver"
 
@@ -23,6 +24,9 @@ type Options struct {
 	// Version is the release of Proxmox VE, such as "9.0.3".
 	Version string
 	Faults  *fault.Set
+	// TaskTime is how long a task takes. StatisticsPeriod is how often the hosts tell the cluster of their
+	// guests, and ProxyTimeout how long the endpoint waits for another host. Zero is no delay and no limit.
+	TaskTime, StatisticsPeriod, ProxyTimeout time.Duration
 	// FirstLease is where DHCP begins. It hands out the rest of that /24.
 	FirstLease netip.Addr
 	// Downloads fetches what the hosts are told to download.
@@ -34,23 +38,28 @@ type Options struct {
 
 // Server is the API as an http.Handler.
 type Server struct {
-	opts                           Options
-	mux                            http.ServeMux
-	secret, password, ticket, csrf string
+	opts                   Options
+	mux                    http.ServeMux
+	secret, password, csrf string
 
 	mu         sync.Mutex
 	acl        map[string][]string
 	hosts      map[string]*host
 	datastores map[string]*datastore
 	guests     map[int]*guest
-	tasks      map[string]string     // UPID to exit status
-	shared     map[string]*volume    // what is on shared datastores, by volume ID
-	leases     map[string]netip.Addr // by MAC address
-	pools      map[string]string     // name to comment
-	firewalls  map[int]*firewall
-	roles      map[string][]string
-	accounts   map[string]*account
-	grants     map[grant]bool // whether each propagates
+	tasks      map[string]*task     // by UPID
+	tickets    map[string]time.Time // when each expires
+	tagPolicy  TagPolicy
+	// statistics are what the hosts last told of their guests, at statisticsAt.
+	statistics   map[int]object
+	statisticsAt time.Time
+	shared       map[string]*volume    // what is on shared datastores, by volume ID
+	leases       map[string]netip.Addr // by MAC address
+	pools        map[string]string     // name to comment
+	firewalls    map[int]*firewall
+	roles        map[string][]string
+	accounts     map[string]*account
+	grants       map[grant]bool // whether each propagates
 	// caller is whom the call that holds the lock is from.
 	caller identity
 }
@@ -59,7 +68,7 @@ type Server struct {
 func New(opts Options) *Server {
 	s := &Server{
 		opts:   opts,
-		secret: uuid(), password: rand.Text(), ticket: "PVE:" + user + ":" + rand.Text(), csrf: rand.Text(),
+		secret: uuid(), password: rand.Text(), csrf: rand.Text(),
 		hosts: map[string]*host{},
 		datastores: map[string]*datastore{
 			"local":     {kind: "dir", content: []string{"iso", "vztmpl", "import", "snippets"}},
@@ -67,7 +76,8 @@ func New(opts Options) *Server {
 			"shared":    {kind: "nfs", content: []string{"iso", "import", "images"}},
 		},
 		guests:    map[int]*guest{},
-		tasks:     map[string]string{},
+		tasks:     map[string]*task{},
+		tickets:   map[string]time.Time{},
 		shared:    map[string]*volume{},
 		leases:    map[string]netip.Addr{},
 		pools:     map[string]string{},
@@ -78,7 +88,7 @@ func New(opts Options) *Server {
 	}
 	s.acl = map[string][]string{"/": s.allPrivileges()}
 	for _, name := range []string{"pve-1", "pve-2", "pve-3"} {
-		s.hosts[name] = &host{cluster: s, name: name, online: true, local: map[string]*volume{}}
+		s.hosts[name] = &host{cluster: s, name: name, online: true, local: map[string]*volume{}, bridges: map[string]int{"vmbr0": 0, "vmbr1": 9000}}
 	}
 	s.route()
 	return s
@@ -103,12 +113,14 @@ func (s *Server) route() {
 		"GET /cluster/mapping/pci":       s.listMappings,
 		"GET /cluster/resources":         s.resources,
 		"GET /cluster/nextid":            s.nextID,
-		"GET /cluster/ha/resources/{id}": haResource,
+		"GET /cluster/ha/resources/{id}": s.haResource,
+		"GET /cluster/options":           s.datacenterOptions,
+		"GET /storage":                   s.listDefinitions,
 
 		"GET " + node + "/version":             s.version,
 		"GET " + node + "/network":             s.listBridges,
-		"GET " + node + "/tasks/{upid}/status": s.taskStatus,
-		"GET " + node + "/tasks/{upid}/log":    s.taskLog,
+		"GET " + node + "/tasks/{upid}/status": s.onTask(taskStatus),
+		"GET " + node + "/tasks/{upid}/log":    s.onTask(taskLog),
 		"DELETE " + node + "/tasks/{upid}":     func(*request) (any, error) { return nil, nil },
 		"GET " + node + "/query-url-metadata":  s.queryURL,
 		"GET " + node + "/storage":             s.listDatastores,
@@ -124,6 +136,7 @@ func (s *Server) route() {
 		"DELETE " + vm:                                s.onVM(s.destroy, "VM.Allocate"),
 		"DELETE " + vm + "/{$}":                       s.onVM(s.destroy, "VM.Allocate"),
 		"GET " + vm + "/config":                       s.onVM(getConfig, "VM.Audit"),
+		"GET " + vm + "/snapshot":                     s.onVM(listSnapshots, "VM.Audit"),
 		"GET " + vm + "/pending":                      s.onVM(getPending, "VM.Audit"),
 		"PUT " + vm + "/config":                       s.onVM(s.update, configPrivileges...),
 		"POST " + vm + "/config":                      s.onVM(s.update, configPrivileges...),
@@ -182,11 +195,19 @@ func (s *Server) serve(h handler) http.HandlerFunc {
 	}
 }
 
-const statusNoRoute = 595
+// The statuses of a call that the endpoint passes on to another host.
+const (
+	statusNoRoute  = 595
+	statusTimedOut = 596
+)
+
+// endpointHost is the one that serves the API.
+const endpointHost = "pve-1"
 
 func (s *Server) call(h handler, r *request) (any, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.gatherStatistics()
 	var known bool
 	if s.caller, known = s.authenticate(r); !known && r.path != loginPath {
 		return nil, errAuthentication

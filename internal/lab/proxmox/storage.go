@@ -14,10 +14,48 @@ const gib int64 = 1 << 30
 type datastore struct {
 	kind    string
 	content []string
+	// hosts are those that have it. Without any, all do.
+	hosts []string
 }
 
-func (d *datastore) shared() bool     { return d.kind == "nfs" }
-func (d *datastore) holdsFiles() bool { return d.kind != "lvmthin" }
+// storageTypes has the formats of each type's disks, and whether it is one place for all hosts.
+var storageTypes = map[string]struct {
+	formats            []string
+	shared, holdsFiles bool
+}{
+	"dir":     {formats: []string{"raw", "qcow2", "vmdk"}, holdsFiles: true},
+	"nfs":     {formats: []string{"raw", "qcow2", "vmdk"}, holdsFiles: true, shared: true},
+	"btrfs":   {formats: []string{"raw"}, holdsFiles: true},
+	"lvm":     {formats: []string{"raw"}},
+	"lvmthin": {formats: []string{"raw"}},
+	"zfspool": {formats: []string{"raw"}},
+	"rbd":     {formats: []string{"raw"}, shared: true},
+}
+
+func (d *datastore) shared() bool      { return storageTypes[d.kind].shared }
+func (d *datastore) holdsFiles() bool  { return storageTypes[d.kind].holdsFiles }
+func (d *datastore) isOn(h *host) bool { return len(d.hosts) == 0 || slices.Contains(d.hosts, h.name) }
+
+// AddDatastore defines one for disks, on some hosts or else on all. Its type is as Proxmox names it.
+func (s *Server) AddDatastore(name, kind string, hosts ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.datastores[name] = &datastore{kind: kind, content: []string{"images"}, hosts: hosts}
+}
+
+func (s *Server) listDefinitions(*request) (any, error) {
+	list := []object{}
+	for _, name := range slices.Sorted(maps.Keys(s.datastores)) {
+		if d := s.datastores[name]; s.may(storagePath(name), seeDatastore...) {
+			list = append(list, object{"storage": name, "type": d.kind, "content": strings.Join(d.content, ",")})
+		}
+	}
+	return list, nil
+}
+
+func unavailable(name string, h *host) error {
+	return fmt.Errorf("storage '%s' is not available on node '%s'", name, h.name)
+}
 
 func (s *Server) isShared(volid string) bool {
 	d := s.datastores[datastoreOf(volid)]
@@ -114,7 +152,7 @@ func (s *Server) listDatastores(r *request) (any, error) {
 	list, content := []object{}, r.FormValue("content")
 	for _, name := range slices.Sorted(maps.Keys(s.datastores)) {
 		wanted := cmp.Or(r.FormValue("storage"), name) == name && (content == "" || slices.Contains(s.datastores[name].content, content))
-		if wanted && s.may(storagePath(name), seeDatastore...) {
+		if wanted && s.datastores[name].isOn(r.host) && s.may(storagePath(name), seeDatastore...) {
 			list = append(list, s.describeDatastore(r.host, name))
 		}
 	}
@@ -183,14 +221,16 @@ func (s *Server) deleteVolume(r *request) (any, error) {
 }
 
 // checkDiskStore reports why a datastore cannot take a disk in a format.
-func (s *Server) checkDiskStore(name, format string) error {
+func (s *Server) checkDiskStore(h *host, name, format string) error {
 	d, err := s.datastore(name, "Datastore.AllocateSpace")
 	switch {
 	case err != nil:
 		return err
 	case !slices.Contains(d.content, "images"):
 		return badParameter("storage", "storage '%s' does not support vm images", name)
-	case !d.holdsFiles() && format != "raw":
+	case !d.isOn(h):
+		return unavailable(name, h)
+	case !slices.Contains(storageTypes[d.kind].formats, format):
 		return fmt.Errorf("unsupported format '%s' on storage '%s'", format, name)
 	}
 	return nil

@@ -81,8 +81,11 @@ func (s *Server) clone(r *request, source *guest) (any, error) {
 	if r.Form.Has("description") {
 		g.config["description"] = r.FormValue("description")
 	}
-	s.register(g, r.FormValue("pool"))
-	return s.task(r, "qmclone", source.id, nil), nil
+	pool := r.FormValue("pool")
+	return s.locking(r, "qmclone", s.reserve(id, target), "clone", func() error {
+		s.register(g, pool)
+		return nil
+	}), nil
 }
 
 // withNewUUID keeps the other fields of an smbios1 value.
