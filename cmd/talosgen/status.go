@@ -74,7 +74,9 @@ func printStatus(w io.Writer, s *report.Status) error {
 }
 
 func etcdWords(etcd report.EtcdStatus) string {
-	if !etcd.Quorum {
+	if etcd.Unknown {
+		return "not known, since a control plane has not answered in time"
+	} else if !etcd.Quorum {
 		return "no quorum"
 	}
 	var unwell []string

@@ -18,6 +18,8 @@ type Set struct {
 	Talos     Needs
 	// Access has the Proxmox privileges of each program that gets a token.
 	Access map[string][]string
+	// PublicRootsOnly names the add-ons that call Proxmox, and get no CA mounted.
+	PublicRootsOnly []string
 	// Settings has each block's settings in their canonical spelling, by block, for comparing.
 	Settings map[string]map[string]string
 	// InstallsCNI is set when a network plugin comes with the cluster in place of Talos's own.

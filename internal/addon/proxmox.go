@@ -8,9 +8,17 @@ const (
 )
 
 // grant gives a program a Proxmox token, in a Secret that is there even if the chart is not.
-func (b *builder) grant(client string, addon spec.Block, secret, namespace string, privileges ...string) {
+func (b *builder) grant(client string, addon spec.Block, chart spec.Chart, secret, namespace string, privileges ...string) {
 	if b.cluster.Proxmox.Endpoint.Unset() {
 		b.diags.Errorf(addon.At, "Add-on needs the Proxmox endpoint", "It calls Proxmox from within the cluster. Set endpoint in the proxmox block to an address that the nodes can reach.")
+	}
+	// Proxmox allows 64 characters in "talosgen-NAME-ccm@pve".
+	const longestName = 47
+	if len(b.cluster.Name) > longestName {
+		b.diags.Errorf(addon.At, "Cluster name too long for this add-on", "Its Proxmox user is named for the cluster, which leaves room for %d characters, and the name has %d. Shorten the name, or install the add-on yourself.", longestName, len(b.cluster.Name))
+	}
+	if _, mounts := valuesOf(chart)["extraVolumeMounts"]; !mounts && chart.Manage.Val != spec.Never {
+		b.PublicRootsOnly = append(b.PublicRootsOnly, "proxmox-"+client)
 	}
 	b.Access[client] = privileges
 	b.namespace(namespace)

@@ -15,7 +15,7 @@ func (b *builder) proxmoxCCM() {
 	}
 	const name = "proxmox-cloud-controller-manager"
 	b.Talos.ExternalCloud = true
-	b.grant("ccm", a.Block, name, "kube-system", "VM.Audit", "Sys.Audit")
+	b.grant("ccm", a.Block, a.Chart, name, "kube-system", "VM.Audit", "Sys.Audit")
 	b.install(release{
 		addon: "proxmox-ccm",
 		Chart: Chart{Name: name, Namespace: "kube-system", Repository: proxmoxCharts, Version: "0.2.27"},

@@ -2,6 +2,9 @@ package addon
 
 import "strings"
 
+// csiOwner is the VM ID under which the driver keeps its volumes.
+const csiOwner = 9999
+
 func (b *builder) proxmoxCSI() {
 	a := &b.cluster.Addons.ProxmoxCSI
 	if !a.Exists() {
@@ -13,6 +16,9 @@ func (b *builder) proxmoxCSI() {
 		if !strings.HasPrefix(n.SCSIHardware.Val, "virtio") {
 			b.diags.Errorf(n.SCSIHardware.At, "CSI needs VirtIO SCSI", "The Proxmox CSI driver attaches volumes to such a controller. Remove scsi_hardware.")
 		}
+	}
+	if b.cluster.UsesID(csiOwner) {
+		b.diags.Errorf(a.At, "VM ID is the CSI driver's", "The driver names its volumes for the ID %d, and Proxmox deletes a VM's attached volumes with it if they are named for it. Give that VM another ID.", csiOwner)
 	}
 	classes, defaults := []tree{}, 0
 	for i := range a.StorageClasses {
@@ -32,7 +38,7 @@ func (b *builder) proxmoxCSI() {
 		b.diags.Errorf(a.Values.At, "Storage classes given twice", "storageClass in values would replace the storage_class blocks. Write all classes in one of the two ways.")
 	}
 	b.namespace(namespace)["pod-security.kubernetes.io/enforce"] = "privileged"
-	b.grant("csi", a.Block, name, namespace, "VM.Audit", "VM.Config.Disk", "Datastore.Allocate", "Datastore.AllocateSpace", "Datastore.Audit")
+	b.grant("csi", a.Block, a.Chart, name, namespace, "VM.Audit", "VM.Config.Disk", "Datastore.Allocate", "Datastore.AllocateSpace", "Datastore.Audit")
 	b.install(release{
 		addon: "proxmox-csi",
 		Chart: Chart{Name: name, Namespace: namespace, Repository: proxmoxCharts, Version: "0.5.9"},

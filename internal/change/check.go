@@ -1,11 +1,13 @@
 package change
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/talosgen/talosgen/internal/cluster"
 	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/talos"
 )
 
 // checkCluster finds the changes that the cluster as a whole cannot take, or takes badly.
@@ -42,13 +44,25 @@ func (c *comparison) checkCluster() error {
 	if a, b := before.Cluster().Network().ServiceCIDRs(), after.Cluster().Network().ServiceCIDRs(); !slices.Equal(a, b) {
 		c.diags.Warnf(is.ServiceCIDRs.Or(is.At), "Service range changes", "It goes from %s to %s. "+NewServiceRange, strings.Join(a, ", "), strings.Join(b, ", "))
 	}
+	if a, b := before.Cluster().Network().DNSDomain(), after.Cluster().Network().DNSDomain(); a != b {
+		c.diags.Warnf(is.DNSDomain.Or(is.At), "DNS domain changes", "It goes from %s to %s. "+NewDNSDomain, a, b)
+	}
+	if from, to := talos.EtcdOf(was.TalosVersion.Val.Line()), talos.EtcdOf(is.TalosVersion.Val.Line()); to.Before(from) {
+		c.diags.Warnf(is.TalosVersion.At, "etcd goes back a release", "%s", OlderEtcd(from, to))
+	}
 	return nil
+}
+
+// OlderEtcd says why control planes cannot simply go back to a Talos with another etcd.
+func OlderEtcd(from, to talos.Minor) string {
+	return fmt.Sprintf(`That Talos has etcd %s, which does not start once every member has run %s. First take the data back with "talosctl etcd downgrade enable %[1]s", or keep the newer etcd with a patch of cluster.etcd.image.`, to, from)
 }
 
 // What follows from changes that Kubernetes takes badly.
 const (
 	NewEndpoint     = "Every kubeconfig must be fetched again, and pods must restart, because their service account tokens name the old endpoint as issuer. Keep the old address working until then."
 	NewPodRange     = "A node keeps the pod subnet that it was given, so pod traffic breaks until each Node object has been deleted and its node has joined again. A new cluster is safer."
+	NewDNSDomain    = "Pods keep the old domain, and cannot look up a Service until each is created again."
 	NewServiceRange = "Services keep their addresses, cluster DNS included, until each is created again. A new cluster is safer."
 )
 

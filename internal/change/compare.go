@@ -156,6 +156,8 @@ func (c *comparison) compareNode(was, is *cluster.Node, changed *Node) error {
 		switch {
 		case d.Name == "patches": // judged by what they do
 		case d.Impact.ControlPlanesOnly && is.Role != talos.ControlPlane:
+		case d.Impact.Block == spec.BlockDataDisk && d.Impact.Setting == "size":
+			onVM = append(onVM, c.growth(is, d))
 		case d.Impact.ReachesVM():
 			onVM = append(onVM, causeOf(d))
 		default:

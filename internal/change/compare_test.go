@@ -89,7 +89,12 @@ func TestAChangeIsPutDownToItsSetting(t *testing.T) {
 		"a label that a patch overrides": {inPool(overridden+`labels = { a = "x" }`, overridden+`labels = { a = "y" }`), ""},
 		"a patch":                        {inPool("", patch(`{ sysctls = { a = "1" } }`)), "live [w-01 w-02] [patches: none → pool-w-1 (machine.sysctls)]"},
 		"a patch that needs a reboot":    {inPool("", patch(`{ env = { A = "1" } }`)), "reboot [w-01 w-02] [patches: none → pool-w-1 (machine.env)]"},
-		"a data disk that goes":          {inPool(disk("1GiB", "true"), ""), "destroy [w-01 w-02] [data_disk d: 1GiB → none]"},
+		"a module that is added":         {inPool("", patch(`{ kernel = { modules = [{ name = "a" }] } }`)), "live [w-01 w-02] [patches: none → pool-w-1 (machine.kernel)]"},
+		"a module that goes":             {inPool(patch(`{ kernel = { modules = [{ name = "a" }] } }`), ""), "reboot [w-01 w-02] [patches: pool-w-1 → none (machine.kernel)]"},
+		"a volume that grows":            {inPool(disk("1GiB", "true"), disk("2GiB", "true")), "live [w-01 w-02] [data_disk d size: 1GiB → 2GiB (Talos uses the new space from its next start)]"},
+		"a partition that does not": {inPool(disk("1GiB", "/var/d"), disk("2GiB", "/var/d")),
+			"live [w-01 w-02] [data_disk d size: 1GiB → 2GiB (Talos never grows this partition, so the new space stays unused)]"},
+		"a data disk that goes": {inPool(disk("1GiB", "true"), ""), "destroy [w-01 w-02] [data_disk d: 1GiB → none]"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			report, diags := c.compare(t)
@@ -128,6 +133,7 @@ func TestChangesThatCannotWorkOrAreDangerous(t *testing.T) {
 		"all keys replaced":      {inPool(keys(byNode), keys(byPhrase)), "error: Encryption cannot change in place"},
 		"a key added":            {inPool(keys(byNode), keys(byNode+", "+byPhrase)), ""},
 		"another endpoint":       {edit{"# cluster", "", `vip = "10.0.0.2"`}, "warning: Cluster endpoint changes"},
+		"another DNS domain":     {edit{"# cluster", "", `dns_domain = "c.local"`}, "warning: DNS domain changes"},
 		"other pods":             {edit{"# cluster", "", `pod_cidrs = ["10.32.0.0/16"]`}, "warning: Pod range changes"},
 		"other services":         {edit{"# cluster", "", `service_cidrs = ["10.33.0.0/20"]`}, "warning: Service range changes"},
 	} {

@@ -100,6 +100,9 @@ func (c *comparison) judgeConfig(was, is *cluster.Node, inConfig []Cause, repatc
 	}
 	if newPatches := c.after.Configs.UserPatches(is); len(byPatches) > 0 {
 		cause := NewCause("patches", onlyIn(oldPatches, newPatches), onlyIn(newPatches, oldPatches), ConfigEffect(byPatches))
+		if len(ReadAtBoot(byPatches, before, after, c.after.Cluster.TalosVersion.Val.Line())) > 0 {
+			cause.Effect = spec.Reboot
+		}
 		if slices.Contains(byPatches, spec.FieldKubeletImage) {
 			cause.Effect = spec.ImpactOf(spec.BlockCluster, "kubernetes_version").Effect()
 		}

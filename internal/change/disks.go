@@ -38,6 +38,17 @@ func (c *comparison) formats(was, is *cluster.Node) (causes []Cause, err error) 
 	return causes, nil
 }
 
+// growth is the cause for a data disk's new size.
+func (c *comparison) growth(n *cluster.Node, size spec.Difference) Cause {
+	cause := causeOf(size)
+	for _, disk := range n.Disks {
+		if size.Name == "data_disk "+disk.Name+" size" {
+			cause.Note = machineconfig.Growth(c.after.Cluster, disk)
+		}
+	}
+	return cause
+}
+
 // talosFolders hold what makes a node a member of its cluster.
 var talosFolders = []string{"/var/lib/etcd/", "/var/lib/kubelet/", "/var/lib/containerd/"}
 

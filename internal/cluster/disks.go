@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/talosgen/talosgen/internal/spec"
 )
@@ -12,6 +13,9 @@ type Disk struct {
 	spec.DataDisk
 	Slot int
 }
+
+// SlotName is what Proxmox calls one of the node's slots, as in "scsi1".
+func (n *Node) SlotName(slot int) string { return n.DiskBus.Val + strconv.Itoa(slot) }
 
 var lastSlot = map[string]int{"scsi": 30, "virtio": 15, "sata": 5}
 

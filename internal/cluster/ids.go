@@ -3,6 +3,7 @@ package cluster
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,12 @@ const idBlockSize = 10_000
 func idBlock(cluster string) int {
 	sum := sha256.Sum256([]byte(strings.ToLower(cluster)))
 	return (10 + int(binary.BigEndian.Uint32(sum[:])%990)) * idBlockSize
+}
+
+// UsesID reports whether a node or a template has an ID.
+func (c *Cluster) UsesID(id int) bool {
+	return slices.ContainsFunc(c.Nodes, func(n *Node) bool { return n.VMID == id }) ||
+		slices.ContainsFunc(c.Templates, func(t Template) bool { return t.VMID == id })
 }
 
 func (x *expansion) assignIDs() {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/talos"
 )
 
 // Template is a VM that nodes are cloned from.
@@ -71,4 +72,16 @@ func (x *expansion) checkGivenImage() {
 // HasLocalISO reports whether each VM mounts a file that only its own host has.
 func (c *Cluster) HasLocalISO() bool {
 	return c.Image.Source.Val == spec.ISOSource && !c.Image.Shared.Val && !c.Image.FileID.Stated()
+}
+
+// ImageURL is where the hosts download the image of a schematic, as templates/image.tf has it.
+func (c *Cluster) ImageURL(s talos.Schematic) string {
+	name, format := "nocloud-amd64", "qcow2"
+	if c.Image.SecureBoot.Val {
+		name += "-secureboot"
+	}
+	if c.Image.Source.Val == spec.ISOSource {
+		format = "iso"
+	}
+	return fmt.Sprintf("%s/image/%s/%s/%s.%s", c.Image.FactoryURL.Val, s.ID, c.TalosVersion.Val.Tag(), name, format)
 }

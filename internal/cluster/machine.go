@@ -80,6 +80,9 @@ func (x *expansion) checkDevices(m *member) {
 			x.diags.Errorf(device.At, "Too many PCI devices", "A VM can have 16. Remove some.")
 		}
 	}
+	if m.DiskBus.Val == "scsi" && strings.HasPrefix(m.SCSIHardware.Val, "lsi") {
+		x.diags.Errorf(m.SCSIHardware.At, "Talos has no driver for this controller", "On %s, Talos would see no disk. Remove scsi_hardware, or choose another.", m.SCSIHardware.Val)
+	}
 	if x.Image.SecureBoot.Val {
 		if m.BIOS.Override("ovmf"); m.BIOS.Val != "ovmf" {
 			x.diags.Errorf(m.BIOS.At, "Secure Boot needs UEFI", "image has secure_boot (line %d), which seabios cannot do. Remove bios.", x.Image.SecureBoot.At.Start.Line)

@@ -30,6 +30,24 @@ func (n NIC) Subnets() []netip.Prefix {
 
 func (n NIC) hasIPv4() bool { return n.DHCP.Val || !n.CIDR.Unset() }
 
+// RoutesIPv4 reports whether the NIC has a default route for IPv4, or may get one with its lease.
+func (n NIC) RoutesIPv4() bool { return n.DHCP.Val || n.Gateway.Stated() }
+
+// RoutesIPv6 reports whether the spec gives the NIC a default route for IPv6.
+func (n NIC) RoutesIPv6() bool { return n.Gateway6.Stated() }
+
+// Routed lists the NICs that have a kind of default route, the primary one first.
+func (n *Node) Routed(routes func(NIC) bool) (nics []NIC) {
+	for _, nic := range n.NICs {
+		if routes(nic) && nic.Primary {
+			nics = slices.Insert(nics, 0, nic)
+		} else if routes(nic) {
+			nics = append(nics, nic)
+		}
+	}
+	return nics
+}
+
 // assignNICs gives each node a NIC on each network.
 func (x *expansion) assignNICs() {
 	type place struct {
@@ -105,6 +123,9 @@ func (x *expansion) checkNICs(m *member) {
 	at := x.spec.Networks[slices.Index(names, primary.Network)].At
 	if !routed && !primary.CIDR.Broken() {
 		x.diags.Warnf(at, "No gateway", "Without a gateway the nodes reach nothing outside their subnet, such as image registries and time servers. Set gateway, unless a patch adds a route.")
+	}
+	if nics := m.Routed(NIC.RoutesIPv4); len(nics) > 1 && nics[1].Gateway.Stated() {
+		x.diags.Warnf(nics[1].Gateway.At, "Second default route", "Traffic leaves by the network %s, and this gateway is only a fallback. Remove it, unless you want that.", nics[0].Network)
 	}
 	if len(m.NICs) > 1 && primary.DHCP.Val && primary.CIDR.Unset() {
 		x.diags.Errorf(at, "Primary subnet unknown", "With several networks, the kubelet and etcd must be told which subnet is theirs. Set cidr and dhcp = true here.")

@@ -5,6 +5,7 @@ import (
 
 	"github.com/talosgen/talosgen/internal/snapshot"
 	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/talos"
 )
 
 // Action is something to do, with all that doing it needs.
@@ -17,7 +18,7 @@ type Reach int
 const (
 	// Memory is that of a milestone, which only marks how far the run has got.
 	Memory Reach = iota
-	// Housekeeping is that of files and the Lease. No look is out of date after it.
+	// Housekeeping is that of files, caches, notes and the Lease. No look is out of date after it.
 	Housekeeping
 	// World is that of VMs, nodes, Kubernetes and the state. Every look is out of date after it.
 	World
@@ -41,6 +42,11 @@ type (
 		WasNotReady bool
 		// Pods are the static ones that its config will restart.
 		Pods map[snapshot.Component]snapshot.StaticPod
+	}
+	// NoteLock notes that Proxmox has a node's VM locked or, without a Lock, that this is over.
+	NoteLock struct {
+		Node NodeName
+		Lock string
 	}
 	// Return notes that a node is back from a restart.
 	Return struct{ Node NodeName }
@@ -66,6 +72,19 @@ type (
 	BackUpState struct{ Occasion Occasion }
 	// BackUpEtcd archives the state with a snapshot from a control plane.
 	BackUpEtcd struct{ Source snapshot.NodeAt }
+	// BuildImages has the Image Factory build the spec's images, and waits for that.
+	BuildImages struct{}
+	// Pull has a node fetch images that it is about to need.
+	Pull struct {
+		snapshot.NodeAt
+		Runs   talos.Version
+		Images []snapshot.Image
+	}
+	// NoteDue writes on a Node that it has to restart, for a run that is killed before it has.
+	NoteDue struct {
+		Node NodeName
+		Due  snapshot.Due
+	}
 )
 
 // Occasion is why the state is copied. It is part of the copy's name.
@@ -94,11 +113,15 @@ type (
 		VMs []snapshot.VMQuery
 		// Stops are the nodes that it takes down.
 		Stops []Order
+		// MayRepeat is set if a failure is followed by another plan.
+		MayRepeat bool
 	}
 	// Import records what exists, outside any plan.
 	Import struct{ Imports []snapshot.Import }
 	// CompleteRecords corrects what the state has of some VMs by what their hosts say.
 	CompleteRecords struct{ VMs []RecordedVM }
+	// SpareDisks corrects the VMs' records, so that deleting one leaves the volumes that its config does not name.
+	SpareDisks struct{}
 	// ForgetRecords takes instances out of the state, in order, and leaves the things alone.
 	ForgetRecords struct{ Addresses []snapshot.Address }
 )
@@ -160,10 +183,16 @@ type Order struct {
 
 // The actions of Talos.
 type (
-	// Upgrade installs an image and reboots. Force skips Talos's check of etcd, which two members always fail.
+	// Install writes an image for the next boot, and leaves the node running.
+	Install struct {
+		snapshot.NodeAt
+		Image string
+	}
+	// Upgrade reboots into an image. Force skips Talos's check of etcd, which two members always fail.
 	Upgrade struct {
 		Order
 		Image string
+		Way   UpgradeWay
 		Force bool
 	}
 	// Reboot restarts Talos within a VM that keeps running.
@@ -184,6 +213,16 @@ type (
 	RestartKubelet struct{ snapshot.NodeAt }
 	// RecoverEtcd starts etcd from the snapshot of a backup.
 	RecoverEtcd struct{ snapshot.NodeAt }
+)
+
+// UpgradeWay says when the image of an upgrade is installed.
+type UpgradeWay int
+
+// The ways.
+const (
+	InstallOnTheWayDown UpgradeWay = iota
+	InstallAtBoot                  // for a node that cannot drain itself, which the first way begins with
+	BootInstalled                  // after an Install
 )
 
 // OrdersOf lists the nodes that an action takes down.

@@ -5,6 +5,7 @@ package decide
 func (Enter) Reach() Reach      { return Memory }
 func (BeginStep) Reach() Reach  { return Memory }
 func (Reconsider) Reach() Reach { return Memory }
+func (NoteLock) Reach() Reach   { return Memory }
 func (Return) Reach() Reach     { return Memory }
 func (FinishStep) Reach() Reach { return Memory }
 func (Accept) Reach() Reach     { return Memory }
@@ -16,10 +17,14 @@ func (ReleaseLease) Reach() Reach { return Housekeeping }
 func (KeepModule) Reach() Reach   { return Housekeeping }
 func (BackUpState) Reach() Reach  { return Housekeeping }
 func (BackUpEtcd) Reach() Reach   { return Housekeeping }
+func (BuildImages) Reach() Reach  { return Housekeeping }
+func (Pull) Reach() Reach         { return Housekeeping }
+func (NoteDue) Reach() Reach      { return Housekeeping }
 
 func (ApplyPlan) Reach() Reach       { return World }
 func (Import) Reach() Reach          { return World }
 func (CompleteRecords) Reach() Reach { return World }
+func (SpareDisks) Reach() Reach      { return World }
 func (ForgetRecords) Reach() Reach   { return World }
 func (StartVM) Reach() Reach         { return World }
 func (DeleteVM) Reach() Reach        { return World }
@@ -30,6 +35,7 @@ func (SwapTaints) Reach() Reach      { return World }
 func (DeleteNode) Reach() Reach      { return World }
 func (SyncManifests) Reach() Reach   { return World }
 func (RunCheck) Reach() Reach        { return World }
+func (Install) Reach() Reach         { return World }
 func (Upgrade) Reach() Reach         { return World }
 func (Reboot) Reach() Reach          { return World }
 func (ShutDown) Reach() Reach        { return World }

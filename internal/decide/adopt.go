@@ -44,13 +44,13 @@ func (p *progress) completeAdopted() Decision {
 	return once(p, records)
 }
 
-// recordIdentities applies the two parts that only remember: what a rebuild alone can change, and the contract.
+// recordIdentities applies the parts that only remember: what a rebuild alone can change, and the contract.
 func (p *progress) recordIdentities() Decision {
 	// Fences would have tofu evaluate the images, which the state does not have yet.
-	request := snapshot.PlanRequest{WithDependencies: true, Targets: []snapshot.Address{{Part: snapshot.PartIdentity}, {Part: snapshot.PartContract}}}
-	return p.applyStep(request, nil, func() Decision {
+	parts := []snapshot.Address{{Part: snapshot.PartIdentity}, {Part: snapshot.PartFirmware}, {Part: snapshot.PartContract}}
+	return p.applyStep(snapshot.PlanRequest{WithDependencies: true, Targets: parts}, nil, func() Decision {
 		for _, c := range p.Step.Value.Changes {
-			if c.Part != snapshot.PartIdentity && c.Part != snapshot.PartContract {
+			if !slices.Contains(parts, snapshot.Address{Part: c.Part}) {
 				return stop(Violation{Kind: PulledIn, Change: &c})
 			}
 		}

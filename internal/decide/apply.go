@@ -12,6 +12,7 @@ var Apply = Command{
 	review: reviewApply,
 	work: slices.Concat([]stage{{"have nothing to do", (*progress).nothingToDo}}, beginStages, []stage{
 		{"delete leftovers", func(p *progress) Decision { return p.deleteNodesOf(p.approved.Leftovers) }},
+		{"pull Kubernetes", (*progress).pullKubernetes},
 		walk,
 	}, restStages),
 }
@@ -21,6 +22,8 @@ var untilPlan = []stage{
 	lookAtNodes, letSettle, lookAtPlaces, endOn(forbidPlan),
 	{"repair the state", (*progress).repairState},
 	{"plan", (*progress).planWhole},
+	spareDisks,
+	{"plan again", (*progress).planWhole},
 }
 
 // beginStages bring a cluster to where its nodes can take their turns.
@@ -39,6 +42,7 @@ var secretsStages = []stage{
 }
 
 var reviveStages = []stage{
+	{"build the images", (*progress).buildImages},
 	{"prepare", (*progress).prepare},
 	{"import VMs", (*progress).importVMs},
 	{"revive", (*progress).revive},
@@ -141,6 +145,13 @@ func (p *Proposal) reviewAgain(c *Cluster, opts *Options) *Proposal {
 	next.HasWork = true
 	c.guard(next, opts)
 	return next
+}
+
+func (p *progress) buildImages() Decision {
+	if !changesImages(p.approved.Changes, snapshot.Create, snapshot.Replace) {
+		return nil
+	}
+	return once(p, BuildImages{})
 }
 
 // prepare makes what nodes share, such as images. What they are done with goes at the very end.

@@ -5,16 +5,22 @@ import (
 	"strings"
 
 	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/spec"
 )
 
 // changeStages do the jobs of nodes that keep their VMs, with as few restarts as they need. Only a
 // Talos upgrade and new hardware cannot share one: the upgrade reboots within the running VM.
-var changeStages = slices.Concat(gateStages, []stage{{"reconsider", (*progress).reconsider}}, drainStages, []stage{
+var changeStages = slices.Concat(gateStages, []stage{
+	{"reconsider", (*progress).reconsider},
+	{"pull the installer", (*progress).pullInstaller},
+}, drainStages, []stage{
+	{"rejoin etcd", (*progress).rejoinEtcd},
 	{"swap taints", (*progress).swapTaints},
-	{"withdraw a staged config", (*progress).withdrawStaged},
+	{"configure for the upgrade", (*progress).configureForUpgrade},
 	{"upgrade first", func(p *progress) Decision { return p.upgrade(filter(p.turn, p.upgradesFirst)) }},
 	awaitRestart,
 	{"ask the new Talos", (*progress).askNewTalos},
+	{"note the reboots", (*progress).noteReboots},
 	{"configure", (*progress).configure},
 	awaitRestart,
 	{"await the static pods", (*progress).awaitPods},
@@ -47,7 +53,7 @@ func (p *progress) reconsider() Decision {
 	if violations := p.vmsAreStillOurs(p.turn); len(violations) > 0 {
 		return stop(violations...)
 	}
-	seen := filter(p.turn, func(n *Node) bool { return n.answersInFull() && p.approved.HasPlan })
+	seen := filter(p.turn, func(n *Node) bool { return n.answersInFull() && p.approved.HasPlan && !p.approved.Recovers })
 	if d := p.look(snapshot.Query{Configs: names(filter(seen, (*Node).IsOurs)), DryRun: true}); d != nil {
 		return d
 	}
@@ -120,17 +126,26 @@ func (p *progress) getsFirstConfig(n *Node) bool {
 // rebootsByItself holds if the reboot of a node's job comes with its first config. One for another cause does not.
 func (p *progress) rebootsByItself(n *Node) bool {
 	job, config := p.job(n), p.Configs[n.Name].Value
-	return job.Reboot && job.Configure && p.getsFirstConfig(n) && needsReboot(n, &config)
+	return job.Reboot && job.Configure && p.getsFirstConfig(n) && talosReboots(n, &config)
 }
 
-// withdrawStaged puts the new config in the place of one that an earlier run has staged, which the
-// upgrade's reboot would otherwise bring into force.
-func (p *progress) withdrawStaged() Decision {
+// configureForUpgrade sends the new config first where the upgrade would otherwise act on another: one that
+// an earlier run has staged for the next boot, or the kernel arguments that the installer reads.
+func (p *progress) configureForUpgrade() Decision {
 	return p.sendConfigs(filter(p.turn, func(n *Node) bool {
-		job := p.job(n)
+		job, config := p.job(n), p.Configs[n.Name].Value
 		takesItNow := job.Configure && !job.ConfigRefused && !p.getsFirstConfig(n)
-		return p.upgradesFirst(n) && takesItNow && len(p.Configs[n.Name].Value.Staged) > 0
+		hasNewArgs := slices.Contains(config.Fields, spec.FieldKernelArgs) || slices.Contains(config.Fields, spec.FieldImageCmdline)
+		return p.upgradesFirst(n) && takesItNow && (len(config.Staged) > 0 || hasNewArgs)
 	}))
+}
+
+// noteReboots is for a config that a node takes at once, and acts on at its next boot. Once it is sent, no look shows that.
+func (p *progress) noteReboots() Decision {
+	nodes := filter(p.whose(func(j *Job) bool { return j.Configure && j.Reboot }), func(n *Node) bool {
+		return n.Registered && p.Configs[n.Name].Value.DryRun != snapshot.TakesReboot
+	})
+	return onceEach(p, nodes, func(n *Node) NoteDue { return NoteDue{n.Name, snapshot.Due{Boot: n.Talos.BootID}} })
 }
 
 func (p *progress) configure() Decision {
@@ -195,6 +210,9 @@ func (p *progress) changeVMsOf(nodes []*Node) Decision {
 	}
 	return p.applyStep(p.stepOf(names(nodes), snapshot.VMParts), nil, func() Decision {
 		if d := p.checkOwners(nodes); d != nil {
+			return d
+		}
+		if d := p.awaitUnlocked(nodes); d != nil {
 			return d
 		}
 		return stop(p.noVolumeWouldDetach(nodes)...)

@@ -58,3 +58,12 @@ func TestAJobIsDerivedAgainAtItsStep(t *testing.T) {
 		{"its config cannot be read", with(patchedLive(w1), later(configUnreadable(w1))), "STOP config_unreadable w1"},
 	})
 }
+
+func TestAMoveOfDisksIsRepeated(t *testing.T) {
+	const down, apply = "Cordon w1, Drain w1, ShutDown w1", "ApplyPlan ~vm/w1"
+	moved := vmUpdated(w1, diskAttr("scsi0", "datastore_id", "a", "b"))
+	verifyAll(t, runOf(Apply), []scenario{
+		{"the second plan does the rest", with(moved, failing(apply), after(apply, func(w *world) { w.mishaps = nil })), steps(down, apply, apply, "Uncordon w1", lastly)},
+		{"but not for ever", with(moved, failing(apply)), steps(down, apply, apply, apply, "STOP failed", "StartVM w1", "Uncordon w1")},
+	})
+}

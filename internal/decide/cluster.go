@@ -166,9 +166,8 @@ func (c *Cluster) isBlank(n *Node) bool {
 	return n.inMaintenance() || halfMade && (!c.State.Value.Bootstrapped || c.Kubernetes.Known())
 }
 
-// awaitsCertificate holds for a worker that may have had its config before any control plane.
-// It cannot answer until one has signed its certificate.
+// awaitsCertificate holds for a worker that cannot answer until a control plane has signed its
+// certificate. Without the discovery service it finds one only at the VIP, which needs etcd.
 func (c *Cluster) awaitsCertificate(n *Node) bool {
-	return !n.IsControlPlane() && n.Talos.Mode == snapshot.Silent &&
-		!slices.ContainsFunc(c.Nodes, func(o *Node) bool { return o.IsControlPlane() && o.IsOurs() })
+	return !n.IsControlPlane() && n.Talos.Mode == snapshot.Silent && c.Serving() == nil
 }

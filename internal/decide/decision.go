@@ -40,6 +40,7 @@ const (
 	AwaitsManifests  Awaited = "manifests"
 	AwaitsDownloads  Awaited = "downloads"
 	AwaitsProxmox    Awaited = "proxmox"
+	AwaitsUnlock     Awaited = "unlock"
 	AwaitsSafety     Awaited = "safety"
 )
 

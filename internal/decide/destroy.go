@@ -12,7 +12,9 @@ var Destroy = Command{
 	survey: []stage{
 		readState, listEveryGuest, endOn(func(c *Cluster, _ *Options) []Violation { return c.proxmoxAnswers() }),
 		lookAtNodes, letSettle, endOn(forbidDestroy),
-		{"plan", func(p *progress) Decision { return p.look(snapshot.Query{Plan: &snapshot.PlanRequest{Destroy: true}}) }},
+		{"plan", (*progress).planDestroy},
+		spareDisks,
+		{"plan again", (*progress).planDestroy},
 	},
 	review: reviewDestroy,
 	work: []stage{
@@ -26,6 +28,10 @@ var Destroy = Command{
 
 // listEveryGuest waits for a new VM of any ID. The spec may have lost its node, and no later run could take it without the keys.
 var listEveryGuest = stage{listGuests.name, func(p *progress) Decision { return p.awaitGuests(func(int) bool { return true }) }}
+
+func (p *progress) planDestroy() Decision {
+	return p.look(snapshot.Query{Plan: &snapshot.PlanRequest{Destroy: true}})
+}
 
 func forbidDestroy(c *Cluster, _ *Options) []Violation {
 	return firstOf(c.stateIsUsable, c.proxmoxAnswers, c.nodesAreThisClusters, c.hostsAnswer, func() []Violation {
@@ -61,6 +67,9 @@ func reviewDestroy(c *Cluster, opts *Options) *Proposal {
 func (p *progress) mayDestroy() Decision {
 	nodes := filter(p.Nodes, func(n *Node) bool { return n.VM.Exists || n.Record.VM != nil })
 	if d := p.look(snapshot.Query{VMs: append(vmsOf(nodes), p.templateVMs()...)}); d != nil {
+		return d
+	}
+	if d := p.awaitUnlocked(nodes); d != nil {
 		return d
 	}
 	return stop(firstOf(p.proxmoxAnswers, func() []Violation {

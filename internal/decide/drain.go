@@ -9,6 +9,7 @@ import (
 
 // drainStages cordon the step's nodes, all of them first, or pods would move from one to the next.
 var drainStages = []stage{
+	awaitLocks,
 	{"cordon", (*progress).cordon},
 	{"drain", (*progress).drain},
 	{"await the volumes", func(p *progress) Decision { return p.awaitVolumes(p.Spec.DrainTimeout) }},

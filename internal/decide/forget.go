@@ -99,7 +99,7 @@ func (c *Cluster) recordsOf(nodes []*Node) (addresses []snapshot.Address) {
 	}
 	for _, part := range []snapshot.Part{
 		snapshot.PartConfig, snapshot.PartFirstConfig, snapshot.PartFirewallOptions, snapshot.PartFirewallRules,
-		snapshot.PartMetadata, snapshot.PartInstance, snapshot.PartIdentity, snapshot.PartVM,
+		snapshot.PartMetadata, snapshot.PartInstance, snapshot.PartFirmware, snapshot.PartIdentity, snapshot.PartVM,
 	} {
 		for _, n := range nodes {
 			if slices.Contains(n.Record.Parts, part) {

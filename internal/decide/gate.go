@@ -3,12 +3,14 @@ package decide
 import (
 	"net/netip"
 	"slices"
+	"time"
 
 	"github.com/talosgen/talosgen/internal/snapshot"
 )
 
 // gateStages come first in every step.
 var gateStages = []stage{
+	{"confirm what is down", (*progress).confirmDown},
 	{"gate", (*progress).gate},
 	takeLease,
 	{"await the endpoint", (*progress).awaitEndpoint},
@@ -17,7 +19,7 @@ var gateStages = []stage{
 	{"back up etcd", (*progress).backUpEtcd},
 }
 
-// isMending holds for a job that can only help: the node is down already, or its new config may be
+// isMending holds for a job that can only help: the node is down already, or its new config or image may be
 // what brings its API server back. To wait for a healthy cluster first would be to wait for ever.
 func (p *progress) isMending(n *Node) bool {
 	job := p.approved.Job(n.Name)
@@ -28,7 +30,7 @@ func (p *progress) isMending(n *Node) bool {
 		return false
 	}
 	lacksAPIServer := !p.Kubernetes.Known() && n.IsControlPlane() && !p.Ports[n.APIServer()].Value
-	return p.isDown(n) || lacksAPIServer && job.isLive()
+	return p.isDown(n) || lacksAPIServer && (job.isLive() || job.Upgrade)
 }
 
 func (p *progress) stepIsMending() bool {
@@ -44,15 +46,37 @@ func portsOf(nodes []*Node) (ports []netip.AddrPort) {
 	return ports
 }
 
+// confirmDown gives a node that answers the time of another health check. A failed one is common on a
+// busy node, and must not be enough for its step to skip the gate and the check.
+func (p *progress) confirmDown() Decision {
+	const healthPeriod = 25 * time.Second
+	mayPass := []ProblemKind{AnswersInPart, EtcdSlow, EtcdUnhealthy, KubeletUnhealthy, PodNotReady, APIServerNotReady, NotReady}
+	isDoubtful := func(n *Node) bool {
+		return !p.approved.Job(n.Name).isLive() && !n.isHeld() && slices.Contains(mayPass, p.Problem(n).Kind)
+	}
+	if len(p.turn) == 0 || len(p.step.Held) > 0 {
+		return nil
+	}
+	if d := p.look(p.gateQuery()); d != nil || !p.stepIsMending() || !slices.ContainsFunc(p.turn, isDoubtful) {
+		return d
+	}
+	problems, _ := problemsOf(p.turn, p.Problem)
+	return p.waitUpTo(min(healthPeriod, p.Spec.NodeTimeout), Wait{Query: p.gateQuery(), Problems: problems})
+}
+
+// gateQuery dials each worker, since Kubernetes tells of them some 40 seconds late.
+func (p *progress) gateQuery() snapshot.Query {
+	q := healthOf(union(p.turn, p.controlPlanes()))
+	q.VMs, q.Ports, q.Lease = vmsOf(union(p.turn, filter(p.controlPlanes(), (*Node).usesDHCP))), portsOf(p.otherWorkers()), p.holdsLease()
+	return q
+}
+
 // gate waits until the rest of the cluster is healthy, as far as the step needs that.
 func (p *progress) gate() Decision {
 	if len(p.turn) == 0 {
 		return nil
 	}
-	// Kubernetes tells of the workers, but some 40 seconds late. So each is dialled too.
-	q := healthOf(union(p.turn, p.controlPlanes()))
-	q.VMs, q.Ports, q.Lease = vmsOf(union(p.turn, filter(p.controlPlanes(), (*Node).usesDHCP))), portsOf(p.otherWorkers()), p.holdsLease()
-	if d := p.look(q); d != nil {
+	if d := p.look(p.gateQuery()); d != nil {
 		return d
 	}
 	if d := p.dialAPIServers(); d != nil {
@@ -125,6 +149,9 @@ func (p *progress) noOtherIsHeld() []Violation {
 func (p *progress) etcdHasNoStranger() []Violation {
 	for _, m := range p.Members() {
 		if !slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.Is(m) }) && !p.stepIsMending() {
+			if m.Hostname == "" {
+				return []Violation{{Kind: StrangerJoins, Member: m}}
+			}
 			return []Violation{{Kind: StrangerInEtcd, Member: m}}
 		}
 	}

@@ -47,3 +47,24 @@ func TestEtcdIsBackedUp(t *testing.T) {
 		{"not for a tag", with(backups, retagged(w1)), "ApplyPlan ~vm/w1"},
 	})
 }
+
+func TestOneFailedHealthCheckSkipsNothing(t *testing.T) {
+	kubelet := func(healthy bool) edit { return talosOf(w1, func(t *snapshot.Talos) { t.KubeletHealthy = healthy }) }
+	given := with(patchedForReboot(w1), withCheck, failing("RunCheck"), kubelet(false))
+	verifyAll(t, runOf(Apply), []scenario{
+		{"the next one passes", with(given, in(10*time.Second, kubelet(true))), "RunCheck w1, STOP failed"},
+		{"the node stays down", with(given, after("Reboot", kubelet(true))), steps("Cordon w1, Drain w1, ApplyPlan ~config/w1, Reboot w1, Uncordon w1", lastly)},
+	})
+}
+
+func TestAnAPIServerThatDoesNotServe(t *testing.T) {
+	answers := func(name NodeName, r snapshot.Readiness) edit {
+		return talosOf(name, func(t *snapshot.Talos) { t.APIServer = r })
+	}
+	const stopped = "STOP rest_unhealthy (cp2 API server not ready)"
+	verifyAll(t, runOf(Apply), []scenario{
+		{"it is not ready", with(patchedLive(cp1), answers(cp2, snapshot.IsNotReady)), stopped},
+		{"its port is closed, and another's is open", with(patchedLive(cp1), answers(cp2, snapshot.Refused), answers(cp3, snapshot.IsReady)), stopped},
+		{"a firewall closes all", with(patchedLive(cp1), answers(cp2, snapshot.Refused)), steps("ApplyPlan ~config/cp1", lastly)},
+	})
+}

@@ -20,8 +20,9 @@ func (c *Cluster) guard(p *Proposal, opts *Options) {
 	}
 	if c.Exists() {
 		p.Violations = slices.Concat(p.Violations,
-			c.keepsEtcd(p), c.keepsAPI(p, opts), c.nodesCanBeReached(p), c.kubeletsStayBehind(p, opts), c.keepsRanges(p, opts))
-		p.Warnings = append(c.endpointWarnings(p), p.Warnings...)
+			c.keepsEtcd(p), c.keepsAPI(p, opts), c.nodesCanBeReached(p), c.kubeletsStayBehind(p, opts), c.keepsRanges(p, opts),
+			c.etcdCanStart(p), c.keepsObjects(p))
+		p.Warnings = slices.Concat(c.endpointWarnings(p), c.upgradeWarnings(p), p.Warnings)
 	}
 	for i := range p.Jobs {
 		if job := &p.Jobs[i]; !job.LosesVM() {
@@ -139,6 +140,9 @@ func (c *Cluster) keepsRanges(p *Proposal, opts *Options) (violations []Violatio
 	}
 	if c.changesField(p, spec.FieldServiceSubnets) && !opts.AllowDowntime {
 		violations = append(violations, Violation{Kind: ServiceRangeMoves, AllowedBy: AllowDowntime})
+	}
+	if c.changesField(p, spec.FieldDNSDomain) && !opts.AllowDowntime {
+		violations = append(violations, Violation{Kind: DNSDomainChanges, AllowedBy: AllowDowntime})
 	}
 	return violations
 }

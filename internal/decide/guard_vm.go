@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/talosgen/talosgen/internal/snapshot"
@@ -23,6 +24,11 @@ func (c *Cluster) vmCanChange(n *Node, job *Job, p *Proposal) (violations []Viol
 	canBeDrained := n.IsOurs() && !n.Stray && c.Exists()
 	if volumes := volumesOf(n, vm); job.Detaches && len(volumes) > 0 && !canBeDrained {
 		violations = append(violations, Violation{Kind: VolumeWouldDetach, Nodes: node, Names: volumes})
+	}
+	// The state has no firmware of its own for a VM that an older module made. One that is set back has had another by hand.
+	firmware := p.Change(snapshot.PartFirmware, n.Name)
+	if _, changes := vm.Attribute(snapshot.AttributeBIOS); changes && firmware != nil && !slices.Contains(n.VM.Pending, snapshot.AttributeBIOS) {
+		violations = append(violations, violation(FirmwareChanges, n))
 	}
 	if drive, changes := vm.Attribute(snapshot.AttributeCDROM); changes && drive.After == "" {
 		violations = append(violations, Violation{Kind: LeavesISO})

@@ -18,9 +18,10 @@ var (
 	checkSerial = stage{"check the state", (*progress).checkSerial}
 )
 
+// holdsLease ends with a restore, since a restored etcd has the Lease of the past.
 func (p *progress) holdsLease() bool {
 	_, i := last[TakeLease](p.past)
-	return i >= 0 && p.past[i].Err == nil
+	return i >= 0 && p.past[i].Err == nil && !did[RecoverEtcd](p.past[i:])
 }
 
 // MayHoldLease also holds after a try that failed, which may only have lost its answer.
@@ -80,10 +81,10 @@ func (p *progress) leaseIsStillOurs() []Violation {
 }
 
 // ifLeaseHolds lets a decision pass, unless it is an action of a run that has lost the Lease. Its
-// machine may have slept through any long look or action. A restored etcd has a Lease of the past.
+// machine may have slept through any long look or action.
 func (p *progress) ifLeaseHolds(d Decision) Decision {
 	actions, acts := d.(Do)
-	if !acts || actions[0].Reach() != World || !p.holdsLease() || did[RecoverEtcd](p.past) {
+	if !acts || actions[0].Reach() != World || !p.holdsLease() {
 		return d
 	}
 	// A look that is itself slow must not call for another.

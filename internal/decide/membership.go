@@ -1,7 +1,9 @@
 package decide
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/talosgen/talosgen/internal/snapshot"
 	"github.com/talosgen/talosgen/internal/talos"
@@ -54,11 +56,7 @@ func (p *progress) judgeLoss(nodes []NodeName) Decision {
 	if d := p.judgePlan(p.lossOf(nodes)); d != nil {
 		return d
 	}
-	spared := filter(p.named(nodes), func(n *Node) bool {
-		vm := snapshot.FindChange(p.Step.Value.Changes, snapshot.PartVM.Of(n.Name))
-		isLost := vm != nil && (vm.Verb == snapshot.Delete || vm.Verb == snapshot.Replace)
-		return n.VM.Exists && !n.Stray && !isLost
-	})
+	spared := filter(p.named(nodes), func(n *Node) bool { return n.VM.Exists && !n.Stray && !losesVM(p.Step.Value.Changes, n) })
 	if len(spared) == 0 {
 		return nil
 	}
@@ -114,7 +112,7 @@ func (p *progress) takeOutOfEtcd(nodes []NodeName, isSafe func(*Node) Decision) 
 			return p.waitOrStop(p.Spec.NodeTimeout, Wait{Query: q, For: AwaitsEtcd}, Violation{Kind: NoPeer, Nodes: []NodeName{name}})
 		}
 		members := peer.Talos.Etcd.Members
-		i := slices.IndexFunc(members, func(m snapshot.Member) bool { return IsCalled(name, m.Hostname) })
+		i := slices.IndexFunc(members, cmp.Or(p.Node(name), &Node{Name: name}).Is)
 		if i < 0 {
 			continue
 		}
@@ -132,6 +130,38 @@ func (p *progress) takeOutOfEtcd(nodes []NodeName, isSafe func(*Node) Decision) 
 		return Do{RemoveMember{name, members[i].ID, peer.At()}}
 	}
 	return nil
+}
+
+// unstartedMemberOf finds the member that a control plane added, and did not get to start before it went down.
+// Talos then adds another, which etcd refuses for as long as it has the first.
+func (c *Cluster) unstartedMemberOf(n *Node) (_ snapshot.Member, found bool) {
+	for _, m := range c.Members() {
+		if m.Hostname == "" && n.Is(m) && n.Talos.Etcd.State == snapshot.EtcdEmpty {
+			return m, true
+		}
+	}
+	return snapshot.Member{}, false
+}
+
+// rejoinEtcd first gives the member the time to start that one needs which has just been added.
+func (p *progress) rejoinEtcd() Decision {
+	const startTime = 30 * time.Second
+	nodes := p.whose(func(j *Job) bool { return j.Rejoin })
+	if len(nodes) == 0 || did[RemoveMember](p.inStage) {
+		return nil
+	}
+	q := healthOf(p.controlPlanes())
+	if d := p.look(q); d != nil {
+		return d
+	}
+	member, isStuck := p.unstartedMemberOf(nodes[0])
+	if !isStuck {
+		return nil
+	}
+	if d := p.waitUpTo(min(startTime, p.Spec.NodeTimeout), Wait{Query: q, For: AwaitsEtcd}); d != nil {
+		return d
+	}
+	return Do{RemoveMember{nodes[0].Name, member.ID, p.Serving().At()}}
 }
 
 // loseVMs applies the plan in which some of the step's nodes lose their VMs.

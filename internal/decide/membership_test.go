@@ -3,6 +3,8 @@ package decide
 import (
 	"testing"
 	"time"
+
+	"github.com/talosgen/talosgen/internal/snapshot"
 )
 
 func nothingPlanned(w *world) { w.changes = nil }
@@ -43,5 +45,18 @@ func TestBuildingNodes(t *testing.T) {
 		{"a blank VM gets its config", blankVM(w3), steps("ApplyPlan +config/w3", lastly)},
 		{"so does a blank control plane", blankVM(cp4), steps("ApplyPlan +config/cp4", lastly)},
 		{"a new node that fails ends the rollout", with(added(cp4, cp5), after("ApplyPlan", mute(cp4))), "ApplyPlan +vm/cp4 +config/cp4, STOP not_back cp4 (cp4 unreachable)"},
+	})
+}
+
+func TestAMemberThatNeverStarted(t *testing.T) {
+	unstarted := func(name NodeName) edit {
+		return func(w *world) {
+			w.members = append(w.members, snapshot.Member{ID: 99, Address: specNodeOf(name).Address, Learner: true})
+		}
+	}
+	stuck := with(func(w *world) { w.dropMember(cp3) }, etcdIs(snapshot.EtcdEmpty, cp3), unstarted(cp3))
+	verifyAll(t, runOf(Apply), []scenario{
+		{"it is removed, so that its node can join", with(stuck, after("RemoveMember", func(w *world) { w.joinEtcd(cp3) })), steps("RemoveMember cp3", lastly)},
+		{"it is nobody's", with(unstarted(cp5), patchedLive(cp1)), "STOP stranger_joins"},
 	})
 }

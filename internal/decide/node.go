@@ -76,8 +76,10 @@ func IsCalled(node NodeName, hostname string) bool {
 	return hostname == string(node) || hostname == short
 }
 
-// Is reports whether a member of etcd is this node.
-func (n *Node) Is(m snapshot.Member) bool { return IsCalled(n.Name, m.Hostname) }
+// Is reports whether a member of etcd is this node. One that has never started has only an address.
+func (n *Node) Is(m snapshot.Member) bool {
+	return IsCalled(n.Name, m.Hostname) || m.Hostname == "" && m.Address.IsValid() && m.Address == n.Address
+}
 
 // At is where its Talos API is.
 func (n *Node) At() snapshot.NodeAt { return snapshot.NodeAt{Name: n.Name, Address: n.Address} }

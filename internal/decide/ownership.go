@@ -129,8 +129,8 @@ func (c *Cluster) stateIsNotLost() []Violation {
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(c.Guests.Value)) {
-		if g := c.Guests.Value[id]; g.Tagged && isTemplate(g) {
-			vms = append(vms, g.Name)
+		if vm, _ := c.holderOf(id); vm.Tagged && isTemplate(vm.Guest) {
+			vms = append(vms, vm.Name)
 		}
 	}
 	if len(vms) == 0 {
@@ -267,7 +267,8 @@ func (c *Cluster) AddressesAreFree() (violations []Violation) {
 func (c *Cluster) vmsLeftAlone() []Notice {
 	var vms []string
 	for _, id := range c.unclaimed() {
-		vms = append(vms, c.Guests.Value[id].Name)
+		vm, _ := c.holderOf(id)
+		vms = append(vms, vm.Name)
 	}
 	if len(vms) == 0 {
 		return nil

@@ -33,6 +33,16 @@ func did[A Action](past Past) bool {
 	return i >= 0
 }
 
+// count is how often an action of a kind has been tried.
+func count[A Action](past Past) (times int) {
+	for i := range past {
+		if _, ok := past[i].Action.(A); ok {
+			times++
+		}
+	}
+	return times
+}
+
 // lastChange is when the latest action ended that puts every look out of date.
 func (past Past) lastChange() time.Time {
 	for i := range slices.Backward(past) {

@@ -33,6 +33,7 @@ const (
 	AnswersInPart         ProblemKind = "answers in part"
 	EtcdUnknown           ProblemKind = "etcd unknown"
 	EtcdNotEmpty          ProblemKind = "etcd not empty"
+	EtcdSlow              ProblemKind = "etcd slow"
 	EtcdUnhealthy         ProblemKind = "etcd unhealthy"
 	NotInEtcd             ProblemKind = "not in etcd"
 	KubeletUnhealthy      ProblemKind = "kubelet unhealthy"
@@ -41,6 +42,7 @@ const (
 	HasNotReported        ProblemKind = "has not reported"
 	OldKubelet            ProblemKind = "old kubelet"
 	PodNotReady           ProblemKind = "pod not ready"
+	APIServerNotReady     ProblemKind = "API server not ready"
 	NotReady              ProblemKind = "not ready"
 	NoHeartbeat           ProblemKind = "no heartbeat"
 )
@@ -67,6 +69,8 @@ func (c *Cluster) Problem(n *Node) Problem {
 	default:
 		if p.Component = unreadyPod(n); p.Component != "" {
 			p.Kind, p.Version = PodNotReady, config.Components[p.Component]
+		} else if c.lacksAPIServer(n) {
+			p.Kind = APIServerNotReady
 		} else if !n.Object.Ready && c.hasNetworkPlugin(n) {
 			p.Kind = NotReady
 		}
@@ -87,6 +91,8 @@ func talosProblem(n *Node) ProblemKind {
 		return GoingDown
 	case n.Talos.Incomplete || n.Talos.Config == nil:
 		return AnswersInPart
+	case etcd.Slow:
+		return EtcdSlow
 	case n.IsControlPlane() && etcd.State == snapshot.EtcdRunning && (!etcd.Healthy || !etcd.Serving):
 		return EtcdUnhealthy
 	case n.IsControlPlane() && !slices.ContainsFunc(etcd.Members, func(m snapshot.Member) bool { return n.Is(m) && !m.Learner }):
@@ -110,6 +116,15 @@ func unreadyPod(n *Node) snapshot.Component {
 		}
 	}
 	return ""
+}
+
+// lacksAPIServer goes by the server's own answer. A closed port counts only if another control plane's
+// is open, since a firewall may leave this machine nothing but the load balancer.
+func (c *Cluster) lacksAPIServer(n *Node) bool {
+	answers := func(o *Node) bool {
+		return o.Talos.APIServer == snapshot.IsReady || o.Talos.APIServer == snapshot.IsNotReady
+	}
+	return n.Talos.APIServer == snapshot.IsNotReady || n.Talos.APIServer == snapshot.Refused && slices.ContainsFunc(c.Nodes, answers)
 }
 
 // hasNetworkPlugin is false when that is the user's to install. Until they have, no node is Ready.

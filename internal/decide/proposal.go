@@ -91,6 +91,8 @@ type Work struct {
 	Disturbs bool
 	// Register is set for a kubelet without a Node, which it makes only when it starts.
 	Register bool
+	// Rejoin is set for a control plane that a member of its own, which never started, keeps out of etcd.
+	Rejoin bool
 	// Retaint is set when its Node does not have the taints of its config.
 	Retaint bool
 	// ConfigRefused is set when the Talos that it runs rejects its new config.
@@ -110,6 +112,9 @@ func (j *Job) isLive() bool { return j.Fate == Keep && !j.Restarts() && !j.Detac
 
 // isQuiet reports whether the job can be done to many workers at once.
 func (j *Job) isQuiet() bool { return j.isLive() && !j.Disturbs }
+
+// touchesVM reports whether Proxmox has to do anything to a VM that exists.
+func (j *Job) touchesVM() bool { return j.ChangeVM || j.PowerCycle || j.LosesVM() }
 
 func (j *Job) builds() bool { return j.Fate == Add || j.Fate == Replace }
 
@@ -193,6 +198,10 @@ const (
 	NewTokens        CauseKind = "new tokens"
 	LeftEtcd         CauseKind = "left etcd"
 	Unregistered     CauseKind = "unregistered"
+	JoinStuck        CauseKind = "join stuck"
+	RebootDue        CauseKind = "reboot due"
+	ImageInstalled   CauseKind = "image installed"
+	StaleCaches      CauseKind = "stale caches"
 	RebootAsked      CauseKind = "reboot asked"
 	Destroyed        CauseKind = "destroyed"
 	Forgotten        CauseKind = "forgotten"

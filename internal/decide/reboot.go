@@ -42,6 +42,9 @@ func reviewReboot(c *Cluster, opts *Options) *Proposal {
 		if staged := c.Configs[n.Name].Value.Staged; len(staged) > 0 {
 			job.add(Cause{Kind: StagedTakesHold, Fields: staged, Effect: spec.Reboot})
 		}
+		if due, isDue := n.due(); isDue && due.Upgrade {
+			job.because(ImageInstalled, spec.Upgrade)
+		}
 		p.Jobs = append(p.Jobs, job)
 	}
 	if len(p.Jobs) == 0 || !c.Exists() {

@@ -8,7 +8,7 @@ import (
 )
 
 // Recover leaves every control plane up and without data, and starts etcd from a snapshot on one,
-// which the others join. Any other change of the spec is left to Apply.
+// which the others join. The workers then reboot in turn. Any other change of the spec is left to Apply.
 var Recover = Command{
 	survey: append(slices.Clone(untilPlan), stage{"preflight", func(p *progress) Decision {
 		if !p.Plan.Known() {
@@ -17,7 +17,7 @@ var Recover = Command{
 		return p.look(snapshot.Query{Preflight: p.preflight()})
 	}}),
 	review: reviewRecovery,
-	work: slices.Concat(secretsStages, []stage{planAgain}, reviveStages[:4], []stage{
+	work: slices.Concat(secretsStages, []stage{planAgain}, reviveStages[:5], []stage{
 		{"delete the VMs", func(p *progress) Decision { return p.loseControlPlanes(Remove) }},
 		{"delete the orphans", (*progress).deleteEarlyOrphans},
 		{"replace the VMs", func(p *progress) Decision { return p.loseControlPlanes(Replace) }},
@@ -40,6 +40,8 @@ var Recover = Command{
 			return p.awaitNodes(p.fated(Keep, Add, Replace), p.Problem, p.Spec.NodeTimeout, having(RestoredNotHealthy))
 		}},
 		{"clear the past", (*progress).clearRestoredPast},
+		{"note the workers' reboots", (*progress).noteWorkersReboots},
+		{"reboot the workers", (*progress).rebootWorkers},
 	}),
 }
 
@@ -87,6 +89,13 @@ func (c *Cluster) narrowToRecovery(whole *Proposal, opts *Options) *Proposal {
 		}
 		p.Jobs = append(p.Jobs, job)
 	}
+	// The restored etcd counts its revisions from the snapshot's, so whatever watches it has seen the future.
+	for _, n := range filter(c.Nodes, func(n *Node) bool { return !mayHaveEtcd(n) && n.hasServed() && n.Record.VM != nil }) {
+		job := n.newJob()
+		job.Reboot = true
+		job.because(StaleCaches, spec.Reboot)
+		p.Jobs = append(p.Jobs, job)
+	}
 	loss := EtcdMayBeNewer
 	if c.Serving() != nil {
 		loss = EtcdIsHealthy
@@ -98,7 +107,7 @@ func (c *Cluster) narrowToRecovery(whole *Proposal, opts *Options) *Proposal {
 // fated lists the control planes with one of some fates.
 func (p *progress) fated(fates ...Fate) []*Node {
 	return filter(p.Nodes, func(n *Node) bool {
-		return slices.ContainsFunc(p.approved.Jobs, func(j Job) bool { return j.Node == n.Name && slices.Contains(fates, j.Fate) })
+		return slices.ContainsFunc(p.approved.Jobs, func(j Job) bool { return j.Node == n.Name && !j.Reboot && slices.Contains(fates, j.Fate) })
 	})
 }
 
@@ -183,12 +192,51 @@ func (p *progress) clearRestoredPast() Decision {
 	if lease := p.Lease.Value; lease.Run != "" && lease.Run != p.Holder.Run && !did[TakeLease](p.inStage) {
 		return Do{TakeLease{lease.Version}}
 	}
-	if did[Notify](p.inStage) {
+	if d := once(p, FinishStep{names(p.fated(Keep, Add, Replace, Remove)), names(nodes)}); d != nil {
+		return d
+	}
+	if strangers := p.strangers(false); len(strangers) > 0 {
+		return once(p, Notify{Notice{Kind: StrangersListed, Nodes: strangers}})
+	}
+	return nil
+}
+
+// noteWorkersReboots lets apply finish them, if this run does not.
+func (p *progress) noteWorkersReboots() Decision {
+	workers := p.pending()
+	if len(workers) == 0 {
 		return nil
 	}
-	notices := Do{Notify{Notice{Kind: NodesHealthy, Nodes: names(nodes)}}}
-	if strangers := p.strangers(false); len(strangers) > 0 {
-		notices = append(notices, Notify{Notice{Kind: StrangersListed, Nodes: strangers}})
+	q := healthOf(workers)
+	q.VMs = vmsOf(workers)
+	if d := p.look(q); d != nil {
+		return d
 	}
-	return notices
+	// One that has started during the outage gets its certificate only now.
+	if slices.ContainsFunc(workers, func(n *Node) bool { return n.VM.Running && !n.answersInFull() }) && !did[NoteDue](p.inStage) {
+		if d := p.waitBriefly(Wait{Query: q, For: AwaitsAnswers}); d != nil {
+			return d
+		}
+	}
+	noted := filter(workers, func(n *Node) bool { return n.Registered && n.Talos.BootID != "" })
+	return onceEach(p, noted, func(n *Node) NoteDue {
+		due, isDue := n.due()
+		return NoteDue{n.Name, snapshot.Due{Boot: n.Talos.BootID, Upgrade: isDue && due.Upgrade}}
+	})
 }
+
+// rebootWorkers leaves them all to apply if one is down, which that has to deal with first.
+func (p *progress) rebootWorkers() Decision {
+	workers := p.pending()
+	up := filter(workers, func(n *Node) bool { return n.IsOurs() && n.answersInFull() })
+	switch {
+	case did[BeginStep](p.inStage) || len(up) == len(workers):
+		return p.walk()
+	case len(up) == 0:
+		return nil
+	}
+	return once(p, Notify{Notice{Kind: RebootsLeft, Nodes: names(up)}})
+}
+
+// HasRestoredEtcd holds once a recovery has gone on to the workers.
+func (past Past) HasRestoredEtcd() bool { return did[RecoverEtcd](past) && did[BeginStep](past) }

@@ -28,15 +28,16 @@ func TestReviewOfARecovery(t *testing.T) {
 		{"starting one would shrink its disk", with(allEmpty, off(cp1), destroying(cp1), vmUpdated(cp1, diskAttr("scsi0", "size", "20", "10"))), "disk_shrinks cp1"},
 		{"the plan fails", noAnswerFrom(tofuPlan), "plan_failed"},
 	})
+	const reboots = "; w1 Reboot (stale caches: reboot); w2 Reboot (stale caches: reboot)"
 	verifyAll(t, jobsOf(Recover), []scenario{
-		{"workers and other changes wait", with(majorityLost, resized(cp1, w1)), "cp1 (etcd erased: destroy); cp2 Add (rebuilt: create); cp3 Add (rebuilt: create)"},
+		{"other changes wait", with(majorityLost, resized(cp1, w1)), "cp1 (etcd erased: destroy); cp2 Add (rebuilt: create); cp3 Add (rebuilt: create)" + reboots},
 		{"what a start would change is shown", with(never(cp2, cp3), off(cp1), vmUpdated(cp1, moreMemory, diskAttr("scsi1", "size", "10", ""))),
-			"cp1 Revives (etcd erased: destroy; memory: reboot; data_disk scsi1: destroy)"},
+			"cp1 Revives (etcd erased: destroy; memory: reboot; data_disk scsi1: destroy)" + reboots},
 	})
 }
 
 func TestRecovery(t *testing.T) {
-	const healthy = "Notify nodes healthy cp1 cp2 cp3"
+	healthy := steps(rebootOf("w1"), rebootOf("w2"))
 	const wiped = "WipeEtcd cp1 cp2 cp3"
 	named := destroying(cp1, cp2, cp3)
 	verifyAll(t, runOf(Recover), []scenario{
@@ -47,7 +48,7 @@ func TestRecovery(t *testing.T) {
 		{"a stopped one is started to be wiped", with(named, off(cp3)), steps("ApplyPlan ~vm/cp3", wiped, "RecoverEtcd cp1", healthy)},
 		{"a silent one is replaced first", with(hung(cp3), replacing(cp3), named), steps("ApplyPlan -+vm/cp3", "WipeEtcd cp1 cp2", "ApplyPlan -+config/cp3", "RecoverEtcd cp1", healthy)},
 		{"one that the spec has lost goes first", with(built(cp4), dropped(cp4), destroying(cp1, cp2, cp3, cp4)),
-			steps("ApplyPlan -vm/cp4", wiped, "RecoverEtcd cp1", healthy+" strangers listed cp4")},
+			steps("ApplyPlan -vm/cp4", wiped, "RecoverEtcd cp1", "Notify strangers listed cp4", healthy)},
 		{"so does an orphan", with(orphaned(cp4), unregistered(cp4), destroying(cp1, cp2, cp3, cp4)), steps("DeleteVM cp4", wiped, "RecoverEtcd cp1", healthy)},
 		{"a token is made first", with(allEmpty, planned(snapshot.Create, snapshot.PartToken, "csi")), steps("ApplyPlan +token/csi", "RecoverEtcd cp1", healthy)},
 		{"one that was empty has data by now", with(allEmpty, after(theQuestion, etcdIs(snapshot.EtcdRunning, cp2))), "STOP needs_more cp2"},
@@ -58,6 +59,10 @@ func TestRecovery(t *testing.T) {
 		{"one has data again at the last moment", with(majorityLost, destroying(cp1), after("ApplyPlan", etcdIs(snapshot.EtcdStarting, cp1))),
 			steps("WipeEtcd cp1", "ApplyPlan +vm/cp2 -+config/cp2 +vm/cp3 -+config/cp3", "STOP etcd_not_wiped (cp1 etcd not empty)")},
 		{"the snapshot lacks the Node of one that has not restarted", with(allEmpty, after("RecoverEtcd", unregistered(cp3))), steps("RecoverEtcd cp1", "RestartKubelet cp3", healthy)},
+		{"the workers' reboots are noted first", with(allEmpty, showing("NoteDue")), steps("RecoverEtcd cp1", "NoteDue w1 w2", healthy)},
+		{"a worker is down, so all are left to apply", with(allEmpty, off(w2)), "RecoverEtcd cp1, Notify reboots left w1"},
+		{"the Lease is taken again for the workers", with(named, showing("TakeLease"), after("RecoverEtcd", func(w *world) { w.lease = snapshot.Lease{} })),
+			steps("TakeLease", wiped, "RecoverEtcd cp1", "TakeLease", healthy)},
 		{"one does not join", with(allEmpty, after("RecoverEtcd", mute(cp3))), "RecoverEtcd cp1, STOP restored_not_back (cp3 unreachable)"},
 		{"the snapshot has a run that was under way", with(allEmpty, heldByEarlierRun(cp2), leaseFrom("there"), showing("TakeLease")),
 			steps("RecoverEtcd cp1", "Uncordon cp2", "TakeLease", healthy)},

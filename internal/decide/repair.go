@@ -36,6 +36,22 @@ func (p *progress) repairState() Decision {
 	return nil
 }
 
+// spareDisks is for a VM that the plan deletes before any apply has given its record the module's value.
+var spareDisks = stage{"spare unreferenced disks", func(p *progress) Decision {
+	takesThem := slices.ContainsFunc(p.Nodes, func(n *Node) bool {
+		return n.Record.VM != nil && n.Record.VM.DeletesUnreferenced && losesVM(p.Plan.Value.Changes, n)
+	})
+	if !takesThem {
+		return nil
+	}
+	return once(p, SpareDisks{})
+}}
+
+func losesVM(changes []snapshot.Change, n *Node) bool {
+	vm := snapshot.FindChange(changes, snapshot.PartVM.Of(n.Name))
+	return vm != nil && (vm.Verb == snapshot.Delete || vm.Verb == snapshot.Replace)
+}
+
 // unrecordedDisks finds the VM's own volumes that are where the spec wants one, and that the state
 // lacks. The provider would put a blank one in the place of each.
 func unrecordedDisks(n *Node) (slots []string, lacksTPM bool) {

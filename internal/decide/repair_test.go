@@ -41,3 +41,11 @@ func TestWhatIsImported(t *testing.T) {
 		{"a template, which may be half made", with(templateWanted, templateMade), steps("ApplyPlan -+template/pve1", lastly)},
 	})
 }
+
+func TestUnreferencedDisksAreSpared(t *testing.T) {
+	takesThem := vmRecordOf(w1, func(vm *snapshot.VMRecord) { vm.DeletesUnreferenced = true })
+	verifyAll(t, runOf(Apply), []scenario{
+		{"the VM goes", with(takesThem, removed(w1)), steps("SpareDisks, Cordon w1, Drain w1, ApplyPlan -vm/w1, DeleteNode w1", lastly)},
+		{"the VM stays", with(takesThem, retagged(w1)), steps("ApplyPlan ~vm/w1", lastly)},
+	})
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/talos"
 )
 
 var awaitRestart = stage{"await the restart", (*progress).awaitRestart}
@@ -16,18 +17,39 @@ func (p *progress) upgradesFirst(n *Node) bool {
 }
 
 func (p *progress) upgrade(nodes []*Node) Decision {
-	isPair := len(p.Members()) == 2 && p.AllowDowntime
-	d := order(p, nodes, func(n *Node) Upgrade {
-		// Talos would judge the members that remain, to which this one makes no difference.
-		hasLeft := n.IsControlPlane() && p.Serving() != nil && !slices.ContainsFunc(p.Members(), n.Is)
-		return Upgrade{n.order(), p.Configs[n.Name].Value.After.Installer, isPair && n.IsControlPlane() || hasLeft}
-	})
-	if actions, acts := d.(Do); acts && nodes[0].IsControlPlane() && p.Serving() == nil {
-		if _, upgrades := actions[0].(Upgrade); upgrades {
-			return stop(violation(NoPeer, nodes...)) // Talos would refuse, and give no remedy
+	installer := func(n *Node) string { return p.Configs[n.Name].Value.After.Installer }
+	if !did[Install](p.inStage) && !did[RenewLease](p.inStage) && !did[Upgrade](p.inStage) {
+		installing := filter(nodes, (*Node).installsApart)
+		noteDue := func(n *Node) NoteDue { return NoteDue{n.Name, snapshot.Due{Boot: n.Talos.BootID, Upgrade: true}} }
+		if d := onceEach(p, filter(installing, func(n *Node) bool { return n.Registered }), noteDue); d != nil {
+			return d
+		}
+		if d := doEach(installing, func(n *Node) Install { return Install{n.At(), installer(n)} }); d != nil {
+			return d
 		}
 	}
-	return d
+	return order(p, nodes, func(n *Node) Upgrade {
+		// Talos's check of etcd fails with two members, and for one that does not serve. The last look has judged that.
+		force := n.IsControlPlane() && (len(p.Members()) == 2 && p.AllowDowntime || !n.Talos.Etcd.Serving)
+		return Upgrade{n.order(), installer(n), p.wayOf(n), force}
+	})
+}
+
+// installsApart holds for a Talos that installs an image while it runs.
+func (n *Node) installsApart() bool { return !n.Talos.Version.Line().Before(talos.LifecycleSince) }
+
+func (p *progress) wayOf(n *Node) UpgradeWay {
+	isInstalled := slices.ContainsFunc(p.inStage, func(a Attempt) bool {
+		install, ok := a.Action.(Install)
+		return ok && install.Name == n.Name
+	})
+	switch reachesKubernetes := n.Registered && !n.Object.Lost && n.Object.BootID == n.Talos.BootID; {
+	case isInstalled:
+		return BootInstalled
+	case !reachesKubernetes:
+		return InstallAtBoot
+	}
+	return InstallOnTheWayDown
 }
 
 // askNewTalos gets the view that the upgraded nodes have of a config that is still to come.
@@ -71,6 +93,9 @@ func (p *progress) awaitPowerOff() Decision {
 	nodes := p.whose(func(j *Job) bool { return j.PowerCycle })
 	q := snapshot.Query{VMs: vmsOf(nodes)}
 	if d := p.look(q); d != nil {
+		return d
+	}
+	if d := p.awaitUnlocked(nodes); d != nil { // a backup keeps the VM running after its guest has ended
 		return d
 	}
 	if running := filter(nodes, func(n *Node) bool { return n.VM.Running || n.HostSilent }); len(running) > 0 {

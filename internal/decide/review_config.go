@@ -41,16 +41,37 @@ func (c *Cluster) reviewConfig(j *Job, n *Node, changes []snapshot.Change) {
 		j.Reboot = true
 		j.because(LeftEtcd, spec.Reboot)
 	}
+	if _, j.Rejoin = c.unstartedMemberOf(n); j.Rejoin {
+		j.because(JoinStuck, spec.Live)
+	}
 	if j.Register = n.IsOurs() && c.Kubernetes.Known() && !n.Registered && !j.Restarts(); j.Register {
 		j.because(Unregistered, spec.Live)
 	}
 	if config := c.Configs[n.Name].Value; config.Before != nil && config.After != nil {
 		c.reviewImage(j, n, &config)
 		j.reviewFields(n, &config)
+		j.reviewDue(n)
 		// The upgrade has to go before the config that would withdraw it.
 		if j.Upgrade && len(config.Staged) > 0 && (j.ConfigRefused || first != nil) {
 			j.add(Cause{Kind: StagedTakesHold, Fields: config.Staged, Effect: spec.Reboot})
 		}
+	}
+}
+
+// due is the restart that a run has noted on the node's Node, if that is still to come.
+func (n *Node) due() (_ snapshot.Due, isDue bool) {
+	return n.Object.Due, n.Object.Due.Boot != "" && n.Object.Due.Boot == n.Talos.BootID
+}
+
+// reviewDue installs the wanted image over one that may wait for the next boot, even if the node runs that already.
+func (j *Job) reviewDue(n *Node) {
+	switch due, isDue := n.due(); {
+	case isDue && due.Upgrade && !j.Upgrade:
+		j.Upgrade = true
+		j.because(ImageInstalled, spec.Upgrade)
+	case isDue && !j.Restarts():
+		j.Reboot = true
+		j.because(RebootDue, spec.Reboot)
 	}
 }
 
@@ -137,15 +158,18 @@ func mayBreakNode(field string) bool {
 	return field != spec.FieldInstaller && (!named || impact.Pace > spec.Together)
 }
 
-// needsReboot goes by the node's dry run, since it knows best. From Talos 1.14 that no longer tells.
+// needsReboot reports whether it takes one to bring a config into force.
 func needsReboot(n *Node, config *snapshot.ConfigChange) bool {
-	if config.DryRun == snapshot.TakesReboot {
-		return true
+	leavesItToUs := !n.Talos.Version.Line().Before(talos.NeverReboots) && change.ConfigEffect(config.Fields) == spec.Reboot
+	return talosReboots(n, config) || leavesItToUs || len(config.ReadAtBoot) > 0
+}
+
+// talosReboots reports whether the node itself would, if it were let. Its dry run knows best.
+func talosReboots(n *Node, config *snapshot.ConfigChange) bool {
+	if config.DryRun == snapshot.TakesReboot || config.DryRun == snapshot.TakesLive {
+		return config.DryRun == snapshot.TakesReboot
 	}
-	if config.DryRun == snapshot.TakesLive && n.Talos.Version.Line().Before(talos.NeverReboots) {
-		return false
-	}
-	return change.ConfigEffect(config.Fields) == spec.Reboot
+	return n.Talos.Version.Line().Before(talos.NeverReboots) && change.ConfigEffect(config.Fields) == spec.Reboot
 }
 
 // oldTaints are those that talosgen last gave the Node, or else those that it took when it joined.

@@ -112,7 +112,7 @@ func (p *progress) afterAction() Decision {
 		case ApplyPlan:
 			addsOrDrops := slices.ContainsFunc(a.Plan.Changes, func(c snapshot.Change) bool { return c.Verb != snapshot.Update })
 			q.State, q.VMs = addsOrDrops || len(a.Plan.Request.Targets) == 0 || p.State.Value.ToEncrypt, a.VMs
-		case Import, CompleteRecords, ForgetRecords:
+		case Import, CompleteRecords, SpareDisks, ForgetRecords:
 			q.State = true
 		case DeleteVM:
 			q.VMs = append(q.VMs, snapshot.VMQuery{ID: a.ID, Host: a.Host})
@@ -126,9 +126,11 @@ func (p *progress) afterAction() Decision {
 
 // mayLoseItsAnswer holds for the actions whose stages find out for themselves what has happened.
 func mayLoseItsAnswer(action Action) bool {
-	switch action.(type) {
+	switch a := action.(type) {
 	case Upgrade, Reboot, ShutDown, WipeEtcd, TakeLease, RenewLease:
 		return true
+	case ApplyPlan:
+		return a.MayRepeat
 	}
 	return false
 }
@@ -151,7 +153,7 @@ func (p *progress) lookSince(q snapshot.Query, since time.Time) Decision {
 // waitUpTo gives the wait, or nil once a look has shown that its time is over. The time runs from
 // the stage's start or its latest change.
 func (p *progress) waitUpTo(limit time.Duration, wait Wait) Decision {
-	wait.Since = later(p.entered, p.inStage.lastChange())
+	wait.Since = later(later(p.entered, p.inStage.lastChange()), p.unlockedAt())
 	if wait.Until = wait.Since.Add(limit); p.LookedAt.After(wait.Until) {
 		return nil
 	}

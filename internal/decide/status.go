@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/talosgen/talosgen/internal/snapshot"
@@ -46,6 +47,21 @@ func (c *Cluster) Condition(n *Node) Problem {
 		return Problem{Node: n.Name, Kind: IsOff}
 	}
 	return c.Problem(n)
+}
+
+// QuorumIsUnknown holds if etcd was not seen to have one, and a control plane that is up has not said either way.
+func (c *Cluster) QuorumIsUnknown() bool {
+	return c.Serving() == nil && slices.ContainsFunc(c.controlPlanes(), func(n *Node) bool {
+		return n.Talos.Incomplete || n.Talos.Etcd.Slow || n.Talos.Mode == snapshot.Foreign
+	})
+}
+
+// NameOf gives a member's name. One that has never started has none, and goes by its node or its address.
+func (c *Cluster) NameOf(m snapshot.Member) string {
+	if i := slices.IndexFunc(c.Nodes, func(n *Node) bool { return n.Is(m) }); i >= 0 {
+		return cmp.Or(m.Hostname, string(c.Nodes[i].Name))
+	}
+	return cmp.Or(m.Hostname, m.Address.String())
 }
 
 // Kubernetes is the version that a node runs, or "" if it does not tell.
@@ -101,6 +117,7 @@ func (c *Cluster) Pending(n *Node) Job {
 	} else if len(config.Staged) > 0 {
 		job.add(Cause{Kind: StagedWithdrawn, Fields: config.Staged, Effect: spec.Live})
 	}
+	job.reviewDue(n)
 	if n.isHeld() {
 		job.because(StillHeld, spec.Live)
 	}

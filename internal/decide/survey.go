@@ -178,8 +178,9 @@ func (p *progress) lookBesideNodes() Decision {
 	if !p.Plan.Known() {
 		return nil
 	}
-	q := snapshot.Query{Preflight: p.preflight()}
-	if source := p.Serving(); source != nil && p.Kubernetes.Known() && len(p.propose(p.Options).Deferred) == 0 {
+	proposal := p.propose(p.Options)
+	q := snapshot.Query{Preflight: p.preflight(), Removals: p.leavesKubernetesLine(proposal)}
+	if source := p.Serving(); source != nil && p.Kubernetes.Known() && len(proposal.Deferred) == 0 {
 		q.Manifests = &snapshot.ManifestsQuery{Source: source.At(), Compare: true}
 	}
 	return p.look(q)
@@ -191,11 +192,19 @@ func (p *progress) preflight() *snapshot.PreflightQuery {
 		if vm := snapshot.FindChange(p.Plan.Value.Changes, snapshot.PartVM.Of(n.Name)); vm != nil && n.Want != nil && p.selects(n) {
 			if q.Changed = append(q.Changed, n.Name); vm.Verb == snapshot.Create || vm.Verb == snapshot.Replace {
 				q.Created = append(q.Created, n.Name)
+			} else if p.jobOf(n, p.Plan.Value.Changes, p.Options).PowerCycle {
+				q.Stopped = append(q.Stopped, n.Name)
 			}
 		}
 	}
-	if len(q.Changed) == 0 {
+	if q.Downloads = changesImages(p.Plan.Value.Changes, snapshot.Create, snapshot.Replace, snapshot.Delete); len(q.Changed) == 0 && !q.Downloads {
 		return nil
 	}
 	return &q
+}
+
+func changesImages(changes []snapshot.Change, verbs ...snapshot.Verb) bool {
+	return slices.ContainsFunc(changes, func(c snapshot.Change) bool {
+		return (c.Part == snapshot.PartImage || c.Part == snapshot.PartISO) && slices.Contains(verbs, c.Verb)
+	})
 }

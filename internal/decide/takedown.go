@@ -78,7 +78,7 @@ func (p *progress) obstacles(nodes []*Node, change MembershipChange) (violations
 	if p.approved.Job(n.Name).Fate == Remove && !p.Kubernetes.Known() && !p.Lease.Known() { // its Node would stay behind
 		violations = append(violations, violation(NeedsKubernetes, nodes...))
 	}
-	violations = append(violations, p.canTakeOrders(nodes)...)
+	violations = slices.Concat(violations, p.canTakeOrders(nodes), areUnlocked(filter(nodes, func(n *Node) bool { return p.job(n).touchesVM() })))
 	if !n.IsControlPlane() {
 		return append(violations, p.workersStayWithinBudget(nodes)...)
 	}

@@ -98,6 +98,10 @@ const (
 	KubeletTooNew      ViolationKind = "kubelet_too_new"
 	PodRangeChanges    ViolationKind = "pod_range_changes"
 	ServiceRangeMoves  ViolationKind = "service_range_changes"
+	DNSDomainChanges   ViolationKind = "dns_domain_changes"
+	EtcdGoesBack       ViolationKind = "etcd_goes_back"        // From one Talos To another
+	ObjectsWouldBeLost ViolationKind = "objects_would_be_lost" // the Names of their resources
+	FirmwareChanges    ViolationKind = "firmware_changes"
 	VolumeWouldNotOpen ViolationKind = "volume_would_not_open" // its Name
 	VIPStillEndpoint   ViolationKind = "vip_still_endpoint"    // Name
 	TalosStep          ViolationKind = "talos_step"            // From, To, and the Name of the Kubernetes version
@@ -128,6 +132,8 @@ const (
 	WouldLoseQuorum    ViolationKind = "would_lose_quorum"     // Have and Need votes, Problems
 	TooManyWorkersDown ViolationKind = "too_many_workers_down" // Have and Need, the most that may be; Problems
 	StrangerInEtcd     ViolationKind = "stranger_in_etcd"      // Member
+	StrangerJoins      ViolationKind = "stranger_joins"        // Member
+	VMLocked           ViolationKind = "vm_locked"             // ID, and the Name of the lock
 	EndpointSilent     ViolationKind = "endpoint_silent"
 	NeedsKubernetes    ViolationKind = "needs_kubernetes"
 	OutsideApproval    ViolationKind = "outside_approval" // Change, and the Name of its attribute
@@ -181,6 +187,11 @@ const (
 	OnlyStateForgets     NoticeKind = "only state forgets"
 	StrangersListed      NoticeKind = "strangers listed"
 	MayBeOff             NoticeKind = "may be off"
+	APIRestarts          NoticeKind = "API restarts"
+	RemovedAPIsInUse     NoticeKind = "removed APIs in use" // Names
+	RemovalsUnknown      NoticeKind = "removals unknown"
+	KernelArgsLost       NoticeKind = "kernel args lost"
+	RebootsLeft          NoticeKind = "reboots left"
 	NodesHealthy         NoticeKind = "nodes healthy"
 	WorkLeft             NoticeKind = "work left" // Left
 )

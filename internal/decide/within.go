@@ -107,7 +107,7 @@ func (p *progress) stepTo(targets []snapshot.Address) snapshot.PlanRequest {
 
 // judgePlan has tofu plan, and stops unless the plan lies within the approved one.
 func (p *progress) judgePlan(request snapshot.PlanRequest) Decision {
-	since := p.past.lastChange()
+	since := later(p.past.lastChange(), p.unlockedAt())
 	if len(request.Targets) > 0 {
 		since = later(since, p.entered)
 	}
@@ -123,7 +123,7 @@ func (p *progress) judgePlan(request snapshot.PlanRequest) Decision {
 
 // applyStep plans, judges and applies, once in a stage. isSafe comes last before the apply, and gives nil if it is.
 func (p *progress) applyStep(request snapshot.PlanRequest, stops []*Node, isSafe func() Decision) Decision {
-	if did[ApplyPlan](p.inStage) {
+	if _, i := last[ApplyPlan](p.inStage); i >= 0 && p.inStage[i].Err == nil {
 		return nil
 	}
 	if d := p.judgePlan(request); d != nil {
@@ -140,10 +140,24 @@ func (p *progress) applyStep(request snapshot.PlanRequest, stops []*Node, isSafe
 		return d
 	}
 	apply.VMs = vmsOf(p.whoseChange(&apply.Plan, snapshot.PartVM))
+	apply.MayRepeat = p.mayRepeat(&apply.Plan)
 	for _, n := range stops {
 		apply.Stops = append(apply.Stops, n.order())
 	}
 	return Do{apply}
+}
+
+// mayRepeat holds for a move of disks. The provider fails after moving one that also grows, and after
+// moving a cloud-init drive from files to block storage. Each time, its next plan does the rest.
+func (p *progress) mayRepeat(plan *snapshot.Plan) bool {
+	const tries = 3
+	movesDisks := slices.ContainsFunc(p.whoseChange(plan, snapshot.PartVM), func(n *Node) bool {
+		vm := p.approved.Change(snapshot.PartVM, n.Name)
+		return vm != nil && vm.Verb == snapshot.Update && slices.ContainsFunc(vm.Attributes, func(a snapshot.Attribute) bool {
+			return a.Name == snapshot.AttributeDatastore && a.Before != "" && a.After != ""
+		})
+	})
+	return movesDisks && count[ApplyPlan](p.inStage)+1 < tries
 }
 
 // whoseChange lists the nodes of which a plan changes one of some parts.

@@ -104,7 +104,7 @@ func objectWords(action Action) string {
 	case Notify:
 		return noticeWords(a.Notice)
 	case Upgrade:
-		return phrase(string(a.Name), wordIf(a.Force, "by force"))
+		return phrase(string(a.Name), wordIf(a.Force, "by force"), map[UpgradeWay]string{InstallAtBoot: "staged", BootInstalled: "as installed"}[a.Way])
 	default:
 		for _, field := range []string{"Node", "Name"} {
 			if value := reflect.ValueOf(action).FieldByName(field); value.IsValid() {

@@ -25,6 +25,12 @@ func (w *world) do(action Action) bool {
 		w.objects[a.Node].Held = true
 	case Uncordon:
 		w.objects[a.Node].Held = false
+	case NoteDue:
+		w.objects[a.Node].Due = a.Due
+	case SpareDisks:
+		for _, record := range w.state.Nodes {
+			record.VM.DeletesUnreferenced = false
+		}
 	case SwapTaints:
 		w.objects[a.Node].SetTaints = &a.New
 	case DeleteNode:

@@ -79,6 +79,9 @@ func (w *world) lookAtKubernetes(s *snapshot.Snapshot, q snapshot.Query) {
 	} else if q.Lease {
 		s.MissLease()
 	}
+	if q.Removals {
+		s.Removals = answerIf(s, w.apiWorks(), w.removals)
+	}
 	if q.Manifests != nil {
 		s.Manifests = answerIf(s, !w.outages[manifestList], w.manifests)
 	}

@@ -45,6 +45,7 @@ type world struct {
 
 	manifests snapshot.Manifests
 	findings  []snapshot.Finding
+	removals  snapshot.Removals
 	// listeners are strangers that accept connections, and hiddenIDs the guests that the token may not see.
 	listeners []netip.AddrPort
 	hiddenIDs []int

@@ -45,14 +45,28 @@ func (f Findings) Failed() bool {
 	return slices.ContainsFunc(f, func(f Finding) bool { return f.Verdict == Fail })
 }
 
+// Work is what a run is about to do.
+type Work struct {
+	// Changed are the nodes whose VMs change. Created are those of them that get a new one, and Stopped
+	// those that are off while theirs changes.
+	Changed, Created, Stopped []*cluster.Node
+	// Downloads is set if an image is downloaded or deleted.
+	Downloads bool
+}
+
 type exam struct {
 	ctx     context.Context
 	cluster *cluster.Cluster
 	addons  *addon.Set
 	api     *proxmox.Client
 	found   Findings
-	isPVE8  bool
-	vnets   []spec.ProxmoxID // bridges that are SDN VNets
+	work    Work
+	// thorough is set when the question is what later work could need too.
+	thorough bool
+	// guests are those that the credentials may see.
+	guests map[int]proxmox.Guest
+	isPVE8 bool
+	vnets  []spec.ProxmoxID // bridges that are SDN VNets
 }
 
 func (e *exam) add(v Verdict, subject, format string, args ...any) {
@@ -69,7 +83,7 @@ func (e *exam) failed(subject string, err error) bool {
 
 // All runs every check. binary is the user's choice of tofu, or "".
 func All(ctx context.Context, c *cluster.Cluster, addons *addon.Set, binary string) Findings {
-	e := &exam{ctx: ctx, cluster: c, addons: addons}
+	e := &exam{ctx: ctx, cluster: c, addons: addons, thorough: true}
 	if b, err := tofu.Find(ctx, binary); !e.failed("binary", err) {
 		e.add(OK, "binary", "%s", b)
 		if c.State.Encrypt.Val && !e.failed("state", tofu.CheckEncryption(b)) {
@@ -80,27 +94,12 @@ func All(ctx context.Context, c *cluster.Cluster, addons *addon.Set, binary stri
 	if !e.connect() {
 		return e.found
 	}
-	guests, err := e.api.Guests(ctx)
-	if e.failed("VM IDs", err) {
+	e.work = Work{Changed: c.Nodes, Downloads: true}
+	if !e.listGuests() {
 		return e.found
 	}
-	var missing []*cluster.Node
-	before := len(e.found)
-	for _, n := range c.Nodes {
-		if g, ok := guests[n.VMID]; !ok || !Owns(c, n, g) {
-			missing = append(missing, n)
-			e.failed("VM IDs", CheckID(ctx, e.api, guests, n.VMID, n.Name))
-		}
-	}
-	for _, t := range c.Templates {
-		if !OwnsTemplate(c, t, guests[t.VMID]) {
-			e.failed("VM IDs", CheckID(ctx, e.api, guests, t.VMID, "a template"))
-		}
-	}
-	if len(e.found) == before {
-		e.add(OK, "VM IDs", "%d free, %d of this cluster", len(missing), len(c.Nodes)-len(missing))
-	}
-	e.nodes(c.Nodes, missing)
+	e.ids()
+	e.proxmox()
 	for _, name := range addons.Variables() {
 		if SecretValue(name) == "" {
 			e.add(Fail, "secrets", "A secret takes its value from %s. Set that variable.", name)
@@ -114,19 +113,27 @@ func SecretValue(name string) string {
 	return cmp.Or(os.Getenv(name), os.Getenv("TF_VAR_"+addon.ModuleVariable(name)))
 }
 
-func (e *exam) nodes(nodes, missing []*cluster.Node) {
-	e.hosts(nodes, missing)
-	e.mappings(nodes)
-	e.firewall(nodes)
-	e.privileges(nodes)
+// proxmox runs the checks that the work needs.
+func (e *exam) proxmox() {
+	e.sharedImage()
+	if len(e.work.Changed) == 0 {
+		return
+	}
+	e.hosts(e.work.Changed, e.work.Created)
+	e.moves()
+	e.mappings(e.work.Changed)
+	e.firewall(e.work.Changed)
+	e.privileges(e.work.Changed)
+	e.tags()
+	e.addonsTrustProxmox()
 }
 
-// Before runs the checks that decide whether these nodes can be changed or, if they are among
-// the new ones, created. It returns what is not OK. Their IDs are for the guard to check.
-func Before(ctx context.Context, c *cluster.Cluster, addons *addon.Set, api *proxmox.Client, nodes, created []*cluster.Node) Findings {
-	e := &exam{ctx: ctx, cluster: c, addons: addons, api: api}
-	if e.version() {
-		e.nodes(nodes, created)
+// Before runs the checks that decide whether some work can be done. It returns what is not OK. The
+// IDs are for the guard to check.
+func Before(ctx context.Context, c *cluster.Cluster, addons *addon.Set, api *proxmox.Client, work Work) Findings {
+	e := &exam{ctx: ctx, cluster: c, addons: addons, api: api, work: work}
+	if e.version() && e.listGuests() {
+		e.proxmox()
 	}
 	e.endpoint()
 	return slices.DeleteFunc(e.found, func(f Finding) bool { return f.Verdict == OK })
@@ -161,7 +168,7 @@ func (e *exam) connect() bool {
 	}
 	e.add(OK, "Proxmox login", "%s at %s", e.api.User, settings.Endpoint)
 	if settings.Insecure {
-		e.add(Warn, "certificate", "It is not verified, so whoever answers gets the credentials. Point SSL_CERT_FILE at a copy of /etc/pve/pve-root-ca.pem, and remove insecure.")
+		e.add(Warn, "certificate", "It is not verified, so whoever answers gets the credentials. Point SSL_CERT_FILE at a copy of /etc/pve/pve-root-ca.pem, and remove insecure.%s", e.adviceForAddons())
 	} else {
 		e.add(OK, "certificate", "verified")
 	}

@@ -33,20 +33,26 @@ func inFile(text string) []string { return []string{"# file", text} }
 func answering(path, json string) site { return site{answers: answers{path: json}} }
 
 func TestHosts(t *testing.T) {
+	jumbo := func(fields string) site {
+		return site{edits: []string{"# network", "mtu = 9000"}, answers: answers{"/nodes/a/network": `[{"iface": "vmbr0", "type": "bridge"` + fields + `}]`}}
+	}
 	old := answers{"/version": `{"version": "8.3.5"}`}
 	run(t, map[string]check{
-		"a sound site":       {},
-		"an old Proxmox":     {site{answers: old}, "FAIL Proxmox version: 8.3.5 cannot import"},
-		"one with an ISO":    {site{answers: old, edits: inFile(`image { source = "iso" }`)}, ""},
-		"an unknown host":    {answering("/nodes", `[{"node": "z"}, {"node": "y"}]`), "FAIL host a: Proxmox has no such host. It has y and z."},
-		"a host that is off": {answering("/nodes", `[{"node": "a", "status": "offline"}]`), "FAIL host a: It is offline."},
-		"hidden capacity":    {answering("/nodes", `[{"node": "a", "status": "online"}]`), ""},
-		"all of the cores":   {site{edits: inPool("cores = 8")}, ""},
-		"too many cores":     {site{edits: inPool("node \"w-02\" {\ncores = 5\nsockets = 2\n}")}, "FAIL host a: w-02 has 10 cores and the host has 8"},
-		"all of the memory":  {site{edits: inPool(`memory = "30GiB"`)}, ""},
-		"too much memory":    {site{edits: inPool(`memory = "31GiB"`)}, "warn host a: Its new nodes take 66GiB of memory, and 64GiB is free."},
-		"an unknown bridge":  {site{edits: []string{"# network", `bridge = "vmbr9"`}}, "FAIL bridge vmbr9 on a: It does not exist"},
-		"a refused call":     {answering("/nodes/a/network", ""), "FAIL bridges on a: Proxmox answered /nodes/a/network?type=any_bridge with 403"},
+		"a sound site":                {},
+		"an old Proxmox":              {site{answers: old}, "FAIL Proxmox version: 8.3.5 cannot import"},
+		"one with an ISO":             {site{answers: old, edits: inFile(`image { source = "iso" }`)}, ""},
+		"an unknown host":             {answering("/nodes", `[{"node": "z"}, {"node": "y"}]`), "FAIL host a: Proxmox has no such host. It has y and z."},
+		"a host that is off":          {answering("/nodes", `[{"node": "a", "status": "offline"}]`), "FAIL host a: It is offline."},
+		"hidden capacity":             {answering("/nodes", `[{"node": "a", "status": "online"}]`), ""},
+		"all of the cores":            {site{edits: inPool("cores = 8")}, ""},
+		"too many cores":              {site{edits: inPool("node \"w-02\" {\ncores = 5\nsockets = 2\n}")}, "FAIL host a: w-02 has 10 cores and the host has 8"},
+		"all of the memory":           {site{edits: inPool(`memory = "30GiB"`)}, ""},
+		"too much memory":             {site{edits: inPool(`memory = "31GiB"`)}, "warn host a: Its new nodes take 66GiB of memory, and 64GiB is free."},
+		"an unknown bridge":           {site{edits: []string{"# network", `bridge = "vmbr9"`}}, "FAIL bridge vmbr9 on a: It does not exist"},
+		"a NIC's MTU is its bridge's": {jumbo(`, "mtu": "9000"`), ""},
+		"it is above":                 {jumbo(`, "mtu": "1500"`), "FAIL bridge vmbr0 on a: Its MTU is 1500, and a VM with mtu = 9000 would not start."},
+		"the bridge has its ports'":   {jumbo(""), "warn bridge vmbr0 on a: It states no MTU."},
+		"a refused call":              {answering("/nodes/a/network", ""), "FAIL bridges on a: Proxmox answered /nodes/a/network?type=any_bridge with 403"},
 		"a device for each": {
 			site{edits: inPool(`pci "gpu" {}`), answers: answers{"/cluster/mapping/pci": `[{"id": "gpu", "map": ["node=a,path=1", "path=2,node=a"]}]`}}, "",
 		},
@@ -59,6 +65,11 @@ func TestHosts(t *testing.T) {
 
 func TestDatastores(t *testing.T) {
 	const local, thin = "FAIL datastore local on a: ", "FAIL datastore local-lvm on a: "
+	qcow2On := func(kind, fields string) site {
+		return site{edits: inPool(`disk_format = "qcow2"`), answers: answers{
+			"/nodes/a/storage": strings.Replace(sound["/nodes/a/storage"], "lvmthin", kind, 1), "/storage": `[{"storage": "local-lvm"` + fields + `}]`,
+		}}
+	}
 	given := func(files string) site {
 		return site{edits: inFile(`image { file_id = "local:import/t.qcow2" }`), answers: answers{"/nodes/a/storage/local/content": files}}
 	}
@@ -69,13 +80,16 @@ func TestDatastores(t *testing.T) {
 			answering("/nodes/a/storage", storage(`"content": "iso,backup"`, `"active": "1"`)),
 			local + "It does not allow import content. On a Proxmox host, run: pvesm set local --content iso,backup,import",
 		},
-		"an image on block storage": {site{edits: inFile(`image { datastore = "local-lvm" }`)}, thin + "Storage of type lvmthin cannot keep import content."},
-		"qcow2 on block storage":    {site{edits: inPool(`disk_format = "qcow2"`)}, thin + "Storage of type lvmthin takes only raw disks."},
-		"not shared":                {site{edits: inFile(`image { shared = true }`)}, local + "It is not shared"},
-		"just enough room":          {site{edits: inPool(`data_disk "d" { size = "190GiB" }`)}, ""},
-		"too little room":           {site{edits: inPool(`data_disk "d" { size = "191GiB" }`)}, "warn datastore local-lvm on a: The new disks take 502GiB when full, and 500GiB is free."},
-		"a given image":             {given(`[{"volid": "local:import/t.qcow2"}]`), ""},
-		"one that is missing":       {given(`[]`), "FAIL image on a: local:import/t.qcow2 is not there."},
+		"an image on block storage":   {site{edits: inFile(`image { datastore = "local-lvm" }`)}, thin + "Storage of type lvmthin cannot keep import content."},
+		"qcow2 on block storage":      {site{edits: inPool(`disk_format = "qcow2"`)}, thin + "Storage of type lvmthin takes only raw disks."},
+		"qcow2 on btrfs":              {qcow2On("btrfs", ""), thin + "Storage of type btrfs takes only raw disks."},
+		"qcow2 on LVM":                {qcow2On("lvm", ""), thin + "Storage of type lvm takes only raw disks."},
+		"qcow2 in a chain of volumes": {qcow2On("lvm", `, "snapshot-as-volume-chain": 1`), ""},
+		"not shared":                  {site{edits: inFile(`image { shared = true }`)}, local + "It is not shared"},
+		"just enough room":            {site{edits: inPool(`data_disk "d" { size = "190GiB" }`)}, ""},
+		"too little room":             {site{edits: inPool(`data_disk "d" { size = "191GiB" }`)}, "warn datastore local-lvm on a: The new disks take 502GiB when full, and 500GiB is free."},
+		"a given image":               {given(`[{"volid": "local:import/t.qcow2"}]`), ""},
+		"one that is missing":         {given(`[]`), "FAIL image on a: local:import/t.qcow2 is not there."},
 	})
 }
 
@@ -85,7 +99,10 @@ func TestIDs(t *testing.T) {
 	}
 	const taken = "FAIL VM IDs: The ID 200 of w-01 belongs to "
 	run(t, map[string]check{
-		"the node's own VM":    {guest(`"type": "qemu", "name": "w-01", "tags": "x;talosgen-c"`), ""},
+		"the node's own VM": {guest(`"type": "qemu", "name": "w-01", "tags": "x;talosgen-c"`), ""},
+		"one whose name is not listed yet": {site{answers: answers{
+			"/cluster/resources": `[{"vmid": 200, "node": "a", "type": "qemu", "tags": "talosgen-c"}]`, "/nodes/a/qemu/200/pending": `[{"key": "name", "value": "w-01"}]`,
+		}}, ""},
 		"another cluster's VM": {guest(`"type": "qemu", "name": "w-01", "tags": "talosgen-c2"`), taken + `the VM "w-01" on a`},
 		"a container":          {guest(`"type": "lxc", "name": "w-01", "tags": "talosgen-c"`), taken + `the container "w-01" on a`},
 		"a hidden guest":       {site{hiddenID: "200"}, taken + "a guest that these credentials may not see"},
@@ -123,19 +140,37 @@ func TestPrivileges(t *testing.T) {
 	dhcp := []string{`gateway = "10.0.0.1"`, "dhcp = true", "first_ip = 10", `node "cp-01" { ip = "10.0.0.10" }`, "first_ip = 20", ""}
 	const download, bridge = "Sys.AccessNetwork /nodes/a", "SDN.Use /sdn/zones/localnetwork/vmbr0"
 	run(t, map[string]check{
-		"granted on each VM":     {site{denied: []string{"VM.Allocate /vms"}}, ""},
-		"on all VMs but one":     {site{denied: []string{"VM.Allocate /vms", "VM.Allocate /vms/201"}}, "FAIL privileges: To create, change and delete VMs, ci@pve!x needs VM.Allocate on /vms."},
-		"the older downloads":    {site{denied: []string{download}}, ""},
-		"no downloads":           {site{denied: []string{download, "Sys.Modify /"}}, "FAIL privileges: To have hosts download images"},
-		"no bridge":              {site{denied: []string{bridge}}, "FAIL privileges: To attach NICs"},
-		"a VNet":                 {site{denied: []string{bridge}, answers: answers{"/nodes/a/network": `[{"iface": "vmbr0", "type": "vnet"}]`}}, ""},
-		"no migration, one host": {site{denied: onAllVMs("VM.Migrate")}, ""},
+		"granted on each VM": {site{denied: []string{"VM.Allocate /vms"}}, "warn privileges: To create, change and delete VMs, ci@pve!x has privileges only on each VM."},
+		"granted on the pool": {
+			site{denied: []string{"Pool.Allocate /pool"}, edits: []string{`["a"]`, "[\"a\"]\nresource_pool = \"k8s\""}},
+			"warn privileges: To create the resource pool, ci@pve!x has privileges only on the pool.",
+		},
+		"a host that cannot be seen": {site{denied: []string{"Sys.Audit /nodes/a"}}, "warn privileges: To move a node, and check the hosts' memory"},
+		"on all VMs but one":         {site{denied: []string{"VM.Allocate /vms", "VM.Allocate /vms/201"}}, "FAIL privileges: To create, change and delete VMs, ci@pve!x needs VM.Allocate on /vms."},
+		"the older downloads":        {site{denied: []string{download}}, ""},
+		"no downloads":               {site{denied: []string{download, "Sys.Modify /"}}, "FAIL privileges: To have hosts download images"},
+		"no bridge":                  {site{denied: []string{bridge}}, "FAIL privileges: To attach NICs"},
+		"a VNet":                     {site{denied: []string{bridge}, answers: answers{"/nodes/a/network": `[{"iface": "vmbr0", "type": "vnet"}]`}}, ""},
+		"no migration, one host":     {site{denied: onAllVMs("VM.Migrate")}, ""},
 		"no migration, two hosts": {
 			site{denied: onAllVMs("VM.Migrate"), edits: []string{`["a"]`, `["a", "b"]`, "# pool", `hosts = ["a"]`}}, "warn privileges: To move a node",
 		},
 		"no agent, static":  {site{denied: onAllVMs("VM.GuestAgent.Audit")}, ""},
 		"no agent, DHCP":    {site{denied: onAllVMs("VM.GuestAgent.Audit"), edits: dhcp}, "FAIL privileges: To ask the guest agent"},
 		"Proxmox 8's agent": {site{denied: onAllVMs("VM.GuestAgent.Audit"), edits: dhcp, answers: answers{"/version": `{"version": "8.4.1"}`}}, ""},
+	})
+}
+
+func TestTags(t *testing.T) {
+	policy := func(json string) site {
+		return site{edits: inPool(`tags = ["prod"]`), denied: []string{"Sys.Modify /"}, answers: answers{"/cluster/options": json}}
+	}
+	run(t, map[string]check{
+		"all are free":      {policy(`{"allowed-tags": []}`), ""},
+		"one is registered": {policy(`{"registered-tags": ["prod"]}`), "FAIL tags: Only an administrator may set prod."},
+		"a list lacks one":  {policy(`{"user-tag-access": {"user-allow": "list"}, "allowed-tags": ["prod"]}`), "FAIL tags: Only an administrator may set talosgen-c."},
+		"a list has all":    {policy(`{"user-tag-access": {"user-allow": "list"}, "allowed-tags": ["prod", "talosgen-c"]}`), ""},
+		"an administrator":  {answering("/cluster/options", `{"user-tag-access": {"user-allow": "none"}}`), ""},
 	})
 }
 
@@ -171,13 +206,13 @@ func TestBeforeLooksOnlyAtTheNodesOfAChange(t *testing.T) {
 		t.Fatal(err)
 	}
 	first, second := c.Nodes[1:2], c.Nodes[2:]
-	if found := doctor.Before(t.Context(), c, addons, api, first, nil); len(found) > 0 {
+	if found := doctor.Before(t.Context(), c, addons, api, doctor.Work{Changed: first}); len(found) > 0 {
 		t.Errorf("a node that exists needs no room, got %v", found)
 	}
-	if found := doctor.Before(t.Context(), c, addons, api, first, first); len(found) != 1 || found.Failed() {
+	if found := doctor.Before(t.Context(), c, addons, api, doctor.Work{Changed: first, Created: first}); len(found) != 1 || found.Failed() {
 		t.Errorf("a new node should get one warning about memory, got %v", found)
 	}
-	if found := doctor.Before(t.Context(), c, addons, api, second, nil); !found.Failed() {
+	if found := doctor.Before(t.Context(), c, addons, api, doctor.Work{Changed: second}); !found.Failed() {
 		t.Errorf("a node without its datastore should fail, got %v", found)
 	}
 }

@@ -72,94 +72,6 @@ func (e *exam) capacity(subject string, host proxmox.Host, placed, adding []*clu
 	}
 }
 
-// need is what the nodes of one host ask of one datastore.
-type need struct {
-	content map[string]bool
-	formats map[string]bool
-	space   spec.DiskSize
-	shared  bool
-}
-
-func (e *exam) datastores(host spec.HostName, placed, adding []*cluster.Node) {
-	needs := map[spec.ProxmoxID]*need{}
-	on := func(name spec.ProxmoxID) *need {
-		needs[name] = cmp.Or(needs[name], &need{content: map[string]bool{}, formats: map[string]bool{}})
-		return needs[name]
-	}
-	c := e.cluster
-	on(c.Image.Store()).content[c.Image.Content()] = true
-	on(c.Image.Store()).shared = c.Image.Shared.Val
-	for _, class := range c.Addons.ProxmoxCSI.StorageClasses {
-		on(class.Datastore.Val).content["images"] = true
-	}
-	if snippets := c.Proxmox.SnippetsDatastore; snippets.Stated() {
-		on(snippets.Val).content["snippets"] = true
-	}
-	for _, n := range placed {
-		on(n.Datastore.Val).content["images"] = true
-		on(n.Datastore.Val).formats[n.DiskFormat.Val] = true
-		for _, d := range n.Disks {
-			on(d.Datastore.Val).content["images"] = true
-			on(d.Datastore.Val).formats[n.DiskFormat.Val] = true
-		}
-	}
-	for _, n := range adding {
-		on(n.Datastore.Val).space += n.Disk.Val
-		for _, d := range n.Disks {
-			on(d.Datastore.Val).space += d.Size.Val
-		}
-	}
-	if file := c.Image.FileID; file.Stated() && len(adding) > 0 {
-		if there, err := e.api.HasFile(e.ctx, host, file.Val); err == nil && !there {
-			e.add(Fail, "image on "+string(host), "%s is not there. Upload it, or remove file_id to have it downloaded.", file.Val)
-		}
-	}
-	all, err := e.api.Datastores(e.ctx, host)
-	if e.failed("datastores on "+string(host), err) {
-		return
-	}
-	for _, name := range slices.Sorted(maps.Keys(needs)) {
-		subject := fmt.Sprintf("datastore %s on %s", name, host)
-		if i := slices.IndexFunc(all, func(d proxmox.Datastore) bool { return d.Name == name }); i >= 0 {
-			e.datastore(subject, all[i], needs[name])
-			continue
-		}
-		e.add(Fail, subject, "It does not exist, or these credentials lack Datastore.Audit on it. They see %s.", listOf(all, func(d proxmox.Datastore) spec.ProxmoxID { return d.Name }))
-	}
-}
-
-var blockStorage = []string{"lvm", "lvmthin", "zfspool", "zfs", "rbd", "iscsi", "iscsidirect"}
-
-func (e *exam) datastore(subject string, d proxmox.Datastore, n *need) {
-	before, block := len(e.found), slices.Contains(blockStorage, d.Type)
-	if d.Active == 0 {
-		e.add(Fail, subject, "It is disabled or out of reach. Mend it, or choose another datastore.")
-		return
-	}
-	for _, content := range slices.Sorted(maps.Keys(n.content)) {
-		if d.Allows(content) {
-			continue
-		}
-		if block && content != "images" {
-			e.add(Fail, subject, "Storage of type %s cannot keep %s content. Choose a datastore with files, such as local.", d.Type, content)
-		} else {
-			e.add(Fail, subject, "It does not allow %s content. On a Proxmox host, run: pvesm set %s --content %s,%[1]s", content, d.Name, d.Content)
-		}
-	}
-	if n.shared && d.Shared == 0 {
-		e.add(Fail, subject, "It is not shared, so only one host would have the image. Remove shared from the image block.")
-	}
-	if block && (n.formats["qcow2"] && d.Type != "lvm" || n.formats["vmdk"]) {
-		e.add(Fail, subject, "Storage of type %s takes only raw disks. Remove disk_format.", d.Type)
-	}
-	if proxmox.Number(n.space)*1024*mib > d.Free {
-		e.add(Warn, subject, "The new disks take %s when full, and %s is free. Lower disk, or choose another datastore.", n.space, roughly(d.Free))
-	}
-	if len(e.found) == before {
-		e.add(OK, subject, "allows %s; %s free", diag.Join(slices.Sorted(maps.Keys(n.content)), "and"), roughly(d.Free))
-	}
-}
-
 func (e *exam) bridges(host spec.HostName, placed []*cluster.Node) {
 	all, err := e.api.Bridges(e.ctx, host)
 	if e.failed("bridges on "+string(host), err) {
@@ -175,6 +87,27 @@ func (e *exam) bridges(host spec.HostName, placed []*cluster.Node) {
 		if all[i].Type == "vnet" {
 			e.vnets = append(e.vnets, name)
 		}
+		e.bridge(subject, all[i], placed)
+	}
+}
+
+// bridge compares the MTUs, since a VM does not start with a NIC whose own is above its bridge's.
+func (e *exam) bridge(subject string, b proxmox.Bridge, placed []*cluster.Node) {
+	const standardMTU = 1500
+	mtu := 0
+	for _, n := range placed {
+		for _, nic := range n.NICs {
+			if nic.Bridge.Val == b.Name {
+				mtu = max(mtu, nic.MTU.Val)
+			}
+		}
+	}
+	switch {
+	case b.MTU > 0 && mtu > int(b.MTU):
+		e.add(Fail, subject, "Its MTU is %d, and a VM with mtu = %d would not start. Lower mtu, or raise the bridge's.", b.MTU, mtu)
+	case b.MTU == 0 && mtu > standardMTU && b.Type != "vnet":
+		e.add(Warn, subject, "It states no MTU. Unless its ports have %d, a VM with that mtu does not start. Set the bridge's MTU.", mtu)
+	default:
 		e.add(OK, subject, "exists")
 	}
 }

@@ -1,36 +1,57 @@
 package doctor
 
 import (
-	"context"
-	"fmt"
-
-	"github.com/talosgen/talosgen/internal/cluster"
 	"github.com/talosgen/talosgen/internal/proxmox"
 )
 
-// Owns reports whether a guest bears the marks of a node.
-func Owns(c *cluster.Cluster, n *cluster.Node, g proxmox.Guest) bool {
-	return g.IsVM() && g.HasTag(c.Tag()) && g.Name == n.VMName
+const idsSubject = "VM IDs"
+
+func (e *exam) listGuests() (ok bool) {
+	var err error
+	e.guests, err = e.api.Guests(e.ctx)
+	return !e.failed(idsSubject, err)
 }
 
-// OwnsTemplate reports whether a guest bears the marks of a template.
-func OwnsTemplate(c *cluster.Cluster, t cluster.Template, g proxmox.Guest) bool {
-	return g.IsVM() && g.HasTag(c.Tag()) && g.Name == t.Name()
-}
-
-// CheckID says who has the ID of a VM that is yet to be created. The provider would take that
-// guest over.
-func CheckID(ctx context.Context, api *proxmox.Client, guests map[int]proxmox.Guest, id int, owner string) error {
-	holder := "a guest that these credentials may not see"
-	if g, ok := guests[id]; ok {
-		holder = g.String()
-	} else if free, err := api.IsFree(ctx, id); err != nil || free {
-		return err
+// ids makes sure that each ID is free or this cluster's, and notes the nodes that have no VM yet.
+func (e *exam) ids() {
+	before := len(e.found)
+	for _, n := range e.cluster.Nodes {
+		if !e.owns(n.VMID, n.VMName) {
+			e.work.Created = append(e.work.Created, n)
+			e.idIsFree(n.VMID, n.Name)
+		}
 	}
-	return TakenError(fmt.Sprintf("the ID %d of %s belongs to %s: choose another in the spec", id, owner, holder))
+	for _, t := range e.cluster.Templates {
+		if !e.owns(t.VMID, t.Name()) {
+			e.idIsFree(t.VMID, "a template")
+		}
+	}
+	if missing := len(e.work.Created); len(e.found) == before {
+		e.add(OK, idsSubject, "%d free, %d of this cluster", missing, len(e.cluster.Nodes)-missing)
+	}
 }
 
-// TakenError is CheckID's answer for an ID that is not free.
-type TakenError string
+// owns reports whether the guest with an ID has the cluster's tag and a name.
+func (e *exam) owns(id int, name string) bool {
+	g := e.guests[id]
+	return g.IsVM() && g.HasTag(e.cluster.Tag()) && (g.Name == name || e.named(g).Name == name)
+}
 
-func (e TakenError) Error() string { return string(e) }
+// named asks a VM's host, since the list of guests learns names late.
+func (e *exam) named(g proxmox.Guest) proxmox.Guest {
+	if config, err := e.api.Config(e.ctx, g); err == nil {
+		g.Name = config.Values["name"]
+	}
+	return g
+}
+
+// idIsFree says who has the ID of a VM that is yet to be created. The provider would take that guest over.
+func (e *exam) idIsFree(id int, owner string) {
+	holder := "a guest that these credentials may not see"
+	if g, ok := e.guests[id]; ok {
+		holder = e.named(g).String()
+	} else if free, err := e.api.IsFree(e.ctx, id); e.failed(idsSubject, err) || free {
+		return
+	}
+	e.add(Fail, idsSubject, "The ID %d of %s belongs to %s: choose another in the spec.", id, owner, holder)
+}

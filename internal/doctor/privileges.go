@@ -18,6 +18,7 @@ type grant struct {
 
 const (
 	vmsPath     = "/vms"
+	poolsPath   = "/pool"
 	bridgesPath = "/sdn/zones/localnetwork/"
 )
 
@@ -43,7 +44,9 @@ func grants(c *cluster.Cluster, addons *addon.Set, nodes []*cluster.Node, isPVE8
 	}
 	need("TalosgenVM", "create, change and delete VMs", `VM.Allocate VM.Audit VM.PowerMgmt VM.Config.CDROM VM.Config.Cloudinit
 		VM.Config.CPU VM.Config.Disk VM.Config.HWType VM.Config.Memory VM.Config.Network VM.Config.Options`, vmsPath)
+	need(auditRole, auditPurpose, "Sys.Audit", "/")
 	for _, n := range nodes {
+		need(auditRole, auditPurpose, "Sys.Audit", "/nodes/"+string(n.Host)) // where another role's entry hides the one on /
 		disks(n.Datastore.Val)
 		for _, d := range n.Disks {
 			disks(d.Datastore.Val)
@@ -71,7 +74,7 @@ func grants(c *cluster.Cluster, addons *addon.Set, nodes []*cluster.Node, isPVE8
 		disks(class.Datastore.Val) // to see that it is there
 	}
 	if len(c.Hosts) > 1 {
-		need("TalosgenMigrate", "move a node to another host", "VM.Migrate", vmsPath)
+		need(migrateRole, "move a node to another host", "VM.Migrate", vmsPath)
 	}
 	if len(c.Templates) > 0 {
 		need("TalosgenClone", "clone templates", "VM.Clone", vmsPath)
@@ -79,8 +82,8 @@ func grants(c *cluster.Cluster, addons *addon.Set, nodes []*cluster.Node, isPVE8
 	if snippets := c.Proxmox.SnippetsDatastore; snippets.Stated() {
 		files(snippets.Val)
 	}
-	if pool := c.Proxmox.ResourcePool; pool.Stated() {
-		need("TalosgenPool", "create the resource pool", "Pool.Allocate Pool.Audit", "/pool/"+pool.String())
+	if c.Proxmox.ResourcePool.Stated() {
+		need("TalosgenPool", "create the resource pool", "Pool.Allocate Pool.Audit", poolsPath) // a pool's own entries go with it
 	}
 	if len(addons.Access) > 0 {
 		need("TalosgenAccess", "make the add-ons' tokens, which amounts to being an administrator", "Permissions.Modify Realm.AllocateUser Sys.Audit Sys.Modify User.Modify", "/")
@@ -88,7 +91,13 @@ func grants(c *cluster.Cluster, addons *addon.Set, nodes []*cluster.Node, isPVE8
 	return all
 }
 
-const agentRole = "TalosgenAgent"
+const (
+	agentRole   = "TalosgenAgent"
+	migrateRole = "TalosgenMigrate"
+	auditRole   = "TalosgenAudit"
+	// Before each move the provider asks whether HA manages the VM.
+	auditPurpose = "move a node, and check the hosts' memory and the rules for tags"
+)
 
 func agentPrivilege(isPVE8 bool) string {
 	if isPVE8 {
@@ -101,16 +110,12 @@ func (e *exam) privileges(nodes []*cluster.Node) {
 	before := len(e.found)
 	for _, g := range grants(e.cluster, e.addons, nodes, e.isPVE8) {
 		for _, path := range g.paths {
-			lacking, err := e.lacks(g, path, nodes)
+			lacking, err := e.lacks(g, path)
 			if e.failed("privileges", err) {
 				return
 			}
-			verdict := Fail
-			if g.role == "TalosgenMigrate" { // not needed to build a cluster
-				verdict = Warn
-			}
-			if len(lacking) > 0 {
-				e.add(verdict, "privileges", `To %s, %s needs %s on %s. "talosgen doctor --print-setup" prints the commands.`, g.purpose, e.api.User, strings.Join(lacking, ", "), path)
+			if len(lacking) > 0 && !e.isGrantedBelow(g, path, nodes) {
+				e.reportLack(g, path, lacking)
 			}
 		}
 	}
@@ -119,27 +124,52 @@ func (e *exam) privileges(nodes []*cluster.Node) {
 	}
 }
 
+const printsTheCommands = `"talosgen doctor --print-setup" prints the commands.`
+
+func (e *exam) reportLack(g grant, path string, lacking []string) {
+	verdict, moves := Fail, slices.ContainsFunc(e.work.Changed, e.migrates)
+	if g.role == auditRole && (path != "/" || !moves) || g.role == migrateRole && !moves {
+		if verdict = Warn; !e.thorough {
+			return // this work does without
+		}
+	}
+	e.add(verdict, "privileges", "To %s, %s needs %s on %s. %s", g.purpose, e.api.User, strings.Join(lacking, ", "), path, printsTheCommands)
+}
+
 // lacks knows the other ways in which Proxmox grants the same.
-func (e *exam) lacks(g grant, path string, nodes []*cluster.Node) ([]string, error) {
+func (e *exam) lacks(g grant, path string) ([]string, error) {
 	if bridge, ok := strings.CutPrefix(path, bridgesPath); ok && slices.Contains(e.vnets, spec.ProxmoxID(bridge)) {
 		return nil, nil // its path has its zone in it, and seeing it takes a privilege there
 	}
 	lacking, err := e.api.Lacks(e.ctx, path, g.privileges)
-	if err != nil || len(lacking) == 0 {
+	if len(lacking) > 0 && g.role == "TalosgenDownload" && e.has("/", "Sys.Audit", "Sys.Modify") {
 		return nil, err
 	}
-	if g.role == "TalosgenDownload" {
-		if older, err := e.api.Lacks(e.ctx, "/", []string{"Sys.Audit", "Sys.Modify"}); err != nil || len(older) == 0 {
-			return nil, err
-		}
+	return lacking, err
+}
+
+func (e *exam) has(path string, privileges ...string) bool {
+	lacking, err := e.api.Lacks(e.ctx, path, privileges)
+	return err == nil && len(lacking) == 0
+}
+
+// isGrantedBelow accepts entries on each VM or on the pool itself, and says what they cannot do:
+// Proxmox deletes them with the thing, which then cannot be made again.
+func (e *exam) isGrantedBelow(g grant, path string, nodes []*cluster.Node) bool {
+	pool := e.cluster.Proxmox.ResourcePool
+	onPool := pool.Stated() && (path == vmsPath || path == poolsPath) && e.has(poolsPath+"/"+pool.String(), g.privileges...)
+	onEachVM := path == vmsPath && !onPool && !slices.ContainsFunc(nodes, func(n *cluster.Node) bool {
+		return !e.has(fmt.Sprintf("%s/%d", vmsPath, n.VMID), g.privileges...)
+	})
+	replaces := slices.ContainsFunc(e.work.Created, func(n *cluster.Node) bool { return e.guests[n.VMID].HasTag(e.cluster.Tag()) })
+	const text = "To %s, %s has privileges only on %s. Proxmox deletes those with it, so it could not be made again. Grant them on %s: %s"
+	switch {
+	case onEachVM && replaces && slices.Contains(g.privileges, "VM.Allocate"):
+		e.add(Fail, "privileges", text, g.purpose, e.api.User, "each VM", path, printsTheCommands)
+	case onEachVM && e.thorough:
+		e.add(Warn, "privileges", text, g.purpose, e.api.User, "each VM", path, printsTheCommands)
+	case onPool && e.thorough:
+		e.add(Warn, "privileges", text, g.purpose, e.api.User, "the pool", path, printsTheCommands)
 	}
-	if path != vmsPath {
-		return lacking, nil
-	}
-	for _, n := range nodes {
-		if lacking, err := e.api.Lacks(e.ctx, fmt.Sprintf("%s/%d", vmsPath, n.VMID), g.privileges); err != nil || len(lacking) > 0 {
-			return lacking, err
-		}
-	}
-	return nil, nil
+	return onPool || onEachVM
 }

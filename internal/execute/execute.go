@@ -56,6 +56,11 @@ func (e *Executor) do(ctx context.Context, action decide.Action) error {
 		return e.importAll(ctx, a.Imports)
 	case decide.CompleteRecords:
 		return e.completeRecords(ctx, a.VMs)
+	case decide.SpareDisks:
+		return e.spareDisks(ctx)
+	case decide.BuildImages:
+		e.buildImages(ctx)
+		return nil
 	case decide.ForgetRecords:
 		return e.forgetRecords(ctx, a.Addresses)
 
@@ -64,15 +69,15 @@ func (e *Executor) do(ctx context.Context, action decide.Action) error {
 	case decide.DeleteVM:
 		return e.inProxmox(ctx, a.VMAt, (*proxmox.Client).Delete)
 
-	case decide.Cordon, decide.Drain, decide.Uncordon, decide.SwapTaints:
+	case decide.Cordon, decide.Drain, decide.Uncordon, decide.SwapTaints, decide.NoteDue:
 		return e.changeNode(ctx, action)
 	case decide.DeleteNode:
 		return e.deleteNode(ctx, a.Node)
 	case decide.SyncManifests:
 		return e.syncManifests(ctx, a.Source)
 
-	case decide.Upgrade, decide.Reboot, decide.ShutDown, decide.WipeEtcd:
-		return e.takeDown(ctx, action)
+	case decide.Pull, decide.Install, decide.Upgrade, decide.Reboot, decide.ShutDown, decide.WipeEtcd:
+		return e.order(ctx, action)
 	case decide.LeaveEtcd:
 		return e.Clients.Talos(a.Address).LeaveEtcd(ctx)
 	case decide.RemoveMember:
@@ -100,12 +105,19 @@ func (e *Executor) withinNodeTimeout(ctx context.Context) (context.Context, cont
 	return context.WithTimeout(ctx, e.Workspace.Project.Cluster.Rollout.NodeTimeout.Val.Duration)
 }
 
-func (e *Executor) takeDown(ctx context.Context, action decide.Action) error {
+func (e *Executor) order(ctx context.Context, action decide.Action) error {
 	ctx, cancel := e.withinNodeTimeout(ctx)
 	defer cancel()
 	switch a := action.(type) {
+	case decide.Pull:
+		return e.Clients.Talos(a.Address).Pull(ctx, a.Runs, a.Images)
+	case decide.Install:
+		return e.Clients.Talos(a.Address).Install(ctx, a.Image)
 	case decide.Upgrade:
-		return e.Clients.Talos(a.Address).Upgrade(ctx, a.Image, a.Force)
+		if a.Way == decide.BootInstalled {
+			return e.Clients.Talos(a.Address).Reboot(ctx)
+		}
+		return e.Clients.Talos(a.Address).Upgrade(ctx, a.Image, a.Force, a.Way == decide.InstallAtBoot)
 	case decide.Reboot:
 		return e.Clients.Talos(a.Address).Reboot(ctx)
 	case decide.ShutDown:

@@ -21,6 +21,8 @@ func (e *Executor) changeNode(ctx context.Context, action decide.Action) error {
 		return api.Drain(ctx, a.Node, a.Timeout)
 	case decide.Uncordon:
 		return api.Release(ctx, a.Node)
+	case decide.NoteDue:
+		return api.NoteDue(ctx, a.Node, a.Due)
 	case decide.SwapTaints:
 		return api.SwapTaints(ctx, a.Node, a.Old, a.New)
 	}

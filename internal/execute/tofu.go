@@ -53,6 +53,12 @@ func (e *Executor) completeRecords(ctx context.Context, vms []decide.RecordedVM)
 	})
 }
 
+func (e *Executor) spareDisks(ctx context.Context) error {
+	return e.Workspace.Module.Edit(ctx, tfmodule.ResourceOf(snapshot.PartVM), func(_ string, record tfstate.Attributes) {
+		tfmodule.SpareUnreferencedDisks(record)
+	})
+}
+
 func (e *Executor) forgetRecords(ctx context.Context, addresses []snapshot.Address) error {
 	for _, address := range tfmodule.SpellAll(addresses) {
 		if err := e.Workspace.Module.Forget(ctx, address); err != nil {

@@ -25,6 +25,11 @@ const (
 // between them and the config that names them would otherwise leave no trace of the old ones.
 const taintsAnnotation = "talosgen/taints"
 
+// dueAnnotation has a [snapshot.Due], in JSON.
+const dueAnnotation = "talosgen/restart-due"
+
+const uninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
+
 // Nodes gives the registered nodes by name.
 func (c *Client) Nodes(ctx context.Context) (map[snapshot.NodeName]snapshot.KubeNode, error) {
 	list, err := c.api.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
@@ -42,6 +47,8 @@ func (c *Client) Nodes(ctx context.Context) (map[snapshot.NodeName]snapshot.Kube
 			Lost: true, Cordoned: item.Spec.Unschedulable, Held: item.Annotations[heldAnnotation] != "",
 			BootID: item.Status.NodeInfo.BootID, Kubelet: item.Status.NodeInfo.KubeletVersion, Pods: pods[item.Name],
 		}
+		n.Uninitialized = slices.ContainsFunc(item.Spec.Taints, func(t corev1.Taint) bool { return t.Key == uninitializedTaint })
+		_ = json.Unmarshal([]byte(item.Annotations[dueAnnotation]), &n.Due) // most have none
 		for _, condition := range item.Status.Conditions {
 			if condition.Type == corev1.NodeReady {
 				n.Ready, n.Lost = condition.Status == corev1.ConditionTrue, condition.Status == corev1.ConditionUnknown
@@ -125,6 +132,12 @@ func (c *Client) Release(ctx context.Context, name snapshot.NodeName) error {
 		}
 		delete(node.Annotations, heldAnnotation)
 	})
+}
+
+// NoteDue writes on a Node that it has to restart.
+func (c *Client) NoteDue(ctx context.Context, name snapshot.NodeName, due snapshot.Due) error {
+	text, _ := json.Marshal(due) // it is only text
+	return c.edit(ctx, name, func(node *corev1.Node) { metav1.SetMetaDataAnnotation(&node.ObjectMeta, dueAnnotation, string(text)) })
 }
 
 // SwapTaints takes a node from one list of taints to another. It touches none that is in both,

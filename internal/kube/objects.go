@@ -131,6 +131,16 @@ func (s *Objects) Apply(ctx context.Context, o Object) (changed bool, err error)
 	return err == nil && next.GetResourceVersion() != live.GetResourceVersion(), err
 }
 
+// Data reads one key of the ConfigMap that an object stands for. It is "" if there is none.
+func (s *Objects) Data(ctx context.Context, o Object, key string) (string, error) {
+	_, live, err := s.find(ctx, o)
+	if live == nil {
+		return "", err
+	}
+	text, _, _ := unstructured.NestedString(live.Object, "data", key)
+	return text, nil
+}
+
 // Reason is why an object was refused. Of a Secret it gives only the fields, since the API quotes values.
 func Reason(o Object, err error) string {
 	refusal, ok := errors.AsType[*apierrors.StatusError](err)

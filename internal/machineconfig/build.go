@@ -168,7 +168,7 @@ func (b *Configs) collectShared(n *cluster.Node) (err error) {
 func (b *Configs) finish(n *cluster.Node, diags *diag.List) error {
 	checkEncryption(b.cluster, n, diags)
 	l := b.nodes[n]
-	if err := l.own.fill(nodePatch(b.cluster, n)); err != nil {
+	if err := l.own.fill(nodePatch(b.cluster, n, l.user)); err != nil {
 		return err
 	}
 	generated, err := apply(b.merged[l.common], l.own)

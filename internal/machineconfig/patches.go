@@ -122,12 +122,11 @@ func Installer(c *cluster.Cluster, n *cluster.Node) string {
 }
 
 // nodePatch leaves the address out: it comes through the cloud-init drive, before any config.
-func nodePatch(c *cluster.Cluster, n *cluster.Node) ([]byte, error) {
+func nodePatch(c *cluster.Cluster, n *cluster.Node, user []*Patch) ([]byte, error) {
 	var d document
-	d.Machine.Install.Disk = "/dev/sda"
-	if n.DiskBus.Val == "virtio" {
-		d.Machine.Install.Disk = "/dev/vda"
-	}
+	d.Machine.Install.Disk = installDisk(c, n)
+	d.Machine.Install.KernelArgs = kernelArgsForGRUB(c, n)
+	d.Machine.Install.ImageCmdline = needsImageCmdline(c, n, user)
 	d.Machine.Network.Interfaces = links(c, n)
 	if subnetsVary(c) {
 		bind(c, n, &d)
@@ -176,24 +175,4 @@ func nameservers(c *cluster.Cluster, n *cluster.Node) []string {
 		return c.Nameservers.Strings()
 	}
 	return servers
-}
-
-// links selects NICs by MAC, since their names depend on the image and the boot arguments.
-func links(c *cluster.Cluster, n *cluster.Node) []link {
-	var all []link
-	for _, nic := range n.NICs {
-		l := link{MTU: nic.MTU.Val, DHCP: nic.DHCP.Val || nic.DHCP6.Val}
-		if nic.DHCP6.Val {
-			// Talos ignores the DHCPv6 that Proxmox writes to the cloud-init drive.
-			l.DHCPOptions = &dhcpOptions{IPv4: nic.DHCP.Val, IPv6: true}
-		}
-		if n.Role == talos.ControlPlane && nic.Primary {
-			l.VIP.IP = c.VIP.String()
-		}
-		if l != (link{}) {
-			l.Selector.HardwareAddr, l.Selector.Physical = nic.MAC, true
-			all = append(all, l)
-		}
-	}
-	return all
 }

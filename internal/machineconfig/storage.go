@@ -49,12 +49,16 @@ type (
 	}
 )
 
-// byID is a data disk's name in the guest, which no other disk's coming or going changes.
+// byID is a disk's name in the guest, which no other disk's coming or going changes.
 // A SCSI disk shows no serial, and the others have the one that the module gives them.
 func byID(bus string, slot int) string {
-	return fmt.Sprintf("/dev/disk/by-id/"+map[string]string{
-		"scsi": "scsi-0QEMU_QEMU_HARDDISK_drive-scsi%d", "virtio": "virtio-data%d", "sata": "ata-QEMU_HARDDISK_data%d",
-	}[bus], slot)
+	serial := "system"
+	if slot > 0 {
+		serial = fmt.Sprint("data", slot)
+	}
+	return "/dev/disk/by-id/" + map[string]string{
+		"scsi": fmt.Sprint("scsi-0QEMU_QEMU_HARDDISK_drive-scsi", slot), "virtio": "virtio-" + serial, "sata": "ata-QEMU_HARDDISK_" + serial,
+	}[bus]
 }
 
 // userVolumesSince is the first Talos, and the first contract, with user volumes.
@@ -115,6 +119,17 @@ func storage(c *cluster.Cluster, n *cluster.Node, m *machineFields) []volumeDocu
 		volumes = append(volumes, v)
 	}
 	return volumes
+}
+
+// Growth says when a node can use the new space of a data disk that grows. It is "" for one that Talos does not mount.
+func Growth(c *cluster.Cluster, d cluster.Disk) string {
+	switch {
+	case d.Path() == "":
+		return ""
+	case isUserVolume(c, d):
+		return "Talos uses the new space from its next start"
+	}
+	return "Talos never grows this partition, so the new space stays unused"
 }
 
 // Layout says how a config lays out one of a node's data disks. It is "" for a raw one.

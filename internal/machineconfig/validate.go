@@ -146,7 +146,7 @@ func flatten(err error) []string {
 var predictableLinkName = regexp.MustCompile(`^en[opsx]`)
 
 func (v validation) ownFindings(cfg config.Provider) []finding {
-	var all []finding
+	all := removedFindings(cfg)
 	fail := func(format string, args ...any) { all = append(all, finding{text: fmt.Sprintf(format, args...)}) }
 	warn := func(format string, args ...any) {
 		all = append(all, finding{warning: true, text: fmt.Sprintf(format, args...)})
@@ -165,7 +165,7 @@ func (v validation) ownFindings(cfg config.Provider) []finding {
 	if endpoint := cfg.Cluster().Endpoint(); endpoint != nil && endpoint.String() != v.cluster.Endpoint.String() {
 		warn("cluster.controlPlane.endpoint no longer matches the module's. Use endpoint in the cluster block instead")
 	}
-	if len(cfg.Machine().Install().ExtraKernelArgs()) > 0 {
+	if len(cfg.Machine().Install().ExtraKernelArgs()) > len(kernelArgsForGRUB(v.cluster, n)) {
 		warn("machine.install.extraKernelArgs does not reach the kernel of these images. Use kernel_args instead")
 	}
 	for _, text := range slices.Concat(cfg.Cluster().Network().PodCIDRs(), cfg.Cluster().Network().ServiceCIDRs()) {

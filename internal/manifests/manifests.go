@@ -60,18 +60,41 @@ func objectsOf(m talosapi.Manifest) (objects []kube.Object) {
 // IsStale reports whether Apply would change one of its objects.
 func (m Managed) IsStale(ctx context.Context, api *kube.Objects) (bool, error) {
 	for _, o := range m.objects {
-		var part []string
-		if m.builtIn {
-			part = []string{"spec", "template"}
-		}
-		if hasPods := o.GetKind() == "DaemonSet" || o.GetKind() == "Deployment"; m.builtIn && !hasPods {
-			continue
-		}
-		if stale, err := api.Stale(ctx, o, part...); stale || err != nil {
+		if stale, err := m.differs(ctx, api, o); stale || err != nil {
 			return stale, err
 		}
 	}
 	return false, nil
+}
+
+func (m Managed) differs(ctx context.Context, api *kube.Objects, o kube.Object) (differs bool, err error) {
+	switch {
+	case !m.builtIn:
+		return api.Stale(ctx, o)
+	case hasPods(o):
+		return api.Stale(ctx, o, "spec", "template")
+	}
+	_, differs, err = withNewDomain(ctx, api, o)
+	return differs, err
+}
+
+func hasPods(o kube.Object) bool { return o.GetKind() == "DaemonSet" || o.GetKind() == "Deployment" }
+
+// due lists the objects to apply. Of a built-in manifest whose pods are as they should be, that is at most CoreDNS's domain.
+func (m Managed) due(ctx context.Context, api *kube.Objects) (objects []kube.Object) {
+	if !m.builtIn {
+		return m.objects
+	}
+	for _, o := range m.objects {
+		if !hasPods(o) {
+			if next, differs, _ := withNewDomain(ctx, api, o); differs { // the next plan tells of a failure
+				objects = append(objects, next)
+			}
+		} else if stale, err := m.differs(ctx, api, o); stale || err != nil {
+			return m.objects
+		}
+	}
+	return objects
 }
 
 // Refusal is an object that Kubernetes has not taken.
@@ -79,12 +102,7 @@ type Refusal struct{ Object, Manifest, Reason string }
 
 // Apply brings its objects up to date, server-side, and names those that this has changed. It deletes nothing.
 func (m Managed) Apply(ctx context.Context, api *kube.Objects) (changed []string, refused []Refusal) {
-	if m.builtIn {
-		if stale, err := m.IsStale(ctx, api); !stale && err == nil {
-			return nil, nil
-		}
-	}
-	for _, o := range m.objects {
+	for _, o := range m.due(ctx, api) {
 		if differed, err := api.Apply(ctx, o); err != nil {
 			refused = append(refused, Refusal{o.String(), m.Name, kube.Reason(o, err)})
 		} else if differed {

@@ -90,6 +90,7 @@ func (r *run) apply(p *plan, f *Fault) error {
 	struck := victim(operations, f)
 	for i, o := range operations {
 		var err error
+		r.killsNext = i == struck && (f.Kind == KilledAfter || f.Kind == KilledUnsaved)
 		if i != struck || f.takesEffect() {
 			err = r.operate(p, o, &s)
 			r.settle()
@@ -176,6 +177,8 @@ func (r *run) deleteVM(id int) error {
 	case m == nil:
 	case r.hosts[m.hardware.Host] != hostUp:
 		return errHostDown
+	case m.lock != "":
+		return errVMLocked
 	case m.protected:
 		m.stop()
 		return errors.New("the VM is protected")
@@ -196,8 +199,19 @@ func (r *run) createVM(n node, wanted *want, record *record) error {
 	m := r.create(n, wanted)
 	r.built.add(n)
 	r.start(m)
+	r.awaitTask(m, "clone")
 	record.setVM(m)
 	return nil
+}
+
+// awaitTask holds a VM's lock for as long as a slow task does.
+func (r *run) awaitTask(m *machine, lock string) {
+	if r.tasksDrag && r.lock(m, lock, slowTaskTime) {
+		r.count(TasksDrag)
+		if !r.killsNext {
+			r.wait(slowTaskTime)
+		}
+	}
 }
 
 // updateVM sends only what the plan found to differ.
@@ -208,6 +222,11 @@ func (r *run) updateVM(c *change, wanted hardware, record *record) error {
 		return errors.New("the VM is gone")
 	case r.hosts[m.hardware.Host] != hostUp || r.hosts[wanted.Host] != hostUp:
 		return errHostDown
+	case m.lock != "":
+		return errVMLocked
+	}
+	if m.hardware.Host != wanted.Host {
+		defer r.awaitTask(m, "migrate")
 	}
 	hasDisk := m.hardware.DataDisk
 	if c.changesDisks(wanted) {

@@ -14,13 +14,15 @@ import (
 const (
 	actionTime = 200 * time.Millisecond
 	// Both are longer than it takes another run to get a Lease that is not renewed.
-	drainTime = 70 * time.Second
-	checkTime = 90 * time.Second
+	drainTime   = 70 * time.Second
+	checkTime   = 90 * time.Second
+	installTime = 40 * time.Second
 )
 
 var (
-	errKilled = errors.New("killed")
-	errSilent = errors.New("the node does not answer")
+	errKilled   = errors.New("killed")
+	errVMLocked = errors.New("the VM is locked")
+	errSilent   = errors.New("the node does not answer")
 )
 
 // Do judges some actions by what is true as they begin, and then does them as far as a fault allows.
@@ -51,6 +53,8 @@ func (r *run) doEach(actions decide.Do, fault *Fault, errs []error) {
 		r.wait(drainTime)
 	case decide.RunCheck:
 		r.wait(checkTime)
+	case decide.Install:
+		r.wait(installTime)
 	}
 	for i, action := range actions {
 		isStruck := fault != nil && fault.Choice%len(actions) == i
@@ -92,7 +96,7 @@ func (r *run) saved(a decide.ApplyPlan) *plan {
 func (r *run) do(action decide.Action) error {
 	lease, holder := &r.kubernetes.lease, r.options.Holder
 	switch a := action.(type) {
-	case decide.KeepModule, decide.BackUpState, decide.RunCheck:
+	case decide.KeepModule, decide.BackUpState, decide.RunCheck, decide.BuildImages:
 		return nil
 	case decide.TakeLease:
 		return r.writeLease(holder, lease.seen().Version == a.Version)
@@ -106,6 +110,8 @@ func (r *run) do(action decide.Action) error {
 		m := r.holderOf(a.ID)
 		if m == nil || r.hosts[m.hardware.Host] != hostUp {
 			return errHostDown
+		} else if m.lock != "" {
+			return errVMLocked
 		}
 		r.start(m)
 		return nil
@@ -119,6 +125,8 @@ func (r *run) do(action decide.Action) error {
 		return r.patch(a.Node, func(o *object) { o.held, o.drained = false, false })
 	case decide.DeleteNode:
 		return r.patch(a.Node, func(o *object) { *o = object{} })
+	case decide.NoteDue:
+		return r.patch(a.Node, func(o *object) { o.due = a.Due })
 	case decide.SwapTaints:
 		return r.patch(a.Node, func(o *object) {
 			if o.hasTaint, o.taint = true, 0; len(a.New) > 0 {
@@ -153,6 +161,10 @@ func calleeOf(action decide.Action) snapshot.NodeAt {
 		return a.NodeAt
 	case decide.RecoverEtcd:
 		return a.NodeAt
+	case decide.Pull:
+		return a.NodeAt
+	case decide.Install:
+		return a.NodeAt
 	case decide.Upgrade:
 		return a.NodeAt
 	case decide.Reboot:
@@ -176,7 +188,9 @@ func (r *run) callTalos(action decide.Action) error {
 	case decide.Reboot:
 		r.reboot(m)
 	case decide.ShutDown:
-		r.leave(m, m.stop)
+		r.leave(m, m.shutDown)
+	case decide.Install:
+		r.install(m, a.Image)
 	case decide.Upgrade:
 		return r.upgrade(m, a)
 	case decide.WipeEtcd:
@@ -207,23 +221,27 @@ func (r *run) callTalos(action decide.Action) error {
 	return nil
 }
 
-// upgrade is refused, as by Talos, unless every member of etcd is healthy and there are not just two.
+func (r *run) install(m *machine, image string) {
+	if m.nextTalos = 1; r.bootsOldImage {
+		m.nextTalos, r.bootsOldImage = 0, false
+		r.count(UpgradeFallsBack)
+		return
+	}
+	for r.installer(m.nextTalos) != image {
+		m.nextTalos++
+	}
+}
+
+// upgrade in one call is refused, as by Talos, unless every member of etcd is healthy and there are not
+// just two. It begins with a drain, and without Kubernetes only reboots.
 func (r *run) upgrade(m *machine, a decide.Upgrade) error {
 	running, voters := r.etcd.votes(nil, r.etcd.runs)
-	if m.node.isControlPlane() && !a.Force && (running < voters || voters == 2) {
+	if a.Way != decide.BootInstalled && m.node.isControlPlane() && !a.Force && (running < voters || voters == 2) {
 		return errors.New("etcd is not fit for an upgrade")
 	}
-	release := 1
-	for installer(release) != a.Image {
-		release++
+	if a.Way == decide.InstallAtBoot || a.Way == decide.InstallOnTheWayDown && r.hasAPI() {
+		r.install(m, a.Image)
 	}
-	if r.bootsOldImage {
-		release, r.bootsOldImage = m.talos, false
-		r.count(UpgradeFallsBack)
-	}
-	r.leave(m, func() {
-		m.talos = release
-		r.bootUp(m)
-	})
+	r.reboot(m)
 	return nil
 }

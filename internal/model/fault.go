@@ -60,6 +60,8 @@ const (
 	HostLost
 	PowerCut
 	UpgradeFallsBack
+	VMLocked  // by a backup
+	TasksDrag // Proxmox's take minutes, and go on when their run is killed
 
 	// What people do meanwhile.
 	SecondOperator
@@ -75,6 +77,8 @@ const (
 	// These are counted, and follow from others.
 	VMChangeFails
 	ConfigLeftStaged
+	ImageLeftInstalled
+	ListLags
 	EditUndone
 
 	// FaultKinds is their number.
@@ -109,6 +113,8 @@ var faultKinds = [FaultKinds]struct {
 	HostLost:            {"host lost for good", 1, anyTime},
 	PowerCut:            {"power cut", 1, anyTime},
 	UpgradeFallsBack:    {"upgrade falls back", 1, []Moment{BeforeRun}},
+	VMLocked:            {"VM locked", 3, anyTime},
+	TasksDrag:           {"slow task", 2, []Moment{BeforeRun}},
 	SecondOperator:      {"second operator", 5, anyTime[1:]},
 	RunSleeps:           {"run sleeps, and is overtaken", 2, whileItWaits[1:]},
 	ModuleSwitched:      {"module switched", 3, whileItWaits[1:]},
@@ -120,6 +126,8 @@ var faultKinds = [FaultKinds]struct {
 	NodeDeleted:         {"Node deleted by hand", 1, []Moment{BeforeRun}},
 	VMChangeFails:       {name: "VM change fails"},
 	ConfigLeftStaged:    {name: "config left staged"},
+	ImageLeftInstalled:  {name: "image left installed"},
+	ListLags:            {name: "list of guests lags"},
 	EditUndone:          {name: "edit undone"},
 }
 

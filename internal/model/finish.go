@@ -111,6 +111,9 @@ func (p *player) remedy(command Command, options *decide.Options, violations []d
 			return command == Apply && p.insist(Recover)
 		}
 		switch v.Kind {
+		case decide.VMLocked:
+			p.pass(30 * time.Minute)
+			helped = true
 		case decide.NeedsRestart, decide.NeedsMore, decide.LostItsConfig, decide.EtcdNotWiped, decide.NotHealthy, decide.TooManyWorkersDown, decide.MayKeepOldData: // the next plan shows it
 			helped = true
 		case decide.StrangerInEtcd:

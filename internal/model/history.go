@@ -12,7 +12,9 @@ type History struct {
 	ControlPlanes, Workers, Budget int
 	// HasCheck gives the spec a check, HasDisks each node a data disk, and HasVolumes each worker one of the CSI driver.
 	HasCheck, HasDisks, HasVolumes bool
-	Turns                          []Turn
+	// InstallsApart gives it a Talos that installs an upgrade in one call, and boots it in another.
+	InstallsApart bool
+	Turns         []Turn
 }
 
 // Start is what there is before the first command.
@@ -80,7 +82,7 @@ func Draw(d Dice) History {
 	h := History{
 		Start:         pick(d, Built, Built, Built, Built, Built, Built, Nothing, Adopted),
 		ControlPlanes: pick(d, 3, 3, 3, 3, 3, 1, 1, 5), Workers: pick(d, 2, 2, 1, 3), Budget: pick(d, 1, 1, 2),
-		HasCheck: d.oneIn(2), HasDisks: d.oneIn(3), HasVolumes: d.oneIn(3),
+		HasCheck: d.oneIn(2), HasDisks: d.oneIn(3), HasVolumes: d.oneIn(3), InstallsApart: !d.oneIn(3),
 	}
 	for i := range pick(d, 3, 3, 4, 5) {
 		h.Turns = append(h.Turns, drawTurn(d, i == 0))
@@ -128,6 +130,8 @@ func drawFault(d Dice) Fault {
 	switch kind {
 	case NodeHangs, HostDies, EtcdCrashes:
 		f.Lasts = pick(d, 0, 30*time.Second, 3*time.Minute)
+	case VMLocked:
+		f.Lasts = pick(d, 30*time.Second, 3*time.Minute, 30*time.Minute)
 	case SecondOperator, RunSleeps:
 		f.Call = drawCall(d)
 		fallthrough

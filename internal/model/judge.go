@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/talosgen/talosgen/internal/decide"
 	"github.com/talosgen/talosgen/internal/snapshot"
@@ -52,6 +53,7 @@ func (r *run) judge(actions decide.Do) {
 		case decide.Reboot, decide.ShutDown, decide.Upgrade:
 			if m := r.at(calleeOf(a).Address); m.isConfigured() {
 				r.judgeRestart(m)
+				r.judgeWayDown(m, a)
 				falling = append(falling, fall{m, restarts})
 			}
 		case decide.LeaveEtcd:
@@ -144,6 +146,22 @@ func (r *run) judgeRestart(m *machine) {
 		r.breaks(NoSurprise, "%s restarts a node that was to stay up: %s", r, m.node)
 	case !isKnown && !r.showed(m.node, func(c decide.Cause) bool { return c.Kind == decide.StagedTakesHold }):
 		r.breaks(NoSurprise, "%s brings a staged config into force that it did not show: %s", r, m.node)
+	}
+}
+
+// judgeWayDown is about what else a node's way down brings: an image that waits for the next boot, and a VM that cannot be changed.
+func (r *run) judgeWayDown(m *machine, order decide.Action) {
+	_, upgrades := order.(decide.Upgrade)
+	if _, shutsDown := order.(decide.ShutDown); shutsDown && m.lock != "" && m.lockedAt < r.now-time.Second {
+		r.breaks(Finishes, "%s shuts down a node whose VM is locked: %s", r, m.node)
+	}
+	if m.nextTalos == 0 || m.nextTalos == m.talos || upgrades {
+		return
+	}
+	// Without an API, or a Node, there was nowhere to note it.
+	isNoted := r.kubernetes.nodes[m.node].due.Upgrade && r.apiSince >= 0 && r.apiSince <= r.began && r.command != Recover
+	if isNoted && !r.showed(m.node, func(c decide.Cause) bool { return c.Effect == spec.Upgrade }) {
+		r.breaks(NoSurprise, "%s boots an image that it did not show: %s", r, m.node)
 	}
 }
 

@@ -18,7 +18,7 @@ const (
 
 // judgeFalls asks whether the cluster can do without some nodes. The other commands exist to do without.
 func (r *run) judgeFalls(falling []fall) {
-	if len(falling) == 0 || r.command != Apply && r.command != Reboot {
+	if len(falling) == 0 || r.command != Apply && r.command != Reboot && (r.command != Recover || falling[0].node.isControlPlane() || falling[0].how != restarts) {
 		return
 	}
 	for _, f := range falling {

@@ -22,6 +22,7 @@ type object struct {
 	// silence numbers the spell for which that has been silent, and lost is set once Kubernetes has noticed.
 	silence int
 	lost    bool
+	due     snapshot.Due
 	// taint is the one that talosgen has set, if it has.
 	taint    int
 	hasTaint bool

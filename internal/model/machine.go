@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/talosgen/talosgen/internal/spec"
@@ -13,6 +14,9 @@ const (
 	kubeletTime  = 6 * time.Second
 	joinTime     = 4 * time.Second
 	detachTime   = 10 * time.Second
+	slowTaskTime = 100 * time.Second
+	// A new VM has no settings in the list of guests for a while, and no name for longer.
+	nameLag      = 15 * time.Second
 	guestListLag = 5 * time.Second
 	etcdLag      = 20 * time.Second
 	nodeLag      = 40 * time.Second
@@ -27,6 +31,10 @@ type machine struct {
 	// original is the node whose address is on its cloud-init drive.
 	original          node
 	tagged, protected bool
+	// lock is Proxmox's, since lockedAt. lingers is set while that keeps the VM of a guest which has ended.
+	lock     string
+	lockedAt time.Duration
+	lingers  bool
 	// changedAt is when it was made or deleted.
 	changedAt time.Duration
 	hardware  hardware
@@ -36,8 +44,9 @@ type machine struct {
 	usesVolume, hasVolume bool
 
 	// On its disk:
-	talos  int
-	stored config
+	// nextTalos is installed for the next boot, unless it is 0.
+	talos, nextTalos int
+	stored           config
 	// etcdData is the generation of etcd that it has data of, or 0.
 	etcdData int
 
@@ -114,6 +123,22 @@ func (m *machine) stop() {
 	m.boot = boot{}
 }
 
+// lock keeps a VM from any change for a while, unless it has a lock already.
+func (w *world) lock(m *machine, kind string, d time.Duration) bool {
+	if m.lock != "" {
+		return false
+	}
+	m.lock, m.lockedAt = kind, w.now
+	w.after(d, func() { m.lock, m.lingers = "", false })
+	return true
+}
+
+// shutDown is the guest's own doing.
+func (m *machine) shutDown() {
+	m.stop()
+	m.lingers = m.lock == "backup"
+}
+
 func (w *world) start(m *machine) {
 	if m.phase == off && w.hosts[m.hardware.Host] == hostUp {
 		m.startedWith = m.hardware.Cold
@@ -123,7 +148,7 @@ func (w *world) start(m *machine) {
 
 func (w *world) bootUp(m *machine) {
 	m.enter(booting)
-	m.boot = boot{}
+	m.boot, m.talos, m.nextTalos = boot{}, cmp.Or(m.nextTalos, m.talos), 0
 	w.later(m, bootTime, func() {
 		m.enter(up)
 		m.bootID, m.active = w.next(), m.stored

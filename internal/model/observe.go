@@ -53,6 +53,9 @@ func (r *run) Look(_ context.Context, s *snapshot.Snapshot, q snapshot.Query) {
 	for _, name := range q.Configs {
 		s.Configs[name] = snapshot.Answer(s, r.compareConfigs(nodeCalled(name), q.DryRun))
 	}
+	if q.Removals {
+		s.Removals = snapshot.Answer(s, snapshot.Removals{})
+	}
 	if q.Preflight != nil {
 		s.Preflight = snapshot.Answer[[]snapshot.Finding](s, nil)
 	}
@@ -107,6 +110,9 @@ func (w *world) guests() map[int]snapshot.Guest {
 		for _, m := range list {
 			if m != nil && w.now-m.changedAt < guestListLag {
 				guests[m.id] = snapshot.Guest{ID: m.id, Host: hostNames[m.hardware.Host], Creating: true}
+			} else if m != nil && w.now-m.changedAt < nameLag {
+				guests[m.id] = snapshot.Guest{ID: m.id, Host: hostNames[m.hardware.Host], Tagged: m.tagged}
+				w.outcome.Struck[ListLags] = 1
 			} else if m != nil {
 				guests[m.id] = m.guest()
 			}
@@ -122,7 +128,7 @@ func (m *machine) guest() snapshot.Guest {
 func (m *machine) seen() snapshot.VM {
 	vm := snapshot.VM{
 		Exists: true, Guest: m.guest(), UUID: strconv.Itoa(m.uuid), MACs: []spec.MAC{m.mac},
-		Running: m.phase != off, Disks: m.hardware.disks(), Protected: m.protected,
+		Running: m.phase != off || m.lingers, Lock: m.lock, Disks: m.hardware.disks(), Protected: m.protected,
 	}
 	if m.original != nobody {
 		vm.Addresses = []netip.Addr{m.original.address()}

@@ -21,7 +21,7 @@ func (w *world) talos(at snapshot.NodeAt, stumbles bool) snapshot.Talos {
 	case stumbles:
 		seen.Mode, seen.Incomplete = snapshot.Ours, true
 	default:
-		seen.Mode, seen.Version, seen.BootID = snapshot.Ours, talosVersion(m.talos), strconv.Itoa(m.bootID)
+		seen.Mode, seen.Version, seen.BootID = snapshot.Ours, w.talosVersion(m.talos), strconv.Itoa(m.bootID)
 		seen.Leaving, seen.KubeletHealthy, seen.Config = m.phase == leaving, m.kubeletUp, w.describe(m.node, m.active)
 		if m.node.isControlPlane() {
 			seen.Etcd = w.etcdOf(m)
@@ -60,7 +60,7 @@ func (w *world) describe(n node, c config) *snapshot.Config {
 	key := description{c, n.isControlPlane()}
 	if w.descriptions[key] == nil {
 		w.descriptions[key] = &snapshot.Config{
-			Cluster: clusterName, Role: n.role(), Installer: installer(c.Talos), Kubernetes: kubernetesVersion(c.Kubernetes),
+			Cluster: clusterName, Role: n.role(), Installer: w.installer(c.Talos), Kubernetes: kubernetesVersion(c.Kubernetes),
 			Endpoint: endpoint, APIPort: spec.APIPort, HasCNI: true, Labels: map[string]string{"a": strconv.Itoa(c.Label)}, Taints: taints(c.Taint),
 		}
 	}
@@ -150,7 +150,7 @@ func (k *kubernetes) seen() map[snapshot.NodeName]snapshot.KubeNode {
 			continue
 		}
 		seen := snapshot.KubeNode{
-			Ready: !o.lost, Lost: o.lost, Cordoned: o.held, Held: o.held, BootID: strconv.Itoa(o.bootID), Kubelet: kubernetesVersion(o.release),
+			Ready: !o.lost, Lost: o.lost, Cordoned: o.held, Held: o.held, Due: o.due, BootID: strconv.Itoa(o.bootID), Kubelet: kubernetesVersion(o.release),
 		}
 		if n.isControlPlane() {
 			seen.Pods = readyPods

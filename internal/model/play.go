@@ -30,7 +30,7 @@ type player struct {
 // It tells what happens to story, which may be nil.
 func Play(h History, story io.Writer) Outcome {
 	p := player{world: newWorld(), spec: h.spec()}
-	p.beforeEdits = p.spec
+	p.beforeEdits, p.installsApart = p.spec, h.InstallsApart
 	if h.Start != Nothing {
 		p.build(&p.spec, &h)
 	}
@@ -153,6 +153,9 @@ func (p *player) run(command Command, options decide.Options, checkout string, f
 	}
 	if slices.ContainsFunc(p.vms[:], func(m *machine) bool { return m.isConfigured() && m.stored != m.active }) && r.hasChanged {
 		p.count(ConfigLeftStaged)
+	}
+	if slices.ContainsFunc(p.vms[:], func(m *machine) bool { return m != nil && m.nextTalos != 0 }) && r.hasChanged {
+		p.count(ImageLeftInstalled)
 	}
 	switch {
 	case command == Forget && r.hasChanged:

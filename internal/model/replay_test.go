@@ -37,12 +37,13 @@ type recordedAction struct {
 	Node, Peer       snapshot.NodeName
 	Taint            string
 	Release          int
+	Way              decide.UpgradeWay
 	Force            bool
 	Addresses, Slots []string
 }
 
 var worldActions = strings.Fields(`ApplyPlan Import CompleteRecords ForgetRecords StartVM DeleteVM Cordon Drain Uncordon SwapTaints DeleteNode
-	SyncManifests RunCheck Upgrade Reboot ShutDown WipeEtcd LeaveEtcd RemoveMember RestartKubelet RecoverEtcd`)
+	SyncManifests RunCheck Install Upgrade Reboot ShutDown WipeEtcd LeaveEtcd RemoveMember RestartKubelet RecoverEtcd`)
 
 // TestMatchesTheLab demands the verbs that real tofu has planned, and the same result of each action.
 // Where they differ, the model is wrong. "make model-steps" records the files anew.
@@ -177,7 +178,8 @@ func (a *recordedAction) action(kind string, w *world) decide.Action {
 		"Cordon": decide.Cordon{Node: a.Node}, "Drain": decide.Drain{Node: a.Node}, "Uncordon": decide.Uncordon{Node: a.Node},
 		"SwapTaints": decide.SwapTaints{Node: a.Node, New: taints(taint)}, "DeleteNode": decide.DeleteNode{Node: a.Node},
 		"SyncManifests": decide.SyncManifests{Source: at}, "RunCheck": decide.RunCheck{},
-		"Upgrade": decide.Upgrade{Order: order, Image: installer(a.Release), Force: a.Force},
+		"Upgrade": decide.Upgrade{Order: order, Image: w.installer(a.Release), Way: a.Way, Force: a.Force},
+		"Install": decide.Install{NodeAt: at, Image: w.installer(a.Release)},
 		"Reboot":  decide.Reboot{Order: order}, "ShutDown": decide.ShutDown{Order: order}, "WipeEtcd": decide.WipeEtcd{Order: order},
 		"LeaveEtcd": decide.LeaveEtcd{Order: order}, "RemoveMember": removal,
 		"RestartKubelet": decide.RestartKubelet{NodeAt: at}, "RecoverEtcd": decide.RecoverEtcd{NodeAt: at},

@@ -48,6 +48,8 @@ type run struct {
 	built nodeSet
 
 	isDead, isAsleep, renews, bootsOldImage bool
+	// tasksDrag makes its tasks slow, and killsNext says that it dies during the one that begins now.
+	tasksDrag, killsNext bool
 	// isStale is set if the state had changed by the time it got the Lease, and hasReadState once it has looked since its question.
 	isStale, hasReadState, missedLease bool
 	// hasChanged is set once it has acted on the world.
@@ -78,7 +80,7 @@ func (r *run) play() ending {
 	defer func() { r.runs = slices.DeleteFunc(r.runs, func(o *run) bool { return o == r }) }()
 	r.tellStart()
 
-	loop := rollout.Loop{Observer: r, Executor: r, Clock: r, Witness: r, Snapshot: snapshot.New(r.folder.seen()), Options: r.options}
+	loop := rollout.Loop{Observer: r, Executor: r, Clock: r, Witness: r, Snapshot: snapshot.New(r.folder.seen(r.world)), Options: r.options}
 	command := commands[r.command]
 	proposal, err := loop.Review(ctx, command)
 	if err == nil {

@@ -118,11 +118,16 @@ type module struct {
 	HasCheck bool
 }
 
-func talosVersion(release int) talos.Version {
-	return talos.Version{Major: 1, Minor: 13, Patch: release}
+func (w *world) talosVersion(release int) talos.Version {
+	if w.installsApart {
+		return talos.Version{Major: 1, Minor: 13, Patch: release}
+	}
+	return talos.Version{Major: 1, Minor: 12, Patch: release}
 }
-func kubernetesVersion(release int) string { return "1.36." + strconv.Itoa(release) }
-func installer(release int) string         { return "installer:v1.13." + strconv.Itoa(release) }
+
+func (w *world) installer(release int) string { return "installer:" + w.talosVersion(release).Tag() }
+
+func kubernetesVersion(release int) string { return "1.35." + strconv.Itoa(release) }
 
 const (
 	systemSlot = "scsi0"
@@ -140,11 +145,11 @@ func (h hardware) disks() []snapshot.Disk {
 }
 
 // seen is the spec as the rules get it.
-func (m *module) seen() snapshot.Spec {
+func (m *module) seen(world *world) snapshot.Spec {
 	first := m.Nodes[0].Config
 	s := snapshot.Spec{
-		Name: clusterName, Tag: clusterName, Endpoint: endpoint, Contract: "1.13",
-		TalosVersion: talosVersion(first.Talos), KubernetesVersion: talos.Version{Major: 1, Minor: 36, Patch: first.Kubernetes},
+		Name: clusterName, Tag: clusterName, Endpoint: endpoint, Contract: "1.12",
+		TalosVersion: world.talosVersion(first.Talos), KubernetesVersion: talos.Version{Major: 1, Minor: 35, Patch: first.Kubernetes},
 		MaxUnavailableWorkers: m.Budget, NodeTimeout: nodeTimeout, DrainTimeout: nodeTimeout, HasCheck: m.HasCheck,
 	}
 	for n := range maxNodes {

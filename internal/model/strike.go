@@ -21,6 +21,9 @@ func (r *run) strike(f *Fault) bool {
 	case UpgradeFallsBack: // counted if there is an upgrade
 		r.bootsOldImage = true
 		return false
+	case TasksDrag: // counted if there is a task
+		r.tasksDrag = true
+		return false
 	case SecondOperator, RunSleeps:
 		return r.overtake(f)
 	case ModuleSwitched:
@@ -51,7 +54,7 @@ func (r *run) victim(f *Fault) *machine {
 			}
 		}
 	}
-	if f.Kind >= VMProtected && len(involved) > 0 && f.Choice >= maxChoice/4 {
+	if (f.Kind >= VMProtected || f.Kind == VMLocked) && len(involved) > 0 && f.Choice >= maxChoice/4 {
 		all = involved
 	}
 	if len(all) == 0 {
@@ -78,6 +81,8 @@ func (w *world) strikeVM(m *machine, f *Fault) bool {
 	case NodeStops:
 		m.stop()
 		return isUp
+	case VMLocked:
+		return w.lock(m, "backup", f.Lasts)
 	case VMProtected:
 		m.protected = true
 	case NodeDeleted:

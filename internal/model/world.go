@@ -40,7 +40,8 @@ type world struct {
 	// questionTime is how long people take to answer.
 	questionTime time.Duration
 
-	descriptions map[description]*snapshot.Config
+	installsApart bool
+	descriptions  map[description]*snapshot.Config
 
 	outcome Outcome
 	story   io.Writer
@@ -104,10 +105,9 @@ func (w *world) settle() {
 	case w.apiSince < 0:
 		w.apiSince = w.now
 	}
-	hasSigner := slices.ContainsFunc(w.vms[:perRole], func(m *machine) bool { return m.isOurs() && m.phase == up && m.active.exists() })
 	for n := range maxNodes {
 		if m := w.ours(n); m != nil && m.phase == up && m.active.exists() {
-			m.certified = m.certified || hasSigner
+			m.certified = m.certified || n.isControlPlane() || w.hasAPI() // a worker finds its signer at the VIP
 			w.settleEtcd(m)
 		}
 		w.settleNode(n)

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/netip"
+	"slices"
+	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/config"
 	"github.com/siderolabs/talos/pkg/machinery/config/configloader"
@@ -32,7 +33,7 @@ func (o *Observer) lookAtConfigs(ctx context.Context, s *snapshot.Snapshot, node
 		}
 		c.Sent = o.records.IsCurrentConfig(name, wanted)
 		if o.active[name] != nil && c.Err == nil {
-			c.Staged = o.stagedFields(ctx, s, name)
+			c.Staged, c.LacksKernelArgs = o.stagedFields(ctx, s, name), dryRun && o.lacksKernelArgs(ctx, s, name)
 		}
 		if o.active[name] != nil && dryRun && len(c.Fields) > 0 {
 			c.DryRun, c.Objection = o.Clients.Talos(s.Talos[name].Value.Address).DryRun(ctx, wanted)
@@ -76,10 +77,11 @@ func (o *Observer) compareConfigs(s *snapshot.Snapshot, name snapshot.NodeName, 
 	found.Reencrypts = change.Reencrypts(c.Before, c.After)
 	if want := o.Workspace.Project.Cluster.Node(string(name)); want != nil {
 		found.Reformats = change.Reformatted(want, c.Before, c.After, func(slot int) bool {
-			return snapshot.HasSlot(s.VMs[want.VMID].Value.Disks, fmt.Sprint(want.DiskBus.Val, slot))
+			return snapshot.HasSlot(s.VMs[want.VMID].Value.Disks, want.SlotName(slot))
 		})
 	}
 	found.Fields, err = machineconfig.Changed(c.Before, c.After)
+	found.ReadAtBoot = change.ReadAtBoot(found.Fields, c.Before, c.After, s.Spec.TalosVersion.Line())
 	return found, err
 }
 
@@ -92,6 +94,18 @@ func (o *Observer) stagedFields(ctx context.Context, s *snapshot.Snapshot, name 
 	return fields
 }
 
+// lacksKernelArgs compares the node's command line with its image, whose ID says nothing of what a boot loader has passed on.
+func (o *Observer) lacksKernelArgs(ctx context.Context, s *snapshot.Snapshot, name snapshot.NodeName) bool {
+	node := s.Talos[name].Value
+	args := s.Spec.Schematics[node.Schematic].KernelArgs
+	if len(args) == 0 {
+		return false
+	}
+	cmdline, err := o.Clients.Talos(node.Address).Cmdline(ctx)
+	isLacking := func(arg string) bool { return !strings.HasPrefix(arg, "-") && !strings.Contains(cmdline, arg) } // "-" takes one away
+	return err == nil && slices.ContainsFunc(args, isLacking)
+}
+
 // reduceConfig keeps the few values that the rules read.
 func reduceConfig(cfg config.Provider) *snapshot.Config {
 	machine, cluster := cfg.Machine(), cfg.Cluster()
@@ -100,12 +114,18 @@ func reduceConfig(cfg config.Provider) *snapshot.Config {
 		Cluster: cluster.Name(), Role: talos.Worker, Installer: machine.Install().Image(), Kubernetes: talos.TagOf(machine.Kubelet().Image()),
 		Endpoint: cluster.Endpoint().String(), EndpointHost: cluster.Endpoint().Hostname(), VIP: vipOf(cfg), APIPort: cluster.LocalAPIServerPort(),
 		HasCNI: network.CNI().Name() != constants.NoneCNI, PodCIDRs: network.PodCIDRs(), ServiceCIDRs: network.ServiceCIDRs(), DNSDomain: network.DNSDomain(),
-		Labels: machine.NodeLabels(), Addresses: addressesOf(cfg),
+		Labels: machine.NodeLabels(), Addresses: addressesOf(cfg), Images: []snapshot.Image{{Name: machine.Kubelet().Image()}},
 	}
 	taints, _ := json.Marshal(machine.Kubelet().ExtraConfig()["registerWithTaints"]) // it was YAML with text for keys
 	_ = json.Unmarshal(taints, &c.Taints)                                            // what is no list of taints fails in the kubelet
 	if machine.Type().IsControlPlane() {
 		c.Role = talos.ControlPlane
+		if etcd := cfg.RawV1Alpha1().ClusterConfig.EtcdConfig; etcd != nil {
+			c.PinsEtcd = etcd.ContainerImage != ""
+		}
+		for _, image := range []string{cluster.APIServer().Image(), cluster.ControllerManager().Image(), cluster.Scheduler().Image()} {
+			c.Images = append(c.Images, snapshot.Image{Name: image, ForPod: true})
+		}
 		c.Components = map[snapshot.Component]string{
 			snapshot.APIServer:         talos.TagOf(cluster.APIServer().Image()),
 			snapshot.ControllerManager: talos.TagOf(cluster.ControllerManager().Image()),

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"net/netip"
 	"slices"
 	"time"
 
@@ -23,7 +22,7 @@ func (o *Observer) route(s *snapshot.Snapshot) {
 	for _, name := range slices.Sorted(maps.Keys(s.Talos)) {
 		if node := s.Talos[name].Value; node.Config != nil && node.Config.Role == talos.ControlPlane {
 			endpoint = cmp.Or(endpoint, node.Config.Endpoint)
-			controlPlanes = append(controlPlanes, "https://"+netip.AddrPortFrom(node.Address, uint16(node.Config.APIPort)).String())
+			controlPlanes = append(controlPlanes, apiServerOf(&node))
 		}
 	}
 	o.Clients.Route(slices.Compact([]string{cmp.Or(endpoint, s.Spec.Endpoint), s.Spec.Endpoint}), controlPlanes)
@@ -86,6 +85,15 @@ func (o *Observer) lookAtLease(ctx context.Context, s *snapshot.Snapshot) {
 	}) != nil {
 		s.MissLease()
 	}
+}
+
+func (o *Observer) lookAtRemovals(ctx context.Context, s *snapshot.Snapshot) {
+	var found snapshot.Removals
+	err := o.Clients.AtEndpoint(func(api *kube.Client) (err error) {
+		found, err = api.Removals(ctx, s.Spec.KubernetesVersion.Line())
+		return err
+	})
+	s.Removals = answer(s, found, err)
 }
 
 func (o *Observer) lookAtManifests(ctx context.Context, s *snapshot.Snapshot, q snapshot.ManifestsQuery) {

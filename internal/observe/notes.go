@@ -5,6 +5,7 @@ import (
 
 	"github.com/talosgen/talosgen/internal/doctor"
 	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/talosapi"
 	"github.com/talosgen/talosgen/internal/tofu"
 )
 
@@ -15,6 +16,9 @@ type Notes struct {
 
 	VMs   map[int]error
 	Talos map[snapshot.NodeName]error
+
+	// Troubles are what nodes have told of why they are not up.
+	Troubles map[snapshot.NodeName][]talosapi.Trouble
 
 	Configs      map[snapshot.NodeName]Configs
 	PlanWarnings []tofu.Diagnostic
@@ -31,5 +35,5 @@ type Configs struct {
 
 // NewNotes gives empty ones.
 func NewNotes() *Notes {
-	return &Notes{VMs: map[int]error{}, Talos: map[snapshot.NodeName]error{}, Configs: map[snapshot.NodeName]Configs{}}
+	return &Notes{Troubles: map[snapshot.NodeName][]talosapi.Trouble{}, VMs: map[int]error{}, Talos: map[snapshot.NodeName]error{}, Configs: map[snapshot.NodeName]Configs{}}
 }

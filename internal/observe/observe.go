@@ -70,17 +70,28 @@ func (o *Observer) Look(ctx context.Context, s *snapshot.Snapshot, q snapshot.Qu
 	if q.Preflight != nil {
 		o.lookAtPreflight(ctx, s, *q.Preflight)
 	}
+	if q.Removals {
+		o.lookAtRemovals(ctx, s)
+	}
 	if slog.Default().Enabled(ctx, slog.LevelDebug) {
 		slog.DebugContext(ctx, "seen", "answers", s.LatestLook())
 	}
 }
 
-const hurry = 3 * time.Second
+// A hurried look waits this long for an API, and longer for a node that has accepted the connection.
+const (
+	hurry        = 3 * time.Second
+	hurryForNode = 10 * time.Second
+)
 
 // limit bounds one round of questions.
 func (o *Observer) limit(ctx context.Context) (context.Context, context.CancelFunc) {
+	return o.limitTo(ctx, hurry)
+}
+
+func (o *Observer) limitTo(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
 	if o.Hurried {
-		return context.WithTimeout(ctx, hurry)
+		return context.WithTimeout(ctx, d)
 	}
 	return context.WithCancel(ctx)
 }

@@ -26,7 +26,7 @@ func (o *Observer) lookAtGuests(ctx context.Context, s *snapshot.Snapshot) {
 	for id, g := range listed {
 		guests[id] = snapshot.Guest{
 			ID: id, Host: g.Host, Name: g.Name, Tagged: g.HasTag(s.Spec.Tag),
-			Container: !g.IsVM(), Template: g.Template > 0, Creating: g.Lock == creating,
+			Container: !g.IsVM(), Template: g.Template > 0, Creating: isCreating(g.Lock),
 		}
 	}
 	s.Guests, o.Notes.Proxmox = answer(s, guests, err), err
@@ -115,7 +115,9 @@ func (o *Observer) lookAtPreflight(ctx context.Context, s *snapshot.Snapshot, q 
 	}
 	api, err := o.Clients.Proxmox(ctx)
 	if err == nil {
-		o.Notes.Findings = doctor.Before(ctx, p.Cluster, p.Configs.Addons, api, named(q.Changed), named(q.Created))
+		o.Notes.Findings = doctor.Before(ctx, p.Cluster, p.Configs.Addons, api, doctor.Work{
+			Changed: named(q.Changed), Created: named(q.Created), Stopped: named(q.Stopped), Downloads: q.Downloads,
+		})
 	}
 	var findings []snapshot.Finding
 	for _, f := range o.Notes.Findings {

@@ -12,20 +12,39 @@ import (
 )
 
 func (o *Observer) lookAtNodes(ctx context.Context, s *snapshot.Snapshot, nodes []snapshot.NodeAt) {
-	for i, status := range parallel.Map(nodes, func(n snapshot.NodeAt) talosapi.Status { return o.probe(ctx, n.Address) }) {
-		name := nodes[i].Name
+	for i, status := range parallel.Map(nodes, func(n snapshot.NodeAt) talosapi.Status {
+		status := o.probe(ctx, n.Address)
 		if status.Active != nil {
 			status.Config = reduceConfig(status.Active)
 		}
+		if status.Config != nil && status.Etcd.Serving {
+			status.APIServer = o.readiness(ctx, &status.Talos)
+		}
+		return status
+	}) {
+		name := nodes[i].Name
 		s.Talos[name], o.active[name], o.Notes.Talos[name] = snapshot.Answer(s, status.Talos), status.Active, status.Err
 	}
+}
+
+// readiness asks a control plane's own API server. Its pod has no probe, and is Ready once its process starts.
+func (o *Observer) readiness(ctx context.Context, node *snapshot.Talos) snapshot.Readiness {
+	api, err := o.Clients.KubernetesAt(apiServerOf(node))
+	if err != nil {
+		return ""
+	}
+	return api.Readiness(ctx)
+}
+
+func apiServerOf(node *snapshot.Talos) string {
+	return "https://" + netip.AddrPortFrom(node.Address, uint16(node.Config.APIPort)).String()
 }
 
 // ActiveConfig is the one that a node ran when it was last asked, or nil.
 func (o *Observer) ActiveConfig(name snapshot.NodeName) config.Provider { return o.active[name] }
 
 func (o *Observer) probe(ctx context.Context, address netip.Addr) talosapi.Status {
-	ctx, cancel := o.limit(ctx)
+	ctx, cancel := o.limitTo(ctx, hurryForNode)
 	defer cancel()
 	// A node that gets its config between two calls looks like a stranger's.
 	node := o.Clients.Talos(address)

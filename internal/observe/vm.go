@@ -15,8 +15,8 @@ import (
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
-// creating is the lock of a VM whose disks Proxmox is still making.
-const creating = "create"
+// isCreating knows the locks of a VM whose disks Proxmox is making or deleting.
+func isCreating(lock string) bool { return lock == "create" || lock == "clone" || lock == "destroyed" }
 
 var (
 	macInNIC = regexp.MustCompile(`(?i)=((?:[0-9a-f]{2}:){5}[0-9a-f]{2})`)
@@ -30,10 +30,10 @@ func reduceVM(id int, host spec.HostName, config proxmox.Config, tag string) sna
 		Exists: true,
 		Guest: snapshot.Guest{
 			ID: id, Host: host, Name: values["name"], Tagged: proxmox.Guest{Tags: values["tags"]}.HasTag(tag),
-			Template: values["template"] == "1", Creating: values["lock"] == creating,
+			Template: values["template"] == "1", Creating: isCreating(values["lock"]),
 		},
 		UUID: property(values["smbios1"], "uuid"), BIOS: cmp.Or(values["bios"], "seabios"),
-		HasPCI: values["hostpci0"] != "", Protected: values["protection"] == "1", Snippets: values["cicustom"], Pending: config.Pending,
+		HasPCI: values["hostpci0"] != "", Protected: values["protection"] == "1", Lock: values["lock"], Snippets: values["cicustom"], Pending: config.Pending,
 		Hardware: snapshot.Hardware{
 			snapshot.Cores: cmp.Or(values["cores"], "1"), snapshot.Sockets: cmp.Or(values["sockets"], "1"),
 			snapshot.CPUType: mainProperty(values["cpu"], "cputype"), snapshot.Memory: mainProperty(values["memory"], "current"),

@@ -119,9 +119,9 @@ func TestEverySettingHasItsEffect(t *testing.T) {
 		"live": {`disk = "50GiB"`, `disk_backup = false`, `on_boot = false`, `startup_order = 1`, `description = "x"`,
 			`tags = ["x"]`, `labels = { a = "" }`, `taints = ["a:NoSchedule"]`, `patches = [{ machine = { sysctls = { a = "1" } } }]`},
 		"reboot": {`cores = 4`, `sockets = 2`, `cpu_type = "host"`, `numa = true`, `memory = "8GiB"`, `datastore = "other"`, `disk_cache = "writeback"`,
-			`machine = "pc"`, `bios = "ovmf"`, `scsi_hardware = "virtio-scsi-pci"`, `vga = "none"`, `tpm = true`},
+			`machine = "pc"`, `scsi_hardware = "virtio-scsi-pci"`, `vga = "none"`, `tpm = true`},
 		"upgrade": {`extensions = ["zfs"]`, `kernel_args = ["quiet"]`},
-		"replace": {`disk_bus = "virtio"`, `disk_format = "qcow2"`, `encrypt_disks = true`},
+		"replace": {`bios = "ovmf"`, `disk_bus = "virtio"`, `disk_format = "qcow2"`, `encrypt_disks = true`},
 	} {
 		for _, line := range lines {
 			edits[spec.MachineSection+"."+strings.Fields(line)[0]] = edit{"# pool", line, workers(effect)}

@@ -50,6 +50,16 @@ func (c *Client) Datastores(ctx context.Context, host spec.HostName) ([]Datastor
 	return get[[]Datastore](ctx, c, fmt.Sprintf("/nodes/%s/storage", host))
 }
 
+// TakesQcow2 reports whether an LVM datastore keeps snapshots as a chain of volumes, for which it needs that format.
+func (c *Client) TakesQcow2(ctx context.Context, name spec.ProxmoxID) (bool, error) {
+	type definition struct {
+		Name  spec.ProxmoxID `json:"storage"`
+		Chain Number         `json:"snapshot-as-volume-chain"`
+	}
+	all, err := get[[]definition](ctx, c, "/storage")
+	return slices.Contains(all, definition{name, 1}), err
+}
+
 // HasFile reports whether a host has a file.
 func (c *Client) HasFile(ctx context.Context, host spec.HostName, id spec.FileID) (bool, error) {
 	type file struct {
@@ -64,6 +74,8 @@ func (c *Client) HasFile(ctx context.Context, host spec.HostName, id spec.FileID
 type Bridge struct {
 	Name spec.ProxmoxID `json:"iface"`
 	Type string
+	// MTU is 0 unless the bridge is configured with one. It then has its ports'.
+	MTU Number
 }
 
 // Bridges lists the bridges of a host that the user may see.
@@ -95,7 +107,7 @@ func (g Guest) String() string {
 
 func (g Guest) path() string { return fmt.Sprintf("/nodes/%s/qemu/%d", g.Host, g.ID) }
 
-// Guests lists the guests that the user may see, by ID.
+// Guests lists the guests that the user may see, by ID. Their names are up to ten seconds old, so a new one has none.
 func (c *Client) Guests(ctx context.Context) (map[int]Guest, error) {
 	list, err := get[[]Guest](ctx, c, "/cluster/resources?type=vm")
 	guests := make(map[int]Guest, len(list))
@@ -142,6 +154,17 @@ func (c *Client) Config(ctx context.Context, g Guest) (Config, error) {
 	}
 	slices.Sort(config.Pending)
 	return config, err
+}
+
+// Snapshots names those of a VM.
+func (c *Client) Snapshots(ctx context.Context, g Guest) (names []string, err error) {
+	list, err := get[[]struct{ Name string }](ctx, c, g.path()+"/snapshot")
+	for _, snapshot := range list {
+		if snapshot.Name != "current" { // which stands for the VM as it is
+			names = append(names, snapshot.Name)
+		}
+	}
+	return names, err
 }
 
 // Addresses asks a VM's guest agent for the IPv4 addresses of the NIC with a MAC.
@@ -202,6 +225,26 @@ func (c *Client) Rules(ctx context.Context, group spec.ProxmoxID) ([]Rule, error
 func (c *Client) FirewallOn(ctx context.Context) (bool, error) {
 	options, err := get[struct{ Enable Number }](ctx, c, "/cluster/firewall/options")
 	return options.Enable > 0, err
+}
+
+// TagPolicy says which tags a user may give a VM. Without Sys.Audit on /, Proxmox tells only Allowed.
+type TagPolicy struct {
+	Allowed    []string `json:"allowed-tags"`
+	Registered []string `json:"registered-tags"`
+	Users      struct {
+		May string `json:"user-allow"`
+	} `json:"user-tag-access"`
+}
+
+// Restricts reports whether it takes Sys.Modify on / to set a tag.
+func (p TagPolicy) Restricts(tag string) bool {
+	isFree := p.Users.May == "" || p.Users.May == "free"
+	return !slices.Contains(p.Allowed, tag) && (!isFree || slices.Contains(p.Registered, tag))
+}
+
+// TagPolicy reads the datacenter's.
+func (c *Client) TagPolicy(ctx context.Context) (TagPolicy, error) {
+	return get[TagPolicy](ctx, c, "/cluster/options")
 }
 
 // Lacks gives those of the privileges that the user does not have on a path.

@@ -13,8 +13,10 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/talosgen/talosgen/internal/spec"
@@ -67,9 +69,19 @@ type Client struct {
 	// User is who is logged in, with the token's name if it is one.
 	User string
 
-	http   *http.Client
-	header http.Header
+	http *http.Client
+	// hasOwnAuthority is set once the endpoint has shown a certificate of Proxmox's own CA.
+	hasOwnAuthority atomic.Bool
+	// login is the form with the password, if that is how it logs in.
+	login  string
+	header atomic.Pointer[http.Header]
 }
+
+// timeout is longer than the 30 s for which Proxmox waits for another host, and than a host takes to
+// give up on a dead datastore. Proxmox's own answer names the cause.
+const timeout = time.Minute
+
+const loginPath = "/access/ticket"
 
 var tokenSyntax = regexp.MustCompile(`^([^\s=!]+@[^\s=!]+![^\s=!]+)=\S+$`)
 
@@ -77,7 +89,8 @@ var tokenSyntax = regexp.MustCompile(`^([^\s=!]+@[^\s=!]+![^\s=!]+)=\S+$`)
 func Connect(ctx context.Context, s Settings) (*Client, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: s.Insecure}
-	c := &Client{Settings: s, http: &http.Client{Transport: transport, Timeout: 20 * time.Second}, header: http.Header{}}
+	c := &Client{Settings: s, http: &http.Client{Transport: transport, Timeout: timeout}}
+	c.header.Store(&http.Header{})
 
 	ticket, username, password := os.Getenv("PROXMOX_VE_AUTH_TICKET"), os.Getenv("PROXMOX_VE_USERNAME"), os.Getenv("PROXMOX_VE_PASSWORD")
 	switch token := strings.TrimSpace(os.Getenv("PROXMOX_VE_API_TOKEN")); {
@@ -87,25 +100,41 @@ func Connect(ctx context.Context, s Settings) (*Client, error) {
 			return nil, errors.New("PROXMOX_VE_API_TOKEN is not a token: it is the token's ID (USER@REALM!NAME), an equals sign and its secret; in a shell, put it in single quotes")
 		}
 		c.User = m[1]
-		c.header.Set("Authorization", "PVEAPIToken="+token)
-		return c, nil
+		c.header.Store(&http.Header{"Authorization": {"PVEAPIToken=" + token}})
 	case ticket != "":
 		c.User = "the holder of PROXMOX_VE_AUTH_TICKET"
-		c.header.Set("CSRFPreventionToken", os.Getenv("PROXMOX_VE_CSRF_PREVENTION_TOKEN"))
+		c.useTicket(ticket, os.Getenv("PROXMOX_VE_CSRF_PREVENTION_TOKEN"))
 	case username != "" && password != "":
-		form := url.Values{"username": {username}, "password": {password}}
-		login, err := call[struct{ Ticket, CSRFPreventionToken string }](ctx, c, http.MethodPost, "/access/ticket", form.Encode())
-		if err != nil {
+		c.User, c.login = username, url.Values{"username": {username}, "password": {password}}.Encode()
+		if err := c.logIn(ctx); err != nil {
 			return nil, err
 		}
-		c.User, ticket = username, login.Ticket
-		c.header.Set("CSRFPreventionToken", login.CSRFPreventionToken)
 	default:
 		return nil, errors.New(`there are no Proxmox credentials: set PROXMOX_VE_API_TOKEN, or PROXMOX_VE_USERNAME and PROXMOX_VE_PASSWORD; "talosgen doctor --print-setup" prints the commands that make a token`)
 	}
-	c.header.Set("Cookie", "PVEAuthCookie="+ticket)
 	return c, nil
 }
+
+func (c *Client) logIn(ctx context.Context) error {
+	login, err := send[struct{ Ticket, CSRFPreventionToken string }](ctx, c, http.MethodPost, loginPath, c.login)
+	if err == nil {
+		c.useTicket(login.Ticket, login.CSRFPreventionToken)
+	}
+	return err
+}
+
+func (c *Client) useTicket(ticket, csrf string) {
+	header := http.Header{}
+	header.Set("Cookie", "PVEAuthCookie="+ticket)
+	header.Set("CSRFPreventionToken", csrf)
+	c.header.Store(&header)
+}
+
+// ownAuthority is the organisation of the CA that each Proxmox cluster makes for itself.
+const ownAuthority = "PVE Cluster Manager CA"
+
+// HasOwnAuthority reports whether the certificate of the calls so far is one that no program trusts by itself.
+func (c *Client) HasOwnAuthority() bool { return c.hasOwnAuthority.Load() }
 
 // StatusError is an answer other than success.
 type StatusError struct {
@@ -117,14 +146,40 @@ func (e *StatusError) Error() string {
 	if e.Code == http.StatusUnauthorized {
 		return "Proxmox refused the credentials: check PROXMOX_VE_API_TOKEN, or the user name with its realm, as in root@pam, and the password"
 	}
+	if host := hostIn(e.Path); host != "" && e.Code >= statusNoRoute {
+		return fmt.Sprintf("the host %s does not answer Proxmox (%d %s)", host, e.Code, e.Message)
+	}
 	return fmt.Sprintf("Proxmox answered %s with %d %s", e.Path, e.Code, e.Message)
 }
 
-func get[T any](ctx context.Context, c *Client, path string) (T, error) {
-	return call[T](ctx, c, http.MethodGet, path, "")
+// statusNoRoute is the first of the codes with which Proxmox says that another host has failed it.
+const statusNoRoute = 595
+
+// hostIn gives the host that a call is passed on to, or "".
+func hostIn(path string) string {
+	rest, isForHost := strings.CutPrefix(path, "/nodes/")
+	if host, _, _ := strings.Cut(rest, "/"); isForHost {
+		return host
+	}
+	return ""
 }
 
-func call[T any](ctx context.Context, c *Client, method, path, form string) (T, error) {
+func get[T any](ctx context.Context, c *Client, path string) (T, error) {
+	return call[T](ctx, c, http.MethodGet, path)
+}
+
+// call logs in again once a ticket has ended, as it does after two hours.
+func call[T any](ctx context.Context, c *Client, method, path string) (T, error) {
+	value, err := send[T](ctx, c, method, path, "")
+	if refusal, ok := errors.AsType[*StatusError](err); ok && refusal.Code == http.StatusUnauthorized && c.login != "" {
+		if err = c.logIn(ctx); err == nil {
+			return send[T](ctx, c, method, path, "")
+		}
+	}
+	return value, err
+}
+
+func send[T any](ctx context.Context, c *Client, method, path, form string) (T, error) {
 	var answer struct {
 		Data    T
 		Message string
@@ -134,17 +189,22 @@ func call[T any](ctx context.Context, c *Client, method, path, form string) (T, 
 	if err != nil {
 		return answer.Data, err
 	}
-	if req.Header = c.header.Clone(); form != "" {
+	if req.Header = c.header.Load().Clone(); form != "" {
 		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	}
 	slog.DebugContext(ctx, "call", "to", "proxmox", "method", method, "path", path)
 	resp, err := c.http.Do(req)
 	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return answer.Data, fmt.Errorf("the certificate of %s cannot be verified (%w): point SSL_CERT_FILE at a copy of /etc/pve/pve-root-ca.pem, or set insecure = true in the proxmox block", c.Endpoint, bad.Err)
-	} else if failed, ok := errors.AsType[*url.Error](err); ok {
+	} else if failed, ok := errors.AsType[*url.Error](err); ok && failed.Timeout() && hostIn(path) != "" {
+		return answer.Data, fmt.Errorf("the host %s has not answered %s in time: check that it is up, and that none of its datastores hangs", hostIn(path), path)
+	} else if ok {
 		return answer.Data, fmt.Errorf("cannot reach Proxmox at %s (%w): check the endpoint and its port", c.Endpoint, failed.Err)
 	}
 	defer resp.Body.Close()
+	if resp.TLS != nil && slices.Contains(resp.TLS.PeerCertificates[0].Issuer.Organization, ownAuthority) {
+		c.hasOwnAuthority.Store(true)
+	}
 	err = json.NewDecoder(resp.Body).Decode(&answer)
 	if resp.StatusCode != http.StatusOK {
 		_, message, _ := strings.Cut(resp.Status, " ")

@@ -24,7 +24,7 @@ func (c *Client) Delete(ctx context.Context, g Guest) error {
 	if err != nil {
 		return err
 	}
-	return c.runTask(ctx, g.Host, http.MethodDelete, g.path()+"?purge=1&destroy-unreferenced-disks=1")
+	return c.runTask(ctx, g.Host, http.MethodDelete, g.path()+"?purge=1")
 }
 
 const taskTimeout = 10 * time.Minute
@@ -33,7 +33,7 @@ const taskTimeout = 10 * time.Minute
 func (c *Client) runTask(ctx context.Context, host spec.HostName, method, path string) error {
 	ctx, cancel := context.WithTimeout(ctx, taskTimeout)
 	defer cancel()
-	id, err := call[string](ctx, c, method, path, "")
+	id, err := call[string](ctx, c, method, path)
 	for err == nil {
 		var task taskStatus
 		if task, err = get[taskStatus](ctx, c, fmt.Sprintf("/nodes/%s/tasks/%s/status", host, url.PathEscape(id))); err != nil {

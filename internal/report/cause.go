@@ -7,6 +7,7 @@ import (
 
 	"github.com/talosgen/talosgen/internal/change"
 	"github.com/talosgen/talosgen/internal/decide"
+	"github.com/talosgen/talosgen/internal/machineconfig"
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
@@ -26,6 +27,10 @@ var fixedCauses = map[decide.CauseKind]struct{ subject, text string }{
 	decide.NewTokens:        {"machine config", "the add-ons' Proxmox tokens"},
 	decide.LeftEtcd:         {"node", "has left etcd, and joins it again"},
 	decide.Unregistered:     {"node", "not in Kubernetes, so its kubelet is restarted"},
+	decide.JoinStuck:        {"etcd", "has a member for it that never started, which is removed so that it can join"},
+	decide.RebootDue:        {"node", "has not rebooted since a change that needs it"},
+	decide.ImageInstalled:   {"node", "an interrupted run has installed an image for its next boot"},
+	decide.StaleCaches:      {"node", "rebooted, since its kubelet and pods remember what etcd no longer has"},
 	decide.RebootAsked:      {"node", "rebooted as you ask"},
 	decide.Destroyed:        {"cluster", "destroyed"},
 	decide.Rebuilt:          {"node", "built anew"},
@@ -40,6 +45,9 @@ func (p *Printer) Cause(node decide.NodeName, c decide.Cause) change.Cause {
 	switch c.Kind {
 	case decide.SettingChanges:
 		cause = change.NewCause(settingName(c), c.Old, c.New, c.Effect)
+		if c.Setting == decide.SettingDataDisk && c.Old != "" && c.New != "" {
+			cause.Note = p.growth(node, c.Slot)
+		}
 	case decide.ImageChanges:
 		cause = change.NewCause(c.Setting, p.contents(c.Setting, c.Old), p.contents(c.Setting, c.New), c.Effect)
 	case decide.IdentityChanges:
@@ -78,6 +86,20 @@ func (p *Printer) causeWithoutValues(node decide.NodeName, c decide.Cause) (subj
 		return "pool " + want.Pool, fmt.Sprintf("%d cores, %s of memory, a disk of %s", want.CPUs, spec.Size(want.MemoryMiB), spec.DiskSize(want.Disks[0].GiB))
 	}
 	return fixedCauses[c.Kind].subject, fixedCauses[c.Kind].text
+}
+
+// growth says when a node can use a data disk's new space. A replay cannot tell.
+func (p *Printer) growth(node decide.NodeName, slot string) string {
+	if p.Cluster == nil {
+		return ""
+	}
+	n := p.Cluster.Node(string(node))
+	for _, disk := range n.Disks {
+		if n.SlotName(disk.Slot) == slot {
+			return machineconfig.Growth(p.Cluster, disk)
+		}
+	}
+	return ""
 }
 
 func settingName(c decide.Cause) string {

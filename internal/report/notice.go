@@ -36,6 +36,16 @@ func (p *Printer) notify(n decide.Notice) {
 		p.Warnf(`Kubernetes lists %s, as it did at the backup, and the spec does not. If they are gone, run "kubectl delete node".`, abridge(n.Nodes))
 	case decide.MayBeOff:
 		p.Warnf(`%s was shut down, and cannot be started again while Proxmox does not answer. Once it does, run "talosgen apply".`, abridge(n.Nodes))
+	case decide.APIRestarts:
+		p.Warnf("The only API server restarts, so kubectl gets no answer for about a minute. Pods keep running.")
+	case decide.RemovedAPIsInUse:
+		p.Warnf("Kubernetes %s no longer serves %s, which a program in or outside the cluster still asks for. Update that program first.", p.Snapshot.Spec.KubernetesVersion.Line(), diag.Join(n.Names, "or"))
+	case decide.RemovalsUnknown:
+		p.Warnf("Kubernetes has not told whether the cluster still uses an API that its next release removes.")
+	case decide.KernelArgsLost:
+		p.Warnf("An earlier install or upgrade has dropped the kernel_args of %s. The next upgrade or change of extensions brings them back.", abridge(n.Nodes))
+	case decide.RebootsLeft:
+		p.Warnf(`Not every worker answers, so none was rebooted. Their pods may still act on objects that are gone. "talosgen apply" reboots %s.`, abridge(n.Nodes))
 	case decide.WorkLeft:
 		p.Warnf("This is left for another apply:\n\n%s", p.Changes(n.Left).Table())
 	}

@@ -16,6 +16,8 @@ var fixedProblems = map[decide.ProblemKind]string{
 	decide.EtcdUnknown:           "has not said yet whether it has etcd's data",
 	decide.EtcdNotEmpty:          "has an etcd that is not yet waiting for data",
 	decide.EtcdUnhealthy:         "has an unhealthy etcd",
+	decide.EtcdSlow:              "has an etcd that does not answer in time",
+	decide.APIServerNotReady:     "has an API server that is not ready",
 	decide.NotInEtcd:             "has not joined etcd",
 	decide.KubeletUnhealthy:      "has no healthy kubelet",
 	decide.KubernetesUnreachable: "cannot be seen, since the Kubernetes API does not answer",
@@ -48,6 +50,9 @@ func (p *Printer) problems(problems []decide.Problem) string {
 	text.WriteString("\n")
 	for _, problem := range problems {
 		fmt.Fprintf(&text, "\n  %s %s", problem.Node, p.problem(problem))
+		for _, cause := range p.causes(problem.Node) {
+			fmt.Fprintf(&text, "\n    %s", cause)
+		}
 	}
 	if p.Notes.Kubernetes != nil {
 		fmt.Fprintf(&text, "\n  the Kubernetes API: %s", p.Notes.Kubernetes)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/talosgen/talosgen/internal/decide"
+	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/snapshot"
 	"github.com/talosgen/talosgen/internal/talos"
 )
@@ -36,6 +37,8 @@ func (p *Printer) doing(action decide.Action) {
 				p.Step(i.Address.Key, "recording the VM")
 			}
 		}
+	case decide.SpareDisks:
+		p.Notef("Correcting the state, by which a deleted VM would take along every volume that is named for its ID.")
 	case decide.BackUpState:
 		if a.Occasion == decide.BeforeRepair {
 			p.Notef("An interrupted run has left the state behind the VMs. Correcting its records.")
@@ -54,6 +57,14 @@ func activityOf(action decide.Action) (node decide.NodeName, doing string) {
 		return a.Nodes[0], "running the check"
 	case decide.Drain:
 		return a.Node, "draining"
+	case decide.Pull:
+		return a.Name, "pulling " + diag.Count(len(a.Images), "image")
+	case decide.Install:
+		return a.Name, "installing Talos " + talos.TagOf(a.Image)
+	case decide.NoteLock:
+		if a.Lock != "" {
+			return a.Node, fmt.Sprintf("waiting: Proxmox has its VM locked (%s)", a.Lock)
+		}
 	case decide.Upgrade:
 		return a.Name, "upgrading to Talos " + talos.TagOf(a.Image)
 	case decide.Reboot:

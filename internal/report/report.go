@@ -10,6 +10,7 @@ import (
 
 	"github.com/talosgen/talosgen/internal/backups"
 	"github.com/talosgen/talosgen/internal/change"
+	"github.com/talosgen/talosgen/internal/cluster"
 	"github.com/talosgen/talosgen/internal/decide"
 	"github.com/talosgen/talosgen/internal/observe"
 	"github.com/talosgen/talosgen/internal/project"
@@ -33,6 +34,8 @@ type UI interface {
 
 // Printer tells a UI of one run.
 type Printer struct {
+	// Cluster is the expanded spec. It is nil in a replay.
+	Cluster *cluster.Cluster
 	UI
 	Paths    project.Paths
 	Snapshot *snapshot.Snapshot

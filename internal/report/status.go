@@ -58,7 +58,9 @@ type Versions struct {
 
 // EtcdStatus lists no members while there is no quorum.
 type EtcdStatus struct {
-	Quorum  bool         `json:"quorum"`
+	Quorum bool `json:"quorum"`
+	// Unknown is set when no quorum was seen, and a control plane that is up has not answered in time.
+	Unknown bool         `json:"unknown"`
 	Members []EtcdMember `json:"members"`
 }
 
@@ -80,14 +82,14 @@ type Certificate struct {
 func (p *Printer) Status() *Status {
 	c := decide.See(p.Snapshot)
 	members := c.Members()
-	s := &Status{Cluster: c.Spec.Name, Healthy: len(members) > 0, Etcd: EtcdStatus{len(members) > 0, []EtcdMember{}}, Certificates: []Certificate{}}
+	s := &Status{Cluster: c.Spec.Name, Healthy: len(members) > 0, Etcd: EtcdStatus{len(members) > 0, c.QuorumIsUnknown(), []EtcdMember{}}, Certificates: []Certificate{}}
 	for _, n := range c.Nodes {
 		status := p.statusOf(c, n)
 		s.Nodes, s.Healthy = append(s.Nodes, status), s.Healthy && (status.Healthy || !n.Configured)
 	}
 	for _, m := range members {
 		healthy := slices.ContainsFunc(c.Nodes, func(n *decide.Node) bool { return n.Is(m) && n.Talos.Etcd.Healthy })
-		s.Etcd.Members, s.Healthy = append(s.Etcd.Members, EtcdMember{m.Hostname, healthy, m.Learner}), s.Healthy && healthy
+		s.Etcd.Members, s.Healthy = append(s.Etcd.Members, EtcdMember{c.NameOf(m), healthy, m.Learner}), s.Healthy && healthy
 	}
 	slices.SortFunc(s.Etcd.Members, func(a, b EtcdMember) int { return strings.Compare(a.Name, b.Name) })
 	addCertificate := func(name string, end time.Time) {
@@ -154,6 +156,8 @@ func pending(c decide.Cause) string {
 		return "a config that is not in force: " + change.Fields(c.Fields)
 	case decide.StagedWithdrawn:
 		return "withdrawing a staged config: " + change.Fields(c.Fields)
+	case decide.RebootDue, decide.ImageInstalled:
+		return "a reboot"
 	case decide.StillHeld:
 		return "uncordoning"
 	}

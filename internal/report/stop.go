@@ -37,12 +37,18 @@ func (p *Printer) failure(attempt decide.Attempt, stopped string) string {
 	switch a := attempt.Action.(type) {
 	case decide.ApplyPlan:
 		if _, ok := errors.AsType[*tofu.Error](err); ok {
-			return explain(err) + "\n\nWhat was done is recorded. Run the command again to go on from there."
+			return explain(err) + p.causesOfTofu(err) + "\n\nWhat was done is recorded. Run the command again to go on from there."
 		}
 	case decide.TakeLease:
 		return fmt.Sprintf("%s, since the Lease that keeps other runs out cannot be written: %s. Run the command again", stopped, err)
 	case decide.BackUpEtcd:
 		return fmt.Sprintf("%s, since the backup with a snapshot of etcd from %s failed: %s. Run the command again", stopped, a.Source.Name, err)
+	case decide.Pull:
+		return fmt.Sprintf("%s, since %s cannot pull %s. Check the version, and the node's way to that registry", stopped, a.Name, err)
+	case decide.Install:
+		return fmt.Sprintf("stopped, since %s cannot install its new image: %s. It still runs the old one. Run the command again when that is mended, or undo the edit and apply", a.Name, err)
+	case decide.NoteDue:
+		return fmt.Sprintf("cannot note on the Node %s that it has to restart: %s. Run the command again", a.Node, err)
 	case decide.RunCheck:
 		return stopped + ", since " + p.checkFailure(err)
 	case decide.StartVM:

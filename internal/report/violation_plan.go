@@ -75,6 +75,12 @@ func (p *Printer) refusedConfig(v decide.Violation) string {
 		return fmt.Sprintf("The pod range changes. %s If you mean it, add: --allow-downtime", change.NewPodRange)
 	case decide.ServiceRangeMoves:
 		return fmt.Sprintf("The service range changes. %s If you mean it, add: --allow-downtime", change.NewServiceRange)
+	case decide.DNSDomainChanges:
+		return fmt.Sprintf("The DNS domain changes. %s If you mean it, add: --allow-downtime", change.NewDNSDomain)
+	case decide.EtcdGoesBack:
+		return fmt.Sprintf("The control planes cannot go back to Talos %s. %s", v.To, change.OlderEtcd(talos.EtcdOf(v.From.Line()), talos.EtcdOf(v.To.Line())))
+	case decide.ObjectsWouldBeLost:
+		return fmt.Sprintf("Kubernetes %s no longer has %s, and the cluster has objects of that kind. Move them to what takes its place, or delete them.", p.Snapshot.Spec.KubernetesVersion.Line(), diag.Join(v.Names, "or"))
 	case decide.VolumeWouldNotOpen:
 		return fmt.Sprintf("The encryption of %s on %s would be turned on or off, or lose all its keys, and the volume would then fail to open. Keep the keys that it has, in a patch if they are not those of encrypt_disks, or build the node anew with --replace %[2]s.", v.Name, first(v))
 	case decide.VIPStillEndpoint:
@@ -100,6 +106,8 @@ func (p *Printer) refusedVM(v decide.Violation) string {
 		return fmt.Sprintf("A disk of %s would shrink from %s to %s, and Proxmox only grows disks. Keep it at %[2]s, or build the node anew with --replace %[1]s.", first(v), spec.DiskSize(v.Have), spec.DiskSize(v.Need))
 	case decide.VolumeWouldDetach:
 		return fmt.Sprintf("Changing the disks or the host of %s would detach %s, which the CSI driver or a person attached, and the node cannot be drained while it is down. Start it first.", first(v), diag.Join(v.Names, "and"))
+	case decide.FirmwareChanges:
+		return fmt.Sprintf("%s would not boot under another bios, since Talos keeps only one boot loader. Keep the bios, or build the node anew with --replace %[1]s.", first(v))
 	case decide.LeavesISO:
 		return change.ErrLeavesISO.Error() + "."
 	case decide.LeavesPool:

@@ -38,6 +38,11 @@ func (p *Printer) heldUp(v decide.Violation, stopped string) string {
 		return fmt.Sprintf("%s %s would be unavailable, and max_unavailable_workers is %d:%s%s", waited, diag.Count(v.Have, "worker"), v.Need, p.problems(v.Problems), mend)
 	case decide.StrangerInEtcd:
 		return fmt.Sprintf(`%s, since etcd counts %s for its quorum, which is no node of this cluster. Remove it with "talosctl etcd remove-member %x"`, stopped, v.Member.Hostname, v.Member.ID)
+	case decide.StrangerJoins:
+		return fmt.Sprintf(`%s, since etcd waits for a member at %s that has never started, and takes no other meanwhile. Remove it with "talosctl etcd remove-member %x"`, stopped, v.Member.Address, v.Member.ID)
+	case decide.VMLocked:
+		return fmt.Sprintf(`%s, since Proxmox still has the VM of %s locked (%s), and refuses any change. Run the command again when that task has ended. If none is running, first run on its host: qm unlock %d`,
+			stopped, first(v), v.Name, v.ID)
 	case decide.EndpointSilent:
 		return fmt.Sprintf("%s, which would lose the cluster: the new endpoint does not answer (%s). Mend its name, route or certificate, or undo the edit", stopped, reason(p.Notes.Endpoint))
 	case decide.NeedsKubernetes:

@@ -3,6 +3,7 @@ package rollout
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/talosgen/talosgen/internal/access"
 	"github.com/talosgen/talosgen/internal/decide"
@@ -32,7 +33,7 @@ type Request struct {
 func (r *Request) Printer() *report.Printer {
 	s := snapshot.New(snapshot.SpecOf(r.Project.Cluster, r.Project.Configs.Addons.InstallsCNI))
 	printer := report.NewPrinter(r.UI, r.Project.Paths, s)
-	printer.Timeout = r.Choices.Timeout
+	printer.Timeout, printer.Cluster = r.Choices.Timeout, r.Project.Cluster
 	return printer
 }
 
@@ -106,7 +107,15 @@ func (d *Driver) CarryOut(ctx context.Context, c decide.Command, proposal *decid
 		}
 	}
 	d.loop.Options.Holder = d.lease.holder
-	return d.inWords(d.loop.CarryOut(ctx, c, proposal))
+	err = d.loop.CarryOut(ctx, c, proposal)
+	if stopped, ok := errors.AsType[*StopError](err); ok {
+		d.Snapshot.LookedAt = time.Now()
+		d.Observer.Diagnose(ctx, d.Snapshot, d.Unwell(stopped.Stop))
+		if stopped.AfterRestore {
+			d.Warnf(`etcd is restored, so do not restore it again. "talosgen apply" finishes the workers' reboots.`)
+		}
+	}
+	return d.inWords(err)
 }
 
 func (d *Driver) inWords(err error) error {

@@ -44,6 +44,8 @@ type StopError struct {
 	decide.Stop
 	// NotUndone are the failed attempts to leave the nodes of its last step in service.
 	NotUndone []decide.Attempt
+	// AfterRestore is set if it has restored etcd, and stopped only in the workers' reboots.
+	AfterRestore bool
 }
 
 func (*StopError) Error() string { return "the run has stopped" }
@@ -77,7 +79,7 @@ func (l *Loop) CarryOut(ctx context.Context, c decide.Command, approved *decide.
 	err := ctx.Err()
 	if stop != nil {
 		undone, _ := l.follow(ctx, past, undo)
-		err = &StopError{*stop, failuresOf(undone[len(past):])}
+		err = &StopError{*stop, failuresOf(undone[len(past):]), past.HasRestoredEtcd()}
 	}
 	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyingUp)
 	defer cancel()

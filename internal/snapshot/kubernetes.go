@@ -15,8 +15,25 @@ type KubeNode struct {
 	Held            bool
 	BootID, Kubelet string
 	Pods            map[Component]StaticPod `json:",omitzero"`
+	// Uninitialized is set until a cloud controller has dealt with it.
+	Uninitialized bool `json:",omitzero"`
+	Due           Due  `json:",omitzero"`
 	// SetTaints are the taints that talosgen last gave it. It is nil if it never has.
 	SetTaints *[]Taint `json:",omitzero"`
+}
+
+// Due is talosgen's note on a Node that it has to restart, where nothing else would show that.
+type Due struct {
+	// Boot is the one that must end. The note means nothing on any other.
+	Boot string
+	// Upgrade is set if an image may have been installed for the next boot.
+	Upgrade bool `json:",omitzero"`
+}
+
+// Removals is what the cluster still uses of the APIs that the spec's Kubernetes lacks.
+type Removals struct {
+	// Stored names the resources that have objects, and Requested those that a client has asked for.
+	Stored, Requested []string
 }
 
 // StaticPod is a component of a control plane.

@@ -14,7 +14,7 @@ func (s *Snapshot) LatestLook() *Snapshot {
 		Guests: s.Guests.ifAt(at), VMs: thoseAt(s.VMs, at), Preflight: s.Preflight.ifAt(at),
 		Talos: thoseAt(s.Talos, at), Configs: thoseAt(s.Configs, at), Ports: thoseAt(s.Ports, at),
 		Kubernetes: s.Kubernetes.ifAt(at), Heartbeats: thoseAt(s.Heartbeats, at), Endpoint: s.Endpoint.ifAt(at),
-		Manifests: s.Manifests.ifAt(at), Lease: s.Lease.ifAt(at),
+		Manifests: s.Manifests.ifAt(at), Removals: s.Removals.ifAt(at), Lease: s.Lease.ifAt(at),
 	}
 }
 

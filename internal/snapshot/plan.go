@@ -13,6 +13,7 @@ type Part string
 // A node's parts. Each has the node's name as its key.
 const (
 	PartIdentity        Part = "identity" // what only a rebuild changes
+	PartFirmware        Part = "firmware" // which a rebuild alone can change too
 	PartMetadata        Part = "metadata"
 	PartVM              Part = "vm"
 	PartInstance        Part = "instance" // replaced whenever the VM is new
@@ -50,7 +51,7 @@ const (
 
 // The parts that have keys, by what they are for.
 var (
-	VMParts     = []Part{PartIdentity, PartMetadata, PartVM, PartInstance, PartFirewallRules, PartFirewallOptions}
+	VMParts     = []Part{PartIdentity, PartFirmware, PartMetadata, PartVM, PartInstance, PartFirewallRules, PartFirewallOptions}
 	ConfigParts = []Part{PartInstance, PartFirstConfig, PartConfig}
 	NodeParts   = append(slices.Clone(VMParts), PartFirstConfig, PartConfig)
 	SharedParts = []Part{PartSchematic, PartImage, PartISO, PartTemplateImage, PartTemplate, PartPool, PartFrozen, PartRole, PartUser, PartACL, PartToken}
@@ -154,12 +155,14 @@ type Attribute struct {
 
 // The attributes that rules read by name.
 const (
-	AttributeStarted  = "started"
-	AttributeHost     = "node_name"
-	AttributeDiskSize = "disk.size"
-	AttributeDiskBus  = "disk.interface"
-	AttributeCDROM    = "cdrom.interface"
-	AttributeTrigger  = "triggers_replace"
+	AttributeStarted   = "started"
+	AttributeHost      = "node_name"
+	AttributeDiskSize  = "disk.size"
+	AttributeDiskBus   = "disk.interface"
+	AttributeDatastore = "disk.datastore_id"
+	AttributeBIOS      = "bios"
+	AttributeCDROM     = "cdrom.interface"
+	AttributeTrigger   = "triggers_replace"
 )
 
 // Attribute finds the first of a name whose value changes.

@@ -17,7 +17,7 @@ type Guest struct {
 	// Tagged is set if it has the cluster's tag, which a copy of a VM has too.
 	Tagged              bool
 	Container, Template bool
-	// Creating is set until Proxmox has made its disks. It has neither name nor tags till then.
+	// Creating is set until Proxmox has made its disks, and while it deletes them. It may have neither name nor tags.
 	Creating bool
 }
 
@@ -39,6 +39,8 @@ type VM struct {
 	BIOS      string
 	HasPCI    bool
 	Protected bool
+	// Lock is set while Proxmox refuses any change, as in "backup" or "migrate".
+	Lock string `json:",omitzero"`
 	// Snippets names the files that its cloud-init drive is made from.
 	Snippets string
 	Hardware Hardware

@@ -28,6 +28,7 @@ type Query struct {
 	DryRun    bool            `json:",omitzero"`
 	Manifests *ManifestsQuery `json:",omitzero"`
 	Preflight *PreflightQuery `json:",omitzero"`
+	Removals  bool            `json:",omitzero"`
 }
 
 // VMQuery asks who has an ID.
@@ -51,12 +52,16 @@ type ManifestsQuery struct {
 	Compare bool
 }
 
-// PreflightQuery names the nodes whose VMs are about to be changed, and those of them that are created.
-type PreflightQuery struct{ Changed, Created []NodeName }
+// PreflightQuery names the nodes whose VMs are about to be changed, and those of them that are created, or stopped for it.
+type PreflightQuery struct {
+	Changed, Created, Stopped []NodeName
+	// Downloads is set if an image is downloaded or deleted.
+	Downloads bool
+}
 
 // IsEmpty reports whether the query asks nothing.
 func (q Query) IsEmpty() bool {
-	return !q.State && !q.Guests && !q.Kubernetes && !q.Endpoint && !q.Lease && q.Plan == nil && q.Manifests == nil && q.Preflight == nil &&
+	return !q.State && !q.Guests && !q.Kubernetes && !q.Endpoint && !q.Lease && !q.Removals && q.Plan == nil && q.Manifests == nil && q.Preflight == nil &&
 		len(q.VMs)+len(q.Talos)+len(q.Ports)+len(q.Heartbeats)+len(q.Configs) == 0
 }
 
@@ -69,6 +74,7 @@ func (s *Snapshot) Missing(q Query, since time.Time) Query {
 		Kubernetes: q.Kubernetes && old(s.Kubernetes.At),
 		Endpoint:   q.Endpoint && old(s.Endpoint.At),
 		Lease:      q.Lease && old(s.Lease.At),
+		Removals:   q.Removals && old(s.Removals.At),
 		VMs:        those(q.VMs, func(vm VMQuery) bool { return old(s.VMs[vm.ID].At) }),
 		Talos: those(q.Talos, func(n NodeAt) bool {
 			seen := s.Talos[n.Name]

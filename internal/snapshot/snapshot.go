@@ -67,6 +67,7 @@ type Snapshot struct {
 	// Endpoint tells whether Kubernetes answers at the endpoint of the spec.
 	Endpoint  Seen[bool]         `json:",omitzero"`
 	Manifests Seen[Manifests]    `json:",omitzero"`
+	Removals  Seen[Removals]     `json:",omitzero"`
 	Lease     Seen[WatchedLease] `json:",omitzero"`
 }
 

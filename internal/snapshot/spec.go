@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"fmt"
 	"net/netip"
 	"strconv"
 	"time"
@@ -127,7 +126,7 @@ func specNode(n *cluster.Node) SpecNode {
 		node.LeaseOf = primary.MAC
 	}
 	for _, d := range n.Disks {
-		node.Disks = append(node.Disks, Disk{Slot: fmt.Sprint(n.DiskBus.Val, d.Slot), GiB: int(d.Size.Val)})
+		node.Disks = append(node.Disks, Disk{Slot: n.SlotName(d.Slot), GiB: int(d.Size.Val)})
 	}
 	return node
 }

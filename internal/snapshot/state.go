@@ -58,6 +58,8 @@ type VMRecord struct {
 	TPM   bool
 	// Tainted is set for a VM whose creation failed, or that the user has had tofu mark.
 	Tainted bool
+	// DeletesUnreferenced is set if deleting it would delete every volume that is named for its ID.
+	DeletesUnreferenced bool
 	// RawImport is set between an import and its completion.
 	RawImport bool
 }

@@ -28,11 +28,24 @@ type Talos struct {
 	// Schematic is "" when the image does not tell.
 	Schematic, BootID, Platform string `json:",omitzero"`
 	// Leaving is set while it upgrades, reboots, resets or shuts down.
-	Leaving        bool    `json:",omitzero"`
-	KubeletHealthy bool    `json:",omitzero"`
-	Etcd           Etcd    `json:",omitzero"`
-	Config         *Config `json:",omitzero"` // the one in force
+	Leaving        bool `json:",omitzero"`
+	KubeletHealthy bool `json:",omitzero"`
+	Etcd           Etcd `json:",omitzero"`
+	// APIServer is how a control plane's own one has answered /readyz.
+	APIServer Readiness `json:",omitzero"`
+	Config    *Config   `json:",omitzero"` // the one in force
 }
+
+// Readiness is a server's answer. It is "" if the question was not asked, or was lost on the way.
+type Readiness string
+
+// The answers.
+const (
+	IsReady    Readiness = "ready"
+	IsNotReady Readiness = "not ready"
+	// Refused is a closed port, or a firewall that pretends one.
+	Refused Readiness = "refused"
+)
 
 // Etcd is a control plane's own member of etcd.
 type Etcd struct {
@@ -42,6 +55,10 @@ type Etcd struct {
 	// Serving is set if the member answered this look, and has a leader. Only then are there Members.
 	Serving bool
 	Members []Member
+	// Slow is set if it has not answered in time, so that nothing is known of its quorum.
+	Slow bool `json:",omitzero"`
+	// Storage is the release of etcd whose format its data has. It is zero if the member does not tell.
+	Storage talos.Minor `json:",omitzero"`
 }
 
 // EtcdState is where a member is in its life.
@@ -58,8 +75,10 @@ const (
 
 // Member is an entry in etcd's list of members.
 type Member struct {
-	ID       uint64
+	ID uint64
+	// Hostname is "" until it has first started. Address is that of its peer URL.
 	Hostname string
+	Address  netip.Addr
 	// Learner is set while it catches up, and has no vote.
 	Learner bool
 }
@@ -70,8 +89,12 @@ type Config struct {
 	Role      talos.Role
 	Installer string
 	// Kubernetes is the kubelet's version, and Components those of a control plane's static pods.
-	Kubernetes                  string
-	Components                  map[Component]string
+	Kubernetes string
+	Components map[Component]string
+	// Images are the kubelet's, and those of a control plane's static pods.
+	Images []Image
+	// PinsEtcd is set if it names an image for etcd, which then does not follow Talos.
+	PinsEtcd                    bool
 	Endpoint, EndpointHost, VIP string
 	APIPort                     int
 	// HasCNI is false when the network plugin is left to an add-on or to the user.
@@ -83,6 +106,12 @@ type Config struct {
 	Taints []Taint
 	// Addresses are its static ones.
 	Addresses []netip.Addr
+}
+
+// Image is a container image. Talos keeps those of pods apart from its own.
+type Image struct {
+	Name   string
+	ForPod bool `json:",omitzero"`
 }
 
 // Component is a static pod of a control plane.
@@ -102,6 +131,10 @@ type ConfigChange struct {
 	Before, After *Config `json:",omitzero"`
 	// Fields are the paths in which they differ.
 	Fields []string `json:",omitzero"`
+	// ReadAtBoot are those of them that the node takes at once, and acts on only at its next boot.
+	ReadAtBoot []string `json:",omitzero"`
+	// LacksKernelArgs is set if the node has booted without those of its image.
+	LacksKernelArgs bool `json:",omitzero"`
 	// Staged are the paths in which a config that is stored for the next boot differs from the one in force.
 	Staged []string `json:",omitzero"`
 	// Sent is set if the state has After as the config that was last sent.

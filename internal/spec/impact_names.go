@@ -58,6 +58,8 @@ var blockNames = map[reflect.Type]string{
 
 // Paths in a machine config, as machineconfig.Changed gives them.
 const (
+	FieldKernelArgs     = "machine.install.extraKernelArgs"
+	FieldImageCmdline   = "machine.install.grubUseUKICmdline"
 	FieldInstaller      = "machine.install.image"
 	FieldKubeletImage   = "machine.kubelet.image"
 	FieldEndpoint       = "cluster.controlPlane.endpoint"

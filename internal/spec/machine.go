@@ -27,7 +27,7 @@ type Machine struct {
 
 	MachineType    Value[MachineType] `hcl:"machine" default:"q35" doc:"The QEMU machine type: q35, pc, or a version such as pc-q35-9.0."`
 	BIOS           Value[string]      `hcl:"bios" default:"seabios" oneof:"seabios ovmf" doc:"The firmware. With ovmf, which Secure Boot makes the default, the VM gets an EFI disk."`
-	SCSIHardware   Value[string]      `hcl:"scsi_hardware" default:"virtio-scsi-single" oneof:"virtio-scsi-single virtio-scsi-pci pvscsi megasas lsi lsi53c810" doc:"The SCSI controller."`
+	SCSIHardware   Value[string]      `hcl:"scsi_hardware" default:"virtio-scsi-single" oneof:"virtio-scsi-single virtio-scsi-pci pvscsi megasas lsi lsi53c810" doc:"The SCSI controller. Talos has no driver for lsi and lsi53c810, so these need another disk_bus."`
 	VGA            Value[string]      `hcl:"vga" unset:"Proxmox's own" oneof:"std cirrus vmware qxl qxl2 qxl3 qxl4 virtio virtio-gl serial0 none" doc:"The display. A serial console is always there."`
 	OnBoot         Value[bool]        `hcl:"on_boot" default:"true" doc:"Whether the VM starts with its host."`
 	StartupOrder   Value[int]         `hcl:"startup_order" range:"0..999999" doc:"The VM's place in its host's start order. Setting it takes the Sys.Modify privilege."`

@@ -12,6 +12,20 @@ var HostnameDocumentContract = Minor{1, 12}
 // NeverReboots is the first line that takes any config without a reboot, and leaves that to the user.
 var NeverReboots = Minor{1, 14}
 
+// LifecycleSince is the first line that installs an upgrade in one call, and boots it in another.
+var LifecycleSince = Minor{1, 13}
+
+// EtcdOf gives the release of etcd that a line runs.
+func EtcdOf(line Minor) Minor {
+	switch {
+	case line.Before(Minor{1, 11}):
+		return Minor{3, 5}
+	case line.Before(Minor{1, 14}):
+		return Minor{3, 6}
+	}
+	return Minor{3, 7}
+}
+
 // ConfigSince gives the release line that added a document kind, such as "LinkConfig", or a field,
 // such as "VolumeConfig.encryption". Machinery validates as the newest Talos, whereas an older
 // node refuses these. ok is false for whatever Oldest has.

@@ -67,4 +67,5 @@ var extensionReleases = []struct {
 		soci-snapshotter trident-iscsi-tools usb-audio-drivers xe`},
 	{Version{1, 12, 2, ""}, `gpio-pinctrl`},
 	{Version{1, 13, 0, ""}, `intel-npu joydev px-fuse rockchip-rknn uhid`},
+	{Version{1, 14, 0, ""}, `harbor-credential-provider hyperv-guest-agent kata-containers-snp`},
 }

@@ -21,7 +21,7 @@ func TestSchematicID(t *testing.T) {
 }
 
 func TestKubernetesRange(t *testing.T) {
-	for line, want := range map[Minor]string{{1, 9}: "1.27 1.32", {1, 12}: "1.30 1.35", {1, 13}: "1.31 1.36"} {
+	for line, want := range map[Minor]string{{1, 9}: "1.27 1.32", {1, 12}: "1.30 1.35", {1, 13}: "1.31 1.36", {1, 14}: "1.32 1.37"} {
 		if oldest, newest, ok := KubernetesRange(line); !ok || oldest.String()+" "+newest.String() != want {
 			t.Errorf("Talos %s: got %s to %s, want %s", line, oldest, newest, want)
 		}

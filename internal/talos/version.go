@@ -19,7 +19,7 @@ var (
 	// Oldest is the first release line that the module runs on.
 	Oldest = Minor{1, 9}
 	// Newest is the last release that talosgen knows.
-	Newest = Version{Major: 1, Minor: 13, Patch: 9}
+	Newest = Version{Major: 1, Minor: 14, Patch: 1}
 	// OldestContract is the first config contract whose secrets the provider generates.
 	OldestContract = Minor{1, 3}
 	// NewestContract is the last config contract that the pinned provider can generate.
@@ -85,6 +85,9 @@ func (m *Minor) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// MarshalText writes what UnmarshalText reads.
+func (m Minor) MarshalText() ([]byte, error) { return []byte(m.String()), nil }
+
 func (m Minor) String() string { return fmt.Sprintf("%d.%d", m.Major, m.Minor) }
 
 // Before reports whether m is an older line than other.
@@ -98,6 +101,10 @@ func (m Minor) Within(oldest, newest Minor) bool { return !m.Before(oldest) && !
 // KubernetesRange gives the Kubernetes lines that a Talos line runs. ok is false for a Talos
 // that talosgen does not know.
 func KubernetesRange(line Minor) (oldest, newest Minor, ok bool) {
+	// The linked machinery is that of 1.13, which the provider has too.
+	if line == (Minor{1, 14}) {
+		return Minor{1, 32}, Minor{1, 37}, true
+	}
 	known, found := kubernetesRanges.Load(line)
 	if !found {
 		var r kubernetesRange
@@ -136,7 +143,7 @@ func askForKubernetesRange(line Minor) (oldest, newest Minor, ok bool) {
 
 // DefaultKubernetes is the Kubernetes that the last known release of a Talos line came with.
 func DefaultKubernetes(line Minor) Version {
-	patches := map[Minor]int{{1, 9}: 4, {1, 10}: 6, {1, 11}: 1, {1, 12}: 4, {1, 13}: 3}
+	patches := map[Minor]int{{1, 9}: 4, {1, 10}: 6, {1, 11}: 1, {1, 12}: 4, {1, 13}: 3, {1, 14}: 0}
 	if _, ok := patches[line]; !ok {
 		line = Newest.Line()
 	}

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,14 +20,15 @@ import (
 )
 
 // memberTimeout is short, since a member that does not serve makes its caller wait for the whole of it.
-const memberTimeout = 2 * time.Second
+const memberTimeout = 5 * time.Second
 
 // readEtcd goes by the node's list of services, and asks a member that runs.
 func readEtcd(ctx context.Context, c *client.Client, service *machine.ServiceInfo) (etcd snapshot.Etcd, err error) {
 	etcd.Healthy = service.GetHealth().GetHealthy()
 	switch service.GetState() {
 	case "Running":
-		etcd.State, etcd.Members = snapshot.EtcdRunning, membersIfServing(ctx, c)
+		etcd.State = snapshot.EtcdRunning
+		etcd.Slow = isSlow(askMember(ctx, c, &etcd)) // one that fails in another way does not serve
 		etcd.Serving = len(etcd.Members) > 0
 	case "Finished":
 		etcd.State = snapshot.EtcdLeft
@@ -39,21 +42,27 @@ func readEtcd(ctx context.Context, c *client.Client, service *machine.ServiceInf
 	return etcd, nil
 }
 
-// membersIfServing asks the node's own member only, and gives none unless that has a leader.
-func membersIfServing(ctx context.Context, c *client.Client) (members []snapshot.Member) {
+// askMember asks the node's own member only, and lists no members unless that has a leader.
+func askMember(ctx context.Context, c *client.Client, etcd *snapshot.Etcd) error {
 	ctx, cancel := context.WithTimeout(ctx, memberTimeout)
 	defer cancel()
-	status, _ := c.EtcdStatus(ctx) // a member that fails does not serve
+	status, err := c.EtcdStatus(ctx)
 	if len(status.GetMessages()) == 0 || status.GetMessages()[0].GetMemberStatus().GetLeader() == 0 {
-		return nil
+		return err
 	}
-	answer, _ := c.EtcdMemberList(ctx, &machine.EtcdMemberListRequest{QueryLocal: true})
+	_ = etcd.Storage.UnmarshalText([]byte(status.GetMessages()[0].GetMemberStatus().GetStorageVersion())) // etcd 3.5 has none
+	answer, err := c.EtcdMemberList(ctx, &machine.EtcdMemberListRequest{QueryLocal: true})
 	for _, list := range answer.GetMessages() {
 		for _, m := range list.GetMembers() {
-			members = append(members, snapshot.Member{ID: m.GetId(), Hostname: m.GetHostname(), Learner: m.GetIsLearner()})
+			member := snapshot.Member{ID: m.GetId(), Hostname: m.GetHostname(), Learner: m.GetIsLearner()}
+			for _, peer := range slices.Backward(m.GetPeerUrls()) {
+				address, _ := netip.ParseAddrPort(strings.TrimPrefix(peer, "https://")) // Talos writes addresses
+				member.Address = address.Addr()
+			}
+			etcd.Members = append(etcd.Members, member)
 		}
 	}
-	return members
+	return err
 }
 
 func hasNoData(ctx context.Context, c *client.Client) (bool, error) {
@@ -67,7 +76,7 @@ func hasNoData(ctx context.Context, c *client.Client) (bool, error) {
 	if errors.Is(err, io.EOF) || strings.Contains(err.Error(), "no such file") {
 		return true, nil
 	}
-	return false, fmt.Errorf("listing etcd's folder: %w", err)
+	return false, fmt.Errorf("listing etcd's folder: %w", plain(err))
 }
 
 // LeaveEtcd takes the node out of etcd and erases its copy of the data. It joins again if it reboots.

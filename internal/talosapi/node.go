@@ -6,15 +6,16 @@ import (
 	"errors"
 	"log/slog"
 	"net/netip"
+	"regexp"
 	"time"
-
-	"google.golang.org/grpc"
 
 	"github.com/cosi-project/runtime/pkg/safe"
 	"github.com/siderolabs/talos/pkg/machinery/api/machine"
 	"github.com/siderolabs/talos/pkg/machinery/client"
 	"github.com/siderolabs/talos/pkg/machinery/constants"
 	"github.com/siderolabs/talos/pkg/machinery/resources/k8s"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
 
@@ -28,7 +29,9 @@ type Node struct {
 }
 
 const (
-	askTimeout   = 5 * time.Second
+	askTimeout = 5 * time.Second
+	// probeTimeout is for all the questions of one look, which a busy node answers slowly.
+	probeTimeout = 20 * time.Second
 	orderTimeout = time.Minute
 	// transferTimeout is for the calls that pull an image or carry a database.
 	transferTimeout = 30 * time.Minute
@@ -51,11 +54,27 @@ func (n Node) with(ctx context.Context, timeout time.Duration, auth client.Optio
 		return err
 	}
 	defer c.Close()
-	err = f(ctx, c)
-	if s, ok := status.FromError(err); ok && err != nil {
-		return errors.New(s.Message()) // without gRPC's code
+	return plain(f(ctx, c))
+}
+
+// errSlow is a call that has run out of time.
+var errSlow = errors.New("it has not answered in time")
+
+var grpcCode = regexp.MustCompile(`rpc error: code = \w+ desc = `)
+
+// plain takes gRPC's own words out of an error.
+func plain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case isSlow(err):
+		return errSlow
 	}
-	return err
+	return errors.New(grpcCode.ReplaceAllString(err.Error(), ""))
+}
+
+func isSlow(err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) || status.Code(err) == codes.DeadlineExceeded
 }
 
 // logged names each call for --debug.
@@ -101,15 +120,6 @@ func (n Node) DryRun(ctx context.Context, config string) (snapshot.DryRun, error
 		return err
 	})
 	return verdict, err
-}
-
-// Upgrade has the node install an image and reboot. force skips its check of etcd, which two
-// members always fail. The later Lifecycle service has no such check, nor has "preserve" on 1.13.
-func (n Node) Upgrade(ctx context.Context, image string, force bool) error {
-	return n.call(ctx, transferTimeout, func(ctx context.Context, c *client.Client) error {
-		_, err := c.MachineClient.Upgrade(ctx, &machine.UpgradeRequest{Image: image, Force: force}) //nolint:staticcheck // See above.
-		return err
-	})
 }
 
 // Reboot restarts Talos within a VM that keeps running.

@@ -37,6 +37,9 @@ type Status struct {
 
 const dialTimeout = 2 * time.Second
 
+// asAnyone is for a node in maintenance mode, whose certificate nobody has signed.
+func asAnyone() client.OptionFunc { return client.WithTLSConfig(&tls.Config{InsecureSkipVerify: true}) }
+
 // Listening reports whether anything accepts connections at an address.
 func Listening(ctx context.Context, address netip.AddrPort) bool {
 	slog.DebugContext(ctx, "call", "to", "port", "at", address)
@@ -55,9 +58,15 @@ func (n Node) Probe(ctx context.Context) Status {
 	}
 	status.Mode = snapshot.Foreign
 	if n.Credentials != (Credentials{}) {
-		status.Err = n.call(ctx, askTimeout, status.read)
+		// The error keeps the words that say which question failed.
+		if err := n.call(ctx, probeTimeout, func(ctx context.Context, c *client.Client) error {
+			status.Err = status.read(ctx, c)
+			return nil
+		}); err != nil {
+			status.Err = err
+		}
 	}
-	if status.Mode == snapshot.Foreign && n.with(ctx, askTimeout, client.WithTLSConfig(&tls.Config{InsecureSkipVerify: true}), func(ctx context.Context, c *client.Client) error {
+	if status.Mode == snapshot.Foreign && n.with(ctx, askTimeout, asAnyone(), func(ctx context.Context, c *client.Client) error {
 		_, err := c.Disks(ctx) // one of the few calls that every release answers in maintenance mode
 		return err
 	}) == nil {
@@ -73,7 +82,7 @@ func (n Node) Probe(ctx context.Context) Status {
 func (s *Status) read(ctx context.Context, c *client.Client) error {
 	version, err := c.Version(ctx)
 	if err != nil || len(version.GetMessages()) == 0 {
-		return errors.Join(err, errors.New("it does not answer to our certificate"))
+		return errors.Join(plain(err), errors.New("it does not answer to our certificate"))
 	}
 	s.Mode = snapshot.Ours
 	s.Platform = version.GetMessages()[0].GetPlatform().GetName()
@@ -82,7 +91,7 @@ func (s *Status) read(ctx context.Context, c *client.Client) error {
 	}
 	services, err := c.ServiceList(ctx)
 	if err != nil {
-		return fmt.Errorf("listing its services: %w", err)
+		return fmt.Errorf("listing its services: %w", plain(err))
 	}
 	byID := map[string]*machineapi.ServiceInfo{}
 	for _, list := range services.GetMessages() {
@@ -91,20 +100,20 @@ func (s *Status) read(ctx context.Context, c *client.Client) error {
 		}
 	}
 	s.KubeletHealthy = byID["kubelet"].GetHealth().GetHealthy()
-	if s.BootID, err = bootID(ctx, c); err != nil {
-		return fmt.Errorf("reading its boot ID: %w", err)
+	if s.BootID, err = readFile(ctx, c, "/proc/sys/kernel/random/boot_id"); err != nil {
+		return fmt.Errorf("reading its boot ID: %w", plain(err))
 	}
 	machine, err := safe.StateGetByID[*runtime.MachineStatus](ctx, c.COSI, runtime.MachineStatusID)
 	if err != nil {
-		return fmt.Errorf("reading its stage: %w", err)
+		return fmt.Errorf("reading its stage: %w", plain(err))
 	}
 	s.Leaving = slices.Contains(leavingStages, machine.TypedSpec().Stage)
 	if s.Active, err = readConfig(ctx, c, config.ActiveID); err != nil {
-		return fmt.Errorf("reading its config: %w", err)
+		return fmt.Errorf("reading its config: %w", plain(err))
 	}
 	extensions, err := safe.StateListAll[*runtime.ExtensionStatus](ctx, c.COSI)
 	if err != nil {
-		return fmt.Errorf("listing its extensions: %w", err)
+		return fmt.Errorf("listing its extensions: %w", plain(err))
 	}
 	for extension := range extensions.All() {
 		if meta := extension.TypedSpec().Metadata; meta.Name == "schematic" {
@@ -129,12 +138,21 @@ func (n Node) StoredConfig(ctx context.Context) (stored talosconfig.Provider, er
 
 var leavingStages = []runtime.MachineStage{runtime.MachineStageUpgrading, runtime.MachineStageRebooting, runtime.MachineStageResetting, runtime.MachineStageShuttingDown}
 
-func bootID(ctx context.Context, c *client.Client) (string, error) {
-	file, err := c.Read(ctx, "/proc/sys/kernel/random/boot_id")
+// Cmdline gives the arguments that the node's kernel has booted with.
+func (n Node) Cmdline(ctx context.Context) (cmdline string, err error) {
+	err = n.call(ctx, askTimeout, func(ctx context.Context, c *client.Client) (err error) {
+		cmdline, err = readFile(ctx, c, "/proc/cmdline")
+		return err
+	})
+	return cmdline, err
+}
+
+func readFile(ctx context.Context, c *client.Client, path string) (string, error) {
+	file, err := c.Read(ctx, path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	id, err := io.ReadAll(file)
-	return strings.TrimSpace(string(id)), err
+	text, err := io.ReadAll(file)
+	return strings.TrimSpace(string(text)), err
 }

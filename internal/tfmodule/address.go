@@ -11,6 +11,7 @@ import (
 
 var resources = map[snapshot.Part]tfstate.Resource{
 	snapshot.PartIdentity:        "terraform_data.identity",
+	snapshot.PartFirmware:        "terraform_data.firmware",
 	snapshot.PartMetadata:        "proxmox_virtual_environment_file.metadata",
 	snapshot.PartVM:              "proxmox_virtual_environment_vm.node",
 	snapshot.PartInstance:        "terraform_data.instance",

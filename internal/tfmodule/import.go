@@ -59,6 +59,7 @@ func CompleteImport(record tfstate.Attributes, vm *snapshot.VM, hasAddress bool)
 		path := textOf(disk, "path_in_datastore")
 		return strings.Contains(path, "vm-") && !snapshot.IsOwnVolume(path, vm.ID)
 	})
+	SpareUnreferencedDisks(record)
 	AddTPM(record, vm) // it misses one on the default datastore
 	// These never reach Proxmox, yet the provider would take the last for new hardware.
 	record["migrate"], record["reboot_after_update"], record["stop_on_destroy"] = true, false, true
@@ -67,6 +68,11 @@ func CompleteImport(record tfstate.Attributes, vm *snapshot.VM, hasAddress bool)
 			agent["wait_for_ip"] = []any{tfstate.Attributes{"disabled": hasAddress, "ipv4": !hasAddress, "ipv6": false}}
 		}
 	}
+}
+
+// SpareUnreferencedDisks makes the record of a VM say what the module does. The provider deletes a VM by its record alone.
+func SpareUnreferencedDisks(record tfstate.Attributes) {
+	record["delete_unreferenced_disks_on_destroy"] = false
 }
 
 // AddTPM records a VM's TPM, if its record lacks that. The next apply would put a blank one in its place.
@@ -115,7 +121,7 @@ func numberOf(slot string) int {
 func OverrideThatIgnores(references []string) string {
 	return fmt.Sprintf(`resource "proxmox_virtual_environment_vm" "node" {
   lifecycle {
-    ignore_changes = [disk[0].import_from, clone, %s]
+    ignore_changes = [disk[0].import_from, disk[0].serial, clone, %s]
   }
 }
 `, strings.Join(references, ", "))

@@ -48,9 +48,10 @@ type vmRecord struct {
 		Interface string
 		Size      int
 	} `json:"disk"`
-	TPMs              []struct{} `json:"tpm_state"`
-	RebootAfterUpdate bool       `json:"reboot_after_update"`
-	StopOnDestroy     bool       `json:"stop_on_destroy"`
+	TPMs                []struct{} `json:"tpm_state"`
+	RebootAfterUpdate   bool       `json:"reboot_after_update"`
+	DeletesUnreferenced bool       `json:"delete_unreferenced_disks_on_destroy"`
+	StopOnDestroy       bool       `json:"stop_on_destroy"`
 }
 
 type schematicRecord struct{ ID, Schematic string }

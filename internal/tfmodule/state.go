@@ -138,7 +138,7 @@ func roleInIdentity(instance tfstate.Instance) talos.Role {
 func (vm vmRecord) reduce() *snapshot.VMRecord {
 	record := &snapshot.VMRecord{
 		ID: vm.ID, Host: vm.Host, Name: vm.Name, Pool: vm.Pool, TPM: len(vm.TPMs) > 0,
-		RawImport: isRawImport(vm.RebootAfterUpdate, vm.StopOnDestroy),
+		RawImport: isRawImport(vm.RebootAfterUpdate, vm.StopOnDestroy), DeletesUnreferenced: vm.DeletesUnreferenced,
 	}
 	if len(vm.NICs) > 0 {
 		record.MAC = spec.MAC(strings.ToLower(vm.NICs[0].MAC))

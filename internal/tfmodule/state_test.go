@@ -30,6 +30,7 @@ func TestReduceState(t *testing.T) {
 		t.Errorf("the worker is %+v", node)
 	}
 	want := snapshot.VMRecord{ID: 811, Host: "pve-1", Name: "worker-01", MAC: node.VM.MAC, Disks: []snapshot.Disk{{Slot: "scsi0", GiB: 100}, {Slot: "scsi1", GiB: 10}}}
+	want.DeletesUnreferenced = true // as the first release has left it
 	if !reflect.DeepEqual(*node.VM, want) || !strings.HasPrefix(string(want.MAC), "02:") {
 		t.Errorf("its VM is %+v", *node.VM)
 	}

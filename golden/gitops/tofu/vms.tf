@@ -19,6 +19,13 @@ resource "terraform_data" "identity" {
   ]))
 }
 
+# Talos keeps only the boot loader of the firmware that it first starts under.
+resource "terraform_data" "firmware" {
+  for_each = var.nodes
+
+  triggers_replace = each.value.bios
+}
+
 resource "proxmox_virtual_environment_vm" "node" {
   for_each = var.nodes
 
@@ -42,6 +49,9 @@ resource "proxmox_virtual_environment_vm" "node" {
   reboot_after_update = false
   migrate             = true
   stop_on_destroy     = true
+
+  # By default a VM would take with it every volume on its host that is named for its ID.
+  delete_unreferenced_disks_on_destroy = false
 
   agent {
     enabled = true
@@ -80,8 +90,8 @@ resource "proxmox_virtual_environment_vm" "node" {
       ssd          = each.value.disk_bus != "virtio"
       iothread     = each.value.disk_bus == "virtio" || (each.value.disk_bus == "scsi" && each.value.scsi_hardware == "virtio-scsi-single")
 
-      # Talos finds a data disk by this, or on SCSI by its slot.
-      serial = disk.value.slot == 0 || each.value.disk_bus == "scsi" ? null : "data${disk.value.slot}"
+      # Talos finds a data disk, and the one to install on, by this, or on SCSI by its slot.
+      serial = each.value.disk_bus == "scsi" ? null : disk.value.slot > 0 ? "data${disk.value.slot}" : one([for _ in local.boot[each.key].isos : "system"])
     }
   }
 
@@ -201,9 +211,9 @@ resource "proxmox_virtual_environment_vm" "node" {
   }
 
   lifecycle {
-    # An image or a template only seeds a new disk. Talos upgrades itself in place.
-    ignore_changes       = [disk[0].import_from, clone]
-    replace_triggered_by = [terraform_data.identity[each.key]]
+    # These matter only until Talos is on the disk. It upgrades itself in place.
+    ignore_changes       = [disk[0].import_from, disk[0].serial, clone]
+    replace_triggered_by = [terraform_data.identity[each.key], terraform_data.firmware[each.key]]
   }
 }
 

@@ -68,6 +68,10 @@ resource "talos_machine_configuration_apply" "initial" {
 resource "talos_machine_configuration_apply" "current" {
   for_each = var.nodes
 
+  # A worker answers only once it has a certificate, for which it may need the VIP, and so etcd. While
+  # it is waited for, it would keep the bootstrap from its turn.
+  depends_on = [talos_machine_bootstrap.this]
+
   # Unknown until the first config is in, which keeps the plan from dialling a VM that is not there.
   node                        = talos_machine_configuration_apply.initial[each.key].id != "" ? local.addresses[each.key] : null
   apply_mode                  = "staged_if_needing_reboot"

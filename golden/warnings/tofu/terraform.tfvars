@@ -3,8 +3,8 @@
 cluster = {
   name               = "bold"
   endpoint           = "https://192.168.1.10:8443"
-  talos_version      = "1.14.0"
-  kubernetes_version = "1.37.0"
+  talos_version      = "1.15.0"
+  kubernetes_version = "1.38.0"
   config_contract    = "1.13"
 }
 
@@ -14,9 +14,9 @@ image = {
 }
 
 schematics = {
-  "354603c93566" = {
-    id   = "354603c93566415569c77fbc5442a5273f7f43875cca8101ade500ec5102c91f"
-    yaml = "customization:\n    systemExtensions:\n        officialExtensions:\n            - siderolabs/hyperv-guest-agent\n            - siderolabs/qemu-guest-agent\n"
+  ef636d192c4c = {
+    id   = "ef636d192c4c5d3eeb64d064c1e519ef4010d09f675d892738d6dadbb3488c29"
+    yaml = "customization:\n    systemExtensions:\n        officialExtensions:\n            - siderolabs/next-guest-agent\n            - siderolabs/qemu-guest-agent\n"
   }
 }
 
@@ -44,7 +44,7 @@ nodes = {
     bios          = "seabios"
     scsi_hardware = "virtio-scsi-single"
     on_boot       = true
-    schematic     = "354603c93566"
+    schematic     = "ef636d192c4c"
     tags = [
       "talosgen-bold",
     ]
@@ -59,7 +59,7 @@ nodes = {
     patches = [
       "patches/cluster.yaml",
       "patches/controlplane.yaml",
-      "patches/installer-354603c93566.yaml",
+      "patches/installer-ef636d192c4c.yaml",
       "patches/nodes/cp-01.yaml",
       "patches/user/pool-cp-2.yaml",
       "patches/user/pool-cp-3.yaml",
@@ -90,7 +90,7 @@ nodes = {
     bios          = "seabios"
     scsi_hardware = "virtio-scsi-single"
     on_boot       = true
-    schematic     = "354603c93566"
+    schematic     = "ef636d192c4c"
     tags = [
       "talosgen-bold",
     ]
@@ -105,7 +105,7 @@ nodes = {
     patches = [
       "patches/cluster.yaml",
       "patches/controlplane.yaml",
-      "patches/installer-354603c93566.yaml",
+      "patches/installer-ef636d192c4c.yaml",
       "patches/nodes/cp-02.yaml",
       "patches/user/pool-cp-2.yaml",
       "patches/user/pool-cp-3.yaml",

@@ -28,6 +28,8 @@ resource "proxmox_virtual_environment_vm" "template" {
   started     = false
   on_boot     = false
 
+  delete_unreferenced_disks_on_destroy = false
+
   disk {
     interface    = "${var.nodes[each.value.node].disk_bus}0"
     import_from  = local.disk_images[each.value.node]

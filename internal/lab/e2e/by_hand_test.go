@@ -28,6 +28,7 @@ func (s *site) byHand(method string, id int, path string) {
 	if response.StatusCode != http.StatusOK {
 		s.t.Fatalf("%s %s: %s", method, url, must(io.ReadAll(response.Body)))
 	}
+	s.eventually(func() bool { return !s.lab.Proxmox().Busy() })
 }
 
 func (s *site) hasGuest(id int) bool {
@@ -93,7 +94,13 @@ func (s *site) startAll() {
 	for _, g := range off {
 		s.byHand(http.MethodPost, g.ID, "status/start")
 	}
-	if len(off) > 0 {
-		s.admin("wait", "--for=condition=Ready", "nodes", "--all")
+	// A Node stays Ready for a while after its VM has stopped.
+	for _, g := range off {
+		s.eventually(func() bool { return s.isUp(g.Name) })
+	}
+	for _, g := range off {
+		s.eventually(func() bool {
+			return s.admin("get", "node", g.Name, "--ignore-not-found", "-o", "jsonpath={.status.nodeInfo.bootID}") == s.lab.Conditions()[g.Name].Boot
+		})
 	}
 }

@@ -28,6 +28,7 @@ func (s *site) grantPrinted() map[string][]string {
 func TestLongPrintedPrivilegesAreEnough(t *testing.T) {
 	s := smallSite(t)
 	s.edit("first_ip = 111", "first_ip = 111\nstartup_order = 1\nhosts = [\"pve-2\"]")
+	s.edit("proxmox {", "proxmox {\nresource_pool = \"homelab\"")
 	acl := s.grantPrinted()
 	s.talosgen(0, "doctor")
 	s.apply()
@@ -37,6 +38,7 @@ func TestLongPrintedPrivilegesAreEnough(t *testing.T) {
 		t.Errorf("a move restarted a node: %v", s.lab.Events())
 	}
 	s.talosgen(0, "destroy", "--auto-approve")
+	s.talosgen(0, "doctor") // the pool and the VMs have taken no privilege along
 
 	delete(acl, "/nodes/pve-1")
 	s.lab.SetACL(acl)

@@ -204,9 +204,9 @@ var editsOfWorkerA = slices.Concat(
 var editsOfWorkerB = slices.Concat(
 	linesAt("<b>", "machine", "live", `disk = "50GiB"`, "disk_backup = false", "on_boot = false", "startup_order = 1", `description = "x"`, `tags = ["x"]`,
 		`security_groups = ["kubernetes"]`, `labels = { a = "b" }`, `taints = ["a:NoSchedule"]`),
-	linesAt("<b>", "machine", "reboot", `datastore = "shared"`, `disk_cache = "writeback"`, `bios = "ovmf"`, `scsi_hardware = "virtio-scsi-pci"`, "tpm = true", `pci "igpu" {}`),
+	linesAt("<b>", "machine", "reboot", `datastore = "shared"`, `disk_cache = "writeback"`, `scsi_hardware = "virtio-scsi-pci"`, "tpm = true", `pci "igpu" {}`),
 	linesAt("<b>", "machine", "upgrade", `extensions = ["zfs"]`, `kernel_args = ["quiet"]`),
-	linesAt("<b>", "machine", "replace", `disk_bus = "virtio"`, `disk_format = "qcow2"`, "encrypt_disks = true"),
+	linesAt("<b>", "machine", "replace", `bios = "ovmf"`, `disk_bus = "virtio"`, `disk_format = "qcow2"`, "encrypt_disks = true"),
 	linesAt("<b>", "control_plane", "live", `hosts = ["pve-1"]`),
 	linesAt("<node>", "node", "live", `host = "pve-1"`, `vm_name = "other"`),
 	linesAt("<node>", "node", "reboot", `mac = "02:00:00:00:00:01"`),

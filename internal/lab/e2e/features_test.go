@@ -51,7 +51,7 @@ func (s *site) bumpTalos() {
 func TestLongDHCPWithAnISO(t *testing.T) {
 	s := smallSite(t)
 	s.edit(`cidr    = "`+s.lab.Address(0)+`/24"`, "", `gateway = "`+s.lab.Address(1)+`"`, "", "first_ip = 101", "tpm = true",
-		"first_ip = 111", "disk_bus = \"virtio\"\nencrypt_disks = true",
+		"first_ip = 111", "disk_bus = \"virtio\"\nencrypt_disks = true\ndata_disk \"a\" { size = \"11GiB\" }",
 		"image {", "image {\nsource = \"iso\"\ndatastore = \"shared\"\nshared = true\nsecure_boot = true")
 	s.grantPrinted()
 	s.talosgen(0, "doctor")
@@ -87,8 +87,12 @@ func TestLongClonesWithTwoNICsAndTokens(t *testing.T) {
 		`network "lan" {`, "network \"storage\" {\nbridge = \"vmbr1\"\nmtu = 9000\nvlan = 7\nqueues = 2\ncidr = \""+s.lab.SecondAddress(0)+"/24\"\ncidr6 = \"fd00:1::/64\"\n}\n"+
 			"network \"lan\" {\nprimary = true\nfirewall = true")
 	s.add(`defaults { security_groups = ["web"] }
-addon "proxmox-ccm" {}`)
+addon "proxmox-ccm" {
+#ca#
+}`)
 	s.shell = s.mirrorCharts()
+	s.refused("proxmox-ccm would not trust")
+	s.set("ca", `values = { extraVolumeMounts = [{ name = "ca", mountPath = "/etc/ssl/certs" }] }`)
 	contains(t, s.talosgen(0, "doctor").stdout, "would shut out Talos's API")
 	s.edit(`["web"]`, `["web", "kubernetes"]`)
 	s.check(s.lab.AddGuest(lab.Guest{ID: 901, Name: "nas", Host: "pve-1"}))

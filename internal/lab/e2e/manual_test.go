@@ -95,6 +95,7 @@ func TestManualsSpecs(t *testing.T) {
 					spec = controlPlanes.ReplaceAllString(spec, "")
 				}
 				sh.write("cluster.hcl", spec+example)
+				sh.write("pve-root-ca.pem", "a certificate")
 				sh.write("patches/mirror.yaml", "machine: {registries: {mirrors: {docker.io: {endpoints: [https://mirror.example.net]}}}}")
 				if r := sh.run(talosgen(t), "render"); r.stderr != "" {
 					t.Error(r)
@@ -151,6 +152,7 @@ func TestLongManualInTheLab(t *testing.T) {
 	s := smallSite(t)
 	s.shell = s.with("HOME="+s.dir, "KUBECONFIG="+s.path("merged"))
 	s.edit("1 # workers", "2", `"1.13.9"`, `"1.13.8"`)
+	s.grantPrinted()
 	s.run("mv", "cluster.hcl", "lab.hcl")
 	contains(t, s.follow("docs/apply.md", 0, "# then edit cluster.hcl", "; mv lab.hcl cluster.hcl", "'...'", `"$PROXMOX_VE_API_TOKEN"`,
 		"install tofu", "install tofu --help"), "pveum", "worker-02   Ready") // the download has a test with a mirror

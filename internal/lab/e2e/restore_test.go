@@ -66,7 +66,7 @@ func TestLongBackupAndRestore(t *testing.T) {
 			contains(t, restore(1, "--etcd").stderr, "--allow-destroy cp-02")
 			restore(0, "--etcd", "--allow-destroy=cp-02")
 			restored()
-			if s.count("deleted") > 0 || strings.Contains(s.read("events.jsonl"), `"worker-01","event":"down"`) {
+			if s.count("deleted") > 0 || strings.Count(s.read("events.jsonl"), `"worker-01","event":"down"`) != 2 { // a reboot for each restore
 				t.Errorf("events: %v", s.lab.Events())
 			}
 		})

@@ -32,7 +32,7 @@ type recordedPlan struct {
 
 type recordedAction struct {
 	Node, Peer, Taint string   `json:",omitzero"`
-	Release           int      `json:",omitzero"`
+	Release, Way      int      `json:",omitzero"`
 	Force             bool     `json:",omitzero"`
 	Addresses, Slots  []string `json:",omitzero"`
 }
@@ -55,6 +55,7 @@ type (
 	loggedAction struct {
 		Node, Name, Image string
 		Force             bool
+		Way               int
 		Peer, Source      struct{ Name string }
 		New               []struct{ Value string }
 		Plan              loggedPlan
@@ -81,7 +82,7 @@ type (
 var (
 	modelParts   = []string{"secrets", "endpoint", "bootstrap", "kubeconfig", "identity", "vm", "instance", "first config", "config"}
 	worldActions = strings.Fields(`ApplyPlan Import CompleteRecords ForgetRecords StartVM DeleteVM Cordon Drain Uncordon SwapTaints DeleteNode
-		SyncManifests RunCheck Upgrade Reboot ShutDown WipeEtcd LeaveEtcd RemoveMember RestartKubelet RecoverEtcd`)
+		SyncManifests RunCheck Install Upgrade Reboot ShutDown WipeEtcd LeaveEtcd RemoveMember RestartKubelet RecoverEtcd`)
 )
 
 // spell leaves out the parts that the model lacks.
@@ -213,7 +214,7 @@ func (r *recorder) follow(line loggedLine) {
 
 func (r *recorder) note(a loggedAction) {
 	action := recordedAction{
-		Node: a.Node + a.Name + a.Source.Name, Peer: a.Peer.Name, Release: r.release(a.Image), Force: a.Force,
+		Node: a.Node + a.Name + a.Source.Name, Peer: a.Peer.Name, Release: r.release(a.Image), Way: a.Way, Force: a.Force,
 		Addresses: append(spell(a.Addresses...), spellImports(a.Imports)...),
 	}
 	if len(a.New) > 0 {

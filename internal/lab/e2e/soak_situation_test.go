@@ -151,7 +151,7 @@ func (s *situation) change(name string, change func(*nodeRow)) {
 }
 
 func (v *surveyor) readVMs(s *situation) (atRest bool) {
-	atRest = true
+	atRest = !v.lab.Proxmox().Busy()
 	guests, conditions := v.lab.Guests(), v.lab.Conditions()
 	for _, g := range guests {
 		c := conditions[g.Name]

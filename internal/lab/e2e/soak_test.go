@@ -123,8 +123,8 @@ var soakCalls = []struct {
 	call  string
 	among int
 }{
-	{`^(PUT|POST|DELETE) |^talos (ApplyConfiguration|Upgrade|Shutdown|Reboot|EtcdLeaveCluster|EtcdRemoveMemberByID|EtcdSnapshot)`, 14},
-	{`^(PUT|POST|DELETE) |^talos (Upgrade|Shutdown|Reboot|EtcdLeaveCluster)`, 4},
+	{`^(PUT|POST|DELETE) |^talos (ApplyConfiguration|Upgrade|Install|Shutdown|Reboot|EtcdLeaveCluster|EtcdRemoveMemberByID|EtcdSnapshot)`, 14},
+	{`^(PUT|POST|DELETE) |^talos (Upgrade|Install|Shutdown|Reboot|EtcdLeaveCluster)`, 4},
 	{`.`, 250},
 }
 

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -26,14 +28,13 @@ func (s *site) stops(downs map[string]int, words ...string) {
 	s.equal("the restarts", downs, s.judge(1)["down"])
 }
 
-// runPod binds a pod of a ReplicaSet to a node, as a scheduler would.
+// runPod deploys one pod, which Kubernetes may put on that node only.
 func (s *site) runPod(name, node string) {
 	s.t.Helper()
-	s.write("pod.yaml", `{apiVersion: v1, kind: Pod, metadata: {name: `+name+`, labels: {app: `+name+`},
-  ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: app, uid: "1", controller: true}]},
-  spec: {nodeName: `+node+`, containers: [{name: app, image: app}]}}`)
-	s.kubectl("apply", "-f", "pod.yaml")
-	s.kubectl("wait", "--for=condition=Ready", "pod/"+name)
+	s.write("app.yaml", fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: %[1]s}, spec: {selector: {matchLabels: {app: %[1]s}},
+  template: {metadata: {labels: {app: %[1]s}}, spec: {nodeSelector: {kubernetes.io/hostname: %[2]s}, containers: [{name: app, image: app}]}}}}`, name, node))
+	s.kubectl("apply", "-f", "app.yaml")
+	s.kubectl("rollout", "status", "deployment/"+name, "--timeout=1m")
 }
 
 func TestLongARolloutStops(t *testing.T) {
@@ -47,21 +48,18 @@ func TestLongARolloutStops(t *testing.T) {
 	s.stops(times(1, "worker-01"), "stopped before worker-02", "exit status 1", "a b|worker-02 is not welcome")
 	s.edit(`check = ["./check.sh", " a b"]`, "")
 
-	// No controller runs in the lab, so the budget's status is set by hand.
 	s.runPod("database", "worker-02")
+	pod := s.kubectl("get", "pods", "-o", "jsonpath={.items[0].metadata.name}")
 	s.kubectl("create", "poddisruptionbudget", "keep-one", "--selector=app=database", "--min-available=1")
-	budget := func(allowed string) {
-		s.kubectl("patch", "pdb", "keep-one", "--subresource=status", "--type=merge", "-p", `{"status":{"observedGeneration":1,"currentHealthy":1,"desiredHealthy":1,"expectedPods":1,"disruptionsAllowed":`+allowed+`}}`)
-	}
-	budget("0")
-	s.stops(nil, "worker-02 cannot be drained", "default/database: the disruption budget keep-one does not let it go")
+	s.stops(nil, "worker-02 cannot be drained", "default/"+pod+": the disruption budget keep-one does not let it go")
 	s.equal("the cordon", "", s.kubectl("get", "node", "worker-02", "-o", "jsonpath={.spec.unschedulable}"))
-	budget("1")
+	s.kubectl("delete", "poddisruptionbudget", "keep-one")
 	s.kubectl("run", "bare", "--image=app", `--overrides={"spec":{"nodeName":"worker-02"}}`)
 	s.stops(nil, "default/bare: no controller")
 	s.kubectl("delete", "pod", "bare")
 	s.rolls(1, times(1, "worker-02"))
-	s.equal("the pods", "", s.kubectl("get", "pods", "-o", "name"))
+	s.kubectl("rollout", "status", "deployment/database", "--timeout=1m")
+	s.equal("the old pod", "", s.kubectl("get", "pod", pod, "--ignore-not-found"))
 
 	s.edit(`A = "1"`, `A = "2"`)
 	s.hang("cp-03", 103)
@@ -113,9 +111,10 @@ func TestLongVolumesAreNeverPulledOut(t *testing.T) {
 	// The driver detaches a volume once its pod has gone.
 	s.edit(`"4s"`, `"1m"`)
 	s.runPod("user", "worker-01")
+	pod := strings.TrimSpace(s.kubectl("get", "pods", "-o", "name"))
 	driver := make(chan string)
 	go func() {
-		_ = s.command(tool(t, "kubectl"), "--kubeconfig=admin.kubeconfig", "--cache-dir=kube-cache", "wait", "--for=delete", "--timeout=1m", "pod/user").Run()
+		_ = s.command(tool(t, "kubectl"), "--kubeconfig=admin.kubeconfig", "--cache-dir=kube-cache", "wait", "--for=delete", "--timeout=1m", pod).Run()
 		time.Sleep(2 * time.Second)
 		found := s.guest(811).Config["scsi1"]
 		_ = s.lab.DetachDisk(811, "scsi1")

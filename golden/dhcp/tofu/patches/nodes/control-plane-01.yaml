@@ -2,7 +2,7 @@
 
 machine:
   install:
-    disk: /dev/sda
+    disk: /dev/disk/by-id/scsi-0QEMU_QEMU_HARDDISK_drive-scsi0
   network:
     interfaces:
       - deviceSelector:

@@ -2,7 +2,7 @@
 
 machine:
   install:
-    disk: /dev/vda
+    disk: /dev/disk/by-id/virtio-system
   kubelet:
     extraMounts:
       - destination: /var/mnt/longhorn

@@ -2,7 +2,7 @@
 
 machine:
   install:
-    disk: /dev/vda
+    disk: /dev/disk/by-id/virtio-system
   network:
     interfaces:
       - deviceSelector:

@@ -3,6 +3,9 @@
 machine:
   install:
     disk: /dev/sda
+    extraKernelArgs:
+      - a="${b}"
+      - '#c:'
   network:
     hostname: for
   nodeLabels:

@@ -1,0 +1,41 @@
+package machineconfig
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/talosgen/talosgen/internal/cluster"
+	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/talos"
+)
+
+// installDisk is read only by a node that boots an ISO. The installer wipes what it is given, and
+// names such as /dev/sda go by the order in which disks happen to be found.
+func installDisk(c *cluster.Cluster, n *cluster.Node) string {
+	switch {
+	case c.Image.Source.Val == spec.ISOSource:
+		return byID(n.DiskBus.Val, 0)
+	case n.DiskBus.Val == "virtio":
+		return "/dev/vda"
+	}
+	return "/dev/sda"
+}
+
+// imageCmdlineSince is the first Talos whose GRUB can take the kernel arguments that are built into an
+// image, and the first contract that tells it to. Otherwise an install or an upgrade drops them.
+var imageCmdlineSince, _ = talos.ConfigSince(spec.FieldImageCmdline)
+
+// kernelArgsForGRUB are the node's, for a Talos that has to be told them again.
+func kernelArgsForGRUB(c *cluster.Cluster, n *cluster.Node) []string {
+	if !c.TalosVersion.Val.Line().Before(imageCmdlineSince) || c.Image.SecureBoot.Val {
+		return nil
+	}
+	return n.KernelArgs.Strings()
+}
+
+// needsImageCmdline leaves a node alone whose patch gives it arguments, since Talos refuses both together.
+func needsImageCmdline(c *cluster.Cluster, n *cluster.Node, user []*Patch) bool {
+	givesArgs := func(p *Patch) bool { return bytes.Contains(p.YAML, []byte("extraKernelArgs")) }
+	onlyContractIsOld := c.ConfigContract.Val.Before(imageCmdlineSince) && !c.TalosVersion.Val.Line().Before(imageCmdlineSince)
+	return len(n.KernelArgs.Items) > 0 && onlyContractIsOld && !slices.ContainsFunc(user, givesArgs)
+}
