@@ -5,7 +5,7 @@ MODULES  := . internal/lab
 LINTER   := $(firstword $(wildcard $(CURDIR)/.tools/conda/bin/golangci-lint) golangci-lint)
 LAB_TEST := go test -C internal/lab -count=1 -parallel=4 -timeout=60m
 
-.PHONY: build example tools real-providers test test-race test-long fuzz release lint golden bench bench-rollout soak model model-steps lab
+.PHONY: build example tools real-providers test test-race test-long fuzz release lint golden bench bench-rollout soak model model-steps lab acceptance
 
 build: ## Build bin/talosgen
 	go build -o bin/talosgen ./cmd/talosgen
@@ -64,3 +64,6 @@ model: ## Play random histories on the model; SEEDS=N and FROM=SEED choose which
 
 model-steps: tools ## Record anew, in the lab, the steps that the model has to match
 	go test -C internal/lab ./e2e -run=TestLongRecord -count=1 -parallel=4 -timeout=0 -soak.from=1 -soak.seeds=4 -soak.record=$(CURDIR)/internal/model/testdata
+
+acceptance: build ## Take a throwaway cluster through its life on a real Proxmox; SPEC=PATH names what is free there
+	go run ./scripts/acceptance -spec '$(SPEC)' -report out/acceptance.md
