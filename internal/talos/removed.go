@@ -86,9 +86,9 @@ var removals = []struct {
 		ResilientWatchCacheInitialization RetryGenerateName RuntimeClassInImageCriAPI SchedulerQueueingHints SidecarContainers
 		StreamingCollectionEncodingToJSON StreamingCollectionEncodingToProtobuf StructuredAuthenticationConfiguration
 		WorkloadAwarePreemption`},
-	{Minor{1, 37}, KubeletFlag, `application-metrics-count-limit boot-id-file container-hints containerd containerd-namespace enable-load-reader event-
-		storage-age-limit event-storage-event-limit global-housekeeping-interval log-cadvisor-usage machine-id-file storage-
-		driver-buffer-duration storage-driver-db storage-driver-host storage-driver-password storage-driver-secure storage-
-		driver-table storage-driver-user`},
+	{Minor{1, 37}, KubeletFlag, `application-metrics-count-limit boot-id-file container-hints containerd containerd-namespace enable-load-reader
+		event-storage-age-limit event-storage-event-limit global-housekeeping-interval log-cadvisor-usage machine-id-file
+		storage-driver-buffer-duration storage-driver-db storage-driver-host storage-driver-password storage-driver-secure
+		storage-driver-table storage-driver-user`},
 	{Minor{1, 37}, Resource, `podgroups.v1alpha2.scheduling.k8s.io workloads.v1alpha2.scheduling.k8s.io`},
 }
