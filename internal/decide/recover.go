@@ -229,8 +229,12 @@ func (p *progress) noteWorkersReboots() Decision {
 func (p *progress) rebootWorkers() Decision {
 	workers := p.pending()
 	up := filter(workers, func(n *Node) bool { return n.IsOurs() && n.answersInFull() })
+	// One that is newer than the backup has no job, and no Node until apply has imported it.
+	awaitsImport := slices.ContainsFunc(p.Nodes, func(n *Node) bool {
+		return !n.IsControlPlane() && p.approved.Job(n.Name).isNothing() && n.hasServed() && !n.Registered
+	})
 	switch {
-	case did[BeginStep](p.inStage) || len(up) == len(workers):
+	case did[BeginStep](p.inStage) || len(up) == len(workers) && !awaitsImport:
 		return p.walk()
 	case len(up) == 0:
 		return nil

@@ -61,6 +61,7 @@ func TestRecovery(t *testing.T) {
 		{"the snapshot lacks the Node of one that has not restarted", with(allEmpty, after("RecoverEtcd", unregistered(cp3))), steps("RecoverEtcd cp1", "RestartKubelet cp3", healthy)},
 		{"the workers' reboots are noted first", with(allEmpty, showing("NoteDue")), steps("RecoverEtcd cp1", "NoteDue w1 w2", healthy)},
 		{"a worker is down, so all are left to apply", with(allEmpty, off(w2)), "RecoverEtcd cp1, Notify reboots left w1"},
+		{"so they are when one is newer than the backup", with(allEmpty, built(w3), unrecordedNode(w3), after("RecoverEtcd", unregistered(w3))), "RecoverEtcd cp1, Notify reboots left w1 w2"},
 		{"the Lease is taken again for the workers", with(named, showing("TakeLease"), after("RecoverEtcd", func(w *world) { w.lease = snapshot.Lease{} })),
 			steps("TakeLease", wiped, "RecoverEtcd cp1", "TakeLease", healthy)},
 		{"one does not join", with(allEmpty, after("RecoverEtcd", mute(cp3))), "RecoverEtcd cp1, STOP restored_not_back (cp3 unreachable)"},

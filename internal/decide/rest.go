@@ -20,7 +20,17 @@ var restStages = []stage{
 	{"await downloads", (*progress).awaitDownloads},
 	{"sync the manifests", (*progress).syncManifests},
 	{"await health", (*progress).awaitCluster},
+	{"tell of uninitialised nodes", (*progress).tellOfUninitialized},
 	{"verify", (*progress).verify},
+}
+
+// tellOfUninitialized does not wait for them: the user may install a cloud controller only once the cluster is up.
+func (p *progress) tellOfUninitialized() Decision {
+	nodes := filter(p.wanted(), func(n *Node) bool { return n.Object.Uninitialized })
+	if len(nodes) == 0 {
+		return nil
+	}
+	return once(p, Notify{Notice{Kind: AwaitCloud, Nodes: names(nodes)}})
 }
 
 // deleteEarlyOrphans is for a cluster that is not bootstrapped, where they are members of nothing.

@@ -43,6 +43,7 @@ func TestTheEndOfAnApply(t *testing.T) {
 		{"stale manifests alone", staleManifest, lastly},
 		{"the manifests cannot be read", with(retagged(w1), noAnswerFrom(manifestList)), steps(tag, "STOP manifests_unread")},
 		{"a download arrives", with(staleManifest, missing("url"), in(20*time.Second, missing())), lastly},
+		{"a node that waits for a cloud controller is named", with(staleManifest, objectOf(w1, func(n *snapshot.KubeNode) { n.Uninitialized = true })), "SyncManifests, Notify await cloud w1"},
 		{"a download does not", with(staleManifest, missing("url")), steps("Notify manifests missing url", lastly)},
 		{"a control plane is down", with(staleManifest, after(theQuestion, off(cp2))), "STOP not_healthy (cp2 unreachable)"},
 		{"a control plane needs the manifests to be Ready", with(staleManifest, notReady(cp1), after(lastly, objectOf(cp1, func(o *snapshot.KubeNode) { o.Ready = true }))), lastly},

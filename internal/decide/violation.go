@@ -192,6 +192,7 @@ const (
 	RemovalsUnknown      NoticeKind = "removals unknown"
 	KernelArgsLost       NoticeKind = "kernel args lost"
 	RebootsLeft          NoticeKind = "reboots left"
+	AwaitCloud           NoticeKind = "await cloud"
 	NodesHealthy         NoticeKind = "nodes healthy"
 	WorkLeft             NoticeKind = "work left" // Left
 )

@@ -16,6 +16,8 @@ func (p *Printer) notify(n decide.Notice) {
 		for _, node := range n.Nodes {
 			p.Step(string(node), "healthy")
 		}
+	case decide.AwaitCloud:
+		p.Notef(`The kubelet of %s waits for a cloud controller, and runs no ordinary pod until then. If that lasts, install one, or look at its pods with "kubectl -n kube-system get pods".`, abridge(n.Nodes))
 	case decide.VMsLeftAlone:
 		p.Warnf("These VMs have the tag %s, and are in neither the state nor the spec, so they are left alone: %s.", p.Snapshot.Spec.Tag, change.Abridge(n.Names))
 	case decide.AllowsNothing:
@@ -45,7 +47,7 @@ func (p *Printer) notify(n decide.Notice) {
 	case decide.KernelArgsLost:
 		p.Warnf("An earlier install or upgrade has dropped the kernel_args of %s. The next upgrade or change of extensions brings them back.", abridge(n.Nodes))
 	case decide.RebootsLeft:
-		p.Warnf(`Not every worker answers, so none was rebooted. Their pods may still act on objects that are gone. "talosgen apply" reboots %s.`, abridge(n.Nodes))
+		p.Warnf(`Not every worker is up and in Kubernetes, so none was rebooted. Their pods may still act on objects that are gone. "talosgen apply" reboots %s.`, abridge(n.Nodes))
 	case decide.WorkLeft:
 		p.Warnf("This is left for another apply:\n\n%s", p.Changes(n.Left).Table())
 	}

@@ -50,7 +50,7 @@ func (p *Printer) problems(problems []decide.Problem) string {
 	text.WriteString("\n")
 	for _, problem := range problems {
 		fmt.Fprintf(&text, "\n  %s %s", problem.Node, p.problem(problem))
-		for _, cause := range p.causes(problem.Node) {
+		for _, cause := range p.causes(problem.Node, false) {
 			fmt.Fprintf(&text, "\n    %s", cause)
 		}
 	}

@@ -24,7 +24,8 @@ func (p *Printer) Unwell(stop decide.Stop) (nodes []snapshot.NodeAt) {
 		}
 	}
 	for _, attempt := range stop.Failed {
-		names = append(names, p.awaitedByTofu(attempt.Err)...)
+		awaited, _ := p.awaitedByTofu(attempt.Err)
+		names = append(names, awaited...)
 	}
 	for _, n := range decide.See(p.Snapshot).Nodes {
 		if slices.Contains(names, n.Name) && n.Address.IsValid() {
@@ -34,25 +35,32 @@ func (p *Printer) Unwell(stop decide.Stop) (nodes []snapshot.NodeAt) {
 	return nodes
 }
 
-// awaitedByTofu names the nodes that the Talos provider has failed at.
-func (p *Printer) awaitedByTofu(err error) (nodes []decide.NodeName) {
+// awaitedByTofu names the nodes that the Talos provider has failed at, and of those the ones that have had their first config.
+func (p *Printer) awaitedByTofu(err error) (nodes, configured []decide.NodeName) {
 	failure, ok := errors.AsType[*tofu.Error](err)
 	if !ok {
-		return nil
+		return nil, nil
 	}
+	c := decide.See(p.Snapshot)
 	for _, d := range failure.Errors {
-		switch address := tfmodule.ParseAddress(d.Address); address.Part {
-		case snapshot.PartFirstConfig, snapshot.PartConfig:
+		address := tfmodule.ParseAddress(d.Address)
+		// In a new cluster a worker answers only once the first control plane works.
+		if address.Part == snapshot.PartBootstrap || address.Part == snapshot.PartKubeconfig || address.Part == snapshot.PartConfig && !c.Exists() {
+			configured = append(configured, p.Snapshot.Spec.Nodes[0].Name)
+		}
+		switch address.Part {
+		case snapshot.PartFirstConfig:
 			nodes = append(nodes, decide.NodeName(address.Key))
-		case snapshot.PartBootstrap, snapshot.PartKubeconfig:
-			nodes = append(nodes, p.Snapshot.Spec.Nodes[0].Name)
+		case snapshot.PartConfig:
+			configured = append(configured, decide.NodeName(address.Key))
 		}
 	}
-	return slices.Compact(nodes)
+	return slices.Compact(slices.Sorted(slices.Values(append(nodes, configured...)))), configured
 }
 
-// causes says why a node is not up, as far as it has told, each with its remedy.
-func (p *Printer) causes(name decide.NodeName) (causes []string) {
+// causes says why a node is not up, as far as it has told, each with its remedy. gotConfig is set
+// for one that has had its first config since the state was read.
+func (p *Printer) causes(name decide.NodeName, gotConfig bool) (causes []string) {
 	troubles, wasAsked := p.Notes.Troubles[name]
 	for _, t := range troubles {
 		causes = append(causes, troubleWords(t))
@@ -64,7 +72,7 @@ func (p *Printer) causes(name decide.NodeName) (causes []string) {
 	case n.Object.Uninitialized:
 		causes = append(causes, `Its kubelet waits for a cloud controller to initialise its Node. Install one, or look at its pods with "kubectl -n kube-system get pods".`)
 	case !isSilent || n.VM.Exists && !n.VM.Running:
-	case !n.Configured:
+	case !n.Configured && !gotConfig:
 		causes = append(causes, "It has never answered. A first boot can hang, so reset its VM in Proxmox. If the console shows maintenance mode, check the bridge, the VLAN and the route from here.")
 	case !n.IsControlPlane() && c.Serving() == nil:
 		causes = append(causes, "A worker answers only once a control plane has signed its certificate, so look at those first.")
@@ -101,8 +109,9 @@ func troubleWords(t talosapi.Trouble) string {
 // causesOfTofu gives a paragraph on each node that tofu has waited for in vain.
 func (p *Printer) causesOfTofu(err error) string {
 	var text strings.Builder
-	for _, name := range p.awaitedByTofu(err) {
-		for _, cause := range p.causes(name) {
+	nodes, configured := p.awaitedByTofu(err)
+	for _, name := range nodes {
+		for _, cause := range p.causes(name, slices.Contains(configured, name)) {
 			fmt.Fprintf(&text, "\n\n  %s: %s", name, cause)
 		}
 	}

@@ -80,11 +80,11 @@ func ParseAddress(address tfstate.Address) snapshot.Address {
 
 // Targets gives the targets of a plan, with the fences that keep it to them. A target pulls in all
 // instances of each resource that it depends on, unless an instance of that resource is a target
-// too. So each resource gets one that cannot exist.
+// too. So each resource gets one that cannot exist, as does the bootstrap, which the configs depend on.
 func Targets(request snapshot.PlanRequest) []tfstate.Address {
 	targets := SpellAll(request.Targets)
 	if len(targets) > 0 && !request.WithDependencies {
-		for _, part := range slices.Concat(snapshot.NodeParts, snapshot.SharedParts) {
+		for _, part := range slices.Concat(snapshot.NodeParts, snapshot.SharedParts, []snapshot.Part{snapshot.PartBootstrap}) {
 			targets = append(targets, resources[part].Instance("-"))
 		}
 	}

@@ -109,7 +109,7 @@ func TestAddresses(t *testing.T) {
 func TestOnlyAStepHasFences(t *testing.T) {
 	const fence tfstate.Address = `proxmox_virtual_environment_vm.node["-"]`
 	targets := []snapshot.Address{snapshot.PartConfig.Of(worker)}
-	if got := Targets(snapshot.PlanRequest{Targets: targets}); got[0] != Spell(targets[0]) || !slices.Contains(got, fence) {
+	if got := Targets(snapshot.PlanRequest{Targets: targets}); got[0] != Spell(targets[0]) || !slices.Contains(got, fence) || !slices.Contains(got, `talos_machine_bootstrap.this["-"]`) {
 		t.Errorf("a step has the targets %v", got)
 	}
 	if got := Targets(snapshot.PlanRequest{Targets: targets, WithDependencies: true}); len(got) != 1 {
