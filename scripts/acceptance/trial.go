@@ -41,7 +41,7 @@ const backupFile = "backup.tar.gz"
 var scenario = []step{
 	{"check the hosts", func(t *trial, ctx context.Context) error {
 		t.setVersions(1)
-		return errors.Join(t.talosgen(ctx, "version"), t.talosgen(ctx, "doctor"))
+		return errors.Join(t.talosgen(ctx, "--version"), t.talosgen(ctx, "doctor"))
 	}},
 	{"create", func(t *trial, ctx context.Context) error {
 		t.hasVMs = true
