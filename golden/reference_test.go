@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/talosgen/talosgen/internal/rules"
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
@@ -48,4 +49,18 @@ func TestReferencePage(t *testing.T) {
 		}
 	}
 	compare(t, "../docs", map[string]string{"reference.md": page.String()}, "reference.md")
+}
+
+// TestCodesPage keeps docs/codes.md equal to the rules.
+func TestCodesPage(t *testing.T) {
+	var page strings.Builder
+	page.WriteString("<!-- Made from internal/rules by \"make golden\". -->\n\n# Codes\n\n" +
+		"A warning has a code in brackets, and so has an error that Talos's own validator would miss. `talosgen explain CODE`\n" +
+		"prints what stands here, and [The spec](spec.md#warnings) says how to silence a warning. What certainly fails is an\n" +
+		"error, and what probably does is a warning. The rules come from the sources of Talos and Kubernetes, not from real nodes.\n")
+	escape := strings.NewReplacer("*", `\*`, "_", `\_`, "$", `\$`, "<", `\<`).Replace
+	for _, r := range rules.All() {
+		fmt.Fprintf(&page, "\n## %s\n\n**%s** (%s). %s\n", r.Code, r.Summary, r.Level, escape(r.About))
+	}
+	compare(t, "../docs", map[string]string{"codes.md": page.String()}, "codes.md")
 }

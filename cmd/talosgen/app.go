@@ -19,6 +19,8 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	file, out      string
+	// sendsConfigs is set by the commands that make configs for nodes, or say whether they are fit for that.
+	sendsConfigs bool
 	// diagnostics are those that have been printed, for JSON output.
 	diagnostics []diag.Record
 }
@@ -33,7 +35,7 @@ func (a *app) usesModule(cmd *cobra.Command) {
 
 // load reads the project and prints its diagnostics.
 func (a *app) load() (*project.Project, error) {
-	var diags diag.List
+	diags := diag.List{Lenient: !a.sendsConfigs}
 	paths := a.paths()
 	p, err := project.Load(paths, paths.Disk, &diags)
 	return p, errors.Join(err, a.print(&diags))
@@ -41,7 +43,7 @@ func (a *app) load() (*project.Project, error) {
 
 // render is load, with the module's files.
 func (a *app) render() (*project.Project, render.Files, error) {
-	var diags diag.List
+	diags := diag.List{Lenient: !a.sendsConfigs}
 	paths := a.paths()
 	p, files, err := project.Render(paths, paths.Disk, &diags)
 	a.diagnostics = diags.Records()
@@ -67,7 +69,7 @@ func findNode(c *cluster.Cluster, name string) (*cluster.Node, error) {
 // completeNodes offers the spec's node names to the shell.
 func (a *app) completeNodes(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 	paths := a.paths()
-	p, err := project.Load(paths, paths.Disk, new(diag.List))
+	p, err := project.Load(paths, paths.Disk, &diag.List{Lenient: true})
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}

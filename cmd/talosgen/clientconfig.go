@@ -77,7 +77,7 @@ it is added to FILE, or to the one that %s uses, and selected. Your other contex
 func (a *app) clusterName(cmd *cobra.Command) string {
 	paths := a.paths()
 	if cmd.Flags().Changed("file") || !cmd.Flags().Changed("out") {
-		if p, err := project.Load(paths, paths.Disk, new(diag.List)); err == nil {
+		if p, err := project.Load(paths, paths.Disk, &diag.List{Lenient: true}); err == nil {
 			return p.Cluster.Name
 		}
 	}

@@ -7,19 +7,22 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/mitchellh/go-wordwrap"
 	"github.com/spf13/cobra"
 
 	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/rules"
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
 func newExplain(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:   "explain [BLOCK | SETTING | BLOCK.SETTING]",
-		Short: "Describe a block or setting: its type, default, meaning and effect",
+		Use:   "explain [BLOCK | SETTING | BLOCK.SETTING | CODE]",
+		Short: "Describe a block, a setting, or the code of a warning or error",
 		Example: `  talosgen explain
   talosgen explain memory
-  talosgen explain proxmox.endpoint`,
+  talosgen explain proxmox.endpoint
+  talosgen explain no-gateway`,
 		Args:      oneArg(false),
 		ValidArgs: topics(),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -28,7 +31,7 @@ func newExplain(a *app) *cobra.Command {
 				listSections(table)
 			} else if topic := strings.ToLower(strings.TrimSpace(args[0])); !explain(table, topic) {
 				last := topic[strings.LastIndex(topic, ".")+1:]
-				return fmt.Errorf("there is no block or setting %q. %s", args[0], diag.Suggest(last, topics(), `"talosgen explain" lists the blocks.`))
+				return fmt.Errorf("there is no block, setting or code %q. %s", args[0], diag.Suggest(last, topics(), `"talosgen explain" lists the blocks.`))
 			}
 			return table.Flush()
 		},
@@ -38,7 +41,7 @@ func newExplain(a *app) *cobra.Command {
 const localsDoc = "Named values, used elsewhere as local.NAME."
 
 func topics() []string {
-	names := []string{"locals"}
+	names := append(rules.Codes(), "locals", "codes")
 	for _, section := range spec.Reference() {
 		names = append(names, section.Names...)
 		for _, s := range section.Settings {
@@ -56,7 +59,7 @@ func listSections(w io.Writer) {
 			fmt.Fprintf(w, "%s\t%s\n", name, section.Docs[i])
 		}
 	}
-	fmt.Fprintln(w, "\nRun \"talosgen explain NAME\" for one of these, or for any setting.")
+	fmt.Fprintln(w, "\nRun \"talosgen explain NAME\" for one of these, or for any setting. \"talosgen explain codes\" lists the codes of findings.")
 }
 
 // explain prints all that topic can mean, and reports whether it means anything.
@@ -64,6 +67,12 @@ func explain(w io.Writer, topic string) bool {
 	var parts []string
 	if topic == "locals" {
 		parts = append(parts, fmt.Sprintf("locals { ... }\n%s\n\nExpressions may call %s.\n", localsDoc, strings.Join(spec.FunctionNames(), ", ")))
+	}
+	if topic == "codes" {
+		parts = append(parts, listCodes())
+	}
+	if code := new(diag.Code); code.UnmarshalText([]byte(topic)) == nil && rules.ByCode(*code) != nil {
+		parts = append(parts, describeRule(rules.ByCode(*code)))
 	}
 	steps := strings.Split(topic, ".")
 	name, block := steps[len(steps)-1], ""
@@ -121,4 +130,21 @@ func describeSetting(section spec.Section, s spec.Setting) string {
 		fmt.Fprintf(&out, "  Pace\t%s: %s\n", s.Pace, s.Pace.Meaning())
 	}
 	return out.String()
+}
+
+func listCodes() string {
+	var out strings.Builder
+	for _, r := range rules.All() {
+		fmt.Fprintf(&out, "%s\t%s\t%s\n", r.Code, r.Level, r.Summary)
+	}
+	return out.String()
+}
+
+func describeRule(r *rules.Rule) string {
+	const width = 100
+	text := fmt.Sprintf("%s (%s)\n%s\n\n%s\n", r.Code, r.Level, r.Summary, wordwrap.WrapString(r.About, width))
+	if r.Level != rules.Error {
+		text += fmt.Sprintf("\nTo silence the warning, write ignore_warnings = [%q] in the cluster block.\n", r.Code)
+	}
+	return text
 }

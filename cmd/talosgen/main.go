@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -64,12 +65,17 @@ The exit code is 0 on success, 1 on failure, and 2 when a check finds difference
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
+		restoresEtcd, _ := cmd.Flags().GetBool("etcd")
+		a.sendsConfigs = restoresEtcd || slices.Contains([]string{"validate", "render", "doctor", "plan", "apply", "adopt"}, cmd.Name())
+	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %q", err, cmd.CommandPath()+" --help")
 	})
-	root.PersistentFlags().StringVarP(&a.file, "file", "f", project.DefaultSpec, "the spec, a `FILE` or its folder")
+	a.file = project.DefaultSpec
+	root.PersistentFlags().VarP(&specFlag{file: &a.file, stderr: a.stderr}, "file", "f", "the spec, a `FILE` or its folder")
 	_ = root.MarkPersistentFlagFilename("file", "hcl")
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})

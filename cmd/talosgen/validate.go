@@ -18,8 +18,9 @@ func newValidate(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate",
 		Short: "Report every problem of the spec, and write nothing",
-		Long: `Checks the spec, its lock and its patches, and has Talos's own validator judge each node's
-merged config. It needs no network and no credentials. Warnings alone leave the exit code 0.`,
+		Long: `Checks the spec, its lock and its patches, has Talos's own validator judge each node's
+merged config, and looks for what that accepts and still breaks a cluster. It needs no
+network and no credentials. Warnings alone leave the exit code 0.`,
 		Example: `  talosgen validate
   talosgen validate -f prod.hcl --json`,
 		Args: noArgs,
@@ -36,6 +37,7 @@ merged config. It needs no network and no credentials. Warnings alone leave the 
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
+	a.usesModule(cmd)
 	return cmd
 }
 

@@ -35,6 +35,10 @@ func (s *Set) HasCharts() bool {
 type Needs struct {
 	NoCNI, NoProxy, NoDNSForwarding         bool
 	ExternalCloud, ServingCerts, APIForPods bool
+	// KubePrismPort is where Cilium looks for the API on each node, or 0.
+	KubePrismPort int
+	// CiliumTunnels is set when Cilium carries the pods' traffic in VXLAN, on its usual port.
+	CiliumTunnels bool
 }
 
 // Manifest is one of URL, YAML, Chart and Secret.

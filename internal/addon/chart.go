@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
@@ -51,7 +52,7 @@ func (b *builder) install(r release, user spec.Chart) {
 func (b *builder) needInstall(user spec.Chart, places ...hcl.Range) {
 	for _, at := range places {
 		if user.Manage.Val == spec.Never && !at.Empty() {
-			b.diags.Warnf(at, "Setting has no effect", `With manage = "never" nothing is installed that would read it. Remove it, or use "bootstrap".`)
+			b.diags.Code(diag.SettingHasNoEffect).Warnf(at, "Setting has no effect", `With manage = "never" nothing is installed that would read it. Remove it, or use "bootstrap".`)
 		}
 	}
 }

@@ -1,10 +1,13 @@
 package addon
 
 import (
+	"fmt"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
@@ -52,6 +55,10 @@ func (b *builder) cilium() {
 	b.Talos.NoCNI, b.InstallsCNI = true, a.Manage.Val != spec.Never
 	b.Talos.NoProxy = final["kubeProxyReplacement"] != false && final["kubeProxyReplacement"] != "false"
 	b.Talos.NoDNSForwarding = bpf["masquerade"] == true // the two together break cluster DNS
+	if host := final["k8sServiceHost"]; b.InstallsCNI && (host == "localhost" || host == "127.0.0.1") {
+		b.Talos.KubePrismPort, _ = strconv.Atoi(fmt.Sprint(final["k8sServicePort"]))
+	}
+	b.Talos.CiliumTunnels = b.InstallsCNI && final["routingMode"] != "native" && final["tunnelProtocol"] != "geneve" && final["tunnelPort"] == nil
 	b.install(release{"cilium", Chart{Name: "cilium", Namespace: "kube-system", Repository: "https://helm.cilium.io", Version: "1.19.6", Hooks: true}, values, objects}, a.Chart)
 }
 
@@ -104,7 +111,7 @@ func (b *builder) checkLoadBalancerIPs(a *spec.Cilium) {
 			}
 		}
 		if !onLAN && !a.BGP.Exists() && len(c.Nodes) > 0 {
-			b.diags.Warnf(item.At, "Load balancers outside the LAN", "%s is in none of the nodes' subnets, so announcing it there reaches nobody. Choose addresses of the LAN, or add a bgp block.", item.Val)
+			b.diags.Code(diag.LoadBalancersOffLAN).Warnf(item.At, "Load balancers outside the LAN", "%s is in none of the nodes' subnets, so announcing it there reaches nobody. Choose addresses of the LAN, or add a bgp block.", item.Val)
 		}
 	}
 }

@@ -46,7 +46,7 @@ func (e edit) compare(t *testing.T) (*change.Report, *diag.List) {
 	side := func(text string) change.Side {
 		var diags diag.List
 		c := cluster.Expand(spec.Load("cluster.hcl", []byte(strings.Replace(base, e.place, text, 1)), nil, &diags), lock, &diags)
-		configs := machineconfig.Build(c, &diags)
+		configs := machineconfig.Build(c, false, &diags)
 		if diags.HasErrors() {
 			t.Fatal(diags.Items())
 		}

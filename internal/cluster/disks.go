@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -16,6 +17,18 @@ type Disk struct {
 
 // SlotName is what Proxmox calls one of the node's slots, as in "scsi1".
 func (n *Node) SlotName(slot int) string { return n.DiskBus.Val + strconv.Itoa(slot) }
+
+// DiskByID is a disk's name in the guest, which no other disk's coming or going changes.
+// A SCSI disk shows no serial, and the others have the one that the module gives them.
+func (n *Node) DiskByID(slot int) string {
+	serial := "system"
+	if slot > 0 {
+		serial = fmt.Sprint("data", slot)
+	}
+	return "/dev/disk/by-id/" + map[string]string{
+		"scsi": fmt.Sprint("scsi-0QEMU_QEMU_HARDDISK_drive-scsi", slot), "virtio": "virtio-" + serial, "sata": "ata-QEMU_HARDDISK_" + serial,
+	}[n.DiskBus.Val]
+}
 
 var lastSlot = map[string]int{"scsi": 30, "virtio": 15, "sata": 5}
 

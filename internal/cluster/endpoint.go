@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/talos"
 )
@@ -23,7 +24,7 @@ func (x *expansion) settleEndpoint() {
 	if len(planes) == 0 {
 		x.diags.Errorf(pool.Count.Or(pool.At), "No control plane", "A cluster needs at least one control plane, and three to survive the loss of one. Raise count.")
 	} else if len(planes)%2 == 0 {
-		x.diags.Warnf(pool.Count.Or(pool.At), "Even number of control planes", "etcd needs a majority, so %d control planes survive no more failures than %d. Use %[2]d or %d.", len(planes), len(planes)-1, len(planes)+1)
+		x.diags.Code(diag.EvenControlPlanes).Warnf(pool.Count.Or(pool.At), "Even number of control planes", "etcd needs a majority, so %d control planes survive no more failures than %d. Use %[2]d or %d.", len(planes), len(planes)-1, len(planes)+1)
 	}
 	if len(planes) > 1 && x.Endpoint.Unset() && !x.VIP.Broken() {
 		x.diags.Errorf(x.At, "No shared endpoint", "%d control planes need one address in common, or the cluster depends on a single one of them. Set vip to a free address of their network, or endpoint to a load balancer or DNS name.", len(planes))
@@ -41,20 +42,13 @@ func (x *expansion) checkEndpoint(planes int) {
 	if !addr.IsValid() {
 		return
 	}
-	direct := addr == x.VIP.Val.Addr
 	for _, n := range x.Nodes {
 		switch {
 		case n.Address() != addr:
 		case n.Role == talos.Worker:
 			x.diags.Errorf(at, "Endpoint is a worker", "%s is the address of %s, which does not serve the Kubernetes API. Use the VIP, a load balancer or a DNS name.", addr, n.Name)
 		case planes > 1:
-			x.diags.Warnf(at, "Endpoint is one control plane", "%s is the address of %s, so the API is out of reach whenever that node is down. Set vip and remove endpoint.", addr, n.Name)
-			fallthrough
-		default:
-			direct = true
+			x.diags.Code(diag.EndpointIsOneNode).Warnf(at, "Endpoint is one control plane", "%s is the address of %s, so the API is out of reach whenever that node is down. Set vip and remove endpoint.", addr, n.Name)
 		}
-	}
-	if port := x.Endpoint.Val.Port; direct && port != spec.APIPort {
-		x.diags.Warnf(at, "Endpoint port differs", "Control planes serve the Kubernetes API on port %d, not %d. Remove the port, unless a patch sets cluster.controlPlane.localAPIServerPort.", spec.APIPort, port)
 	}
 }

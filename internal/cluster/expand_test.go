@@ -209,8 +209,6 @@ func TestWarnings(t *testing.T) {
 	}{
 		{edits{"count    = 1", "count = 2", "# cluster", `vip = "10.0.0.2"`}, "Even number of control planes", "Use 1 or 3."},
 		{edits{"count    = 1", "count = 3", "# cluster", `endpoint = "10.0.0.11"`}, "Endpoint is one control plane", "cp-02"},
-		{edits{"# cluster", `endpoint = "10.0.0.10:443"`}, "Endpoint port differs", "6443, not 443"},
-		{edits{`gateway = "10.0.0.1"`, ""}, "No gateway", "Set gateway"},
 	} {
 		t.Run(c.summary, func(t *testing.T) {
 			_, diags := expand(t, c.edits.on(t, base), nil)

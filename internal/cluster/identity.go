@@ -1,6 +1,9 @@
 package cluster
 
-import "github.com/talosgen/talosgen/internal/talos"
+import (
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/talos"
+)
 
 // settleIdentity holds the name and the config contract to what the lock says.
 func (x *expansion) settleIdentity() {
@@ -10,7 +13,7 @@ func (x *expansion) settleIdentity() {
 	}
 	if locked := lock.ConfigContract; locked.Stated() {
 		if contract.Stated() && contract.Val != locked.Val {
-			x.diags.Warnf(contract.At, "Config contract changes", "The cluster was created under contract %s. Under %s, Talos generates other defaults for every node. Upgrades do not need this: remove the setting unless you mean to migrate.", locked.Val, contract.Val)
+			x.diags.Code(diag.ContractChanges).Warnf(contract.At, "Config contract changes", "The cluster was created under contract %s. Under %s, Talos generates other defaults for every node. Upgrades do not need this: remove the setting unless you mean to migrate.", locked.Val, contract.Val)
 		}
 		contract.Derive(locked.Val)
 	}

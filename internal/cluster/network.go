@@ -109,10 +109,8 @@ func either[T any](x *expansion, name string, outer, inner spec.Value[T]) spec.V
 
 func (x *expansion) checkNICs(m *member) {
 	var names []string
-	routed := false
 	for _, nic := range m.NICs {
 		names = append(names, nic.Network)
-		routed = routed || nic.DHCP.Val || nic.DHCP6.Val && !nic.hasIPv4() || !nic.Gateway.Unset() || !nic.Gateway6.Unset()
 	}
 	for _, block := range m.Block.Networks {
 		if !slices.Contains(names, block.Name) {
@@ -121,12 +119,6 @@ func (x *expansion) checkNICs(m *member) {
 	}
 	primary := m.Primary()
 	at := x.spec.Networks[slices.Index(names, primary.Network)].At
-	if !routed && !primary.CIDR.Broken() {
-		x.diags.Warnf(at, "No gateway", "Without a gateway the nodes reach nothing outside their subnet, such as image registries and time servers. Set gateway, unless a patch adds a route.")
-	}
-	if nics := m.Routed(NIC.RoutesIPv4); len(nics) > 1 && nics[1].Gateway.Stated() {
-		x.diags.Warnf(nics[1].Gateway.At, "Second default route", "Traffic leaves by the network %s, and this gateway is only a fallback. Remove it, unless you want that.", nics[0].Network)
-	}
 	if len(m.NICs) > 1 && primary.DHCP.Val && primary.CIDR.Unset() {
 		x.diags.Errorf(at, "Primary subnet unknown", "With several networks, the kubelet and etcd must be told which subnet is theirs. Set cidr and dhcp = true here.")
 	}

@@ -12,9 +12,14 @@ import (
 
 // List gathers diagnostics, so that one run reports every problem. The zero value is ready.
 type List struct {
+	// Lenient makes warnings of the rules' errors. It is for a spec whose configs go to no node, as when a
+	// broken cluster is backed up or destroyed, or when a spec is compared with the one that mends it.
+	Lenient bool
+
 	items    hcl.Diagnostics
 	files    map[string]*hcl.File
 	withheld []hcl.Range
+	ignored  []Code
 	errors   int
 }
 
@@ -59,13 +64,17 @@ func (l *List) HasErrors() bool { return l.errors > 0 }
 // wrong for a hundred nodes, so like problems at one place are summed up.
 func (l *List) Items() hcl.Diagnostics {
 	type kind struct {
-		summary string
-		at      hcl.Range
+		summary  string
+		severity hcl.DiagnosticSeverity
+		at       hcl.Range
 	}
 	var items hcl.Diagnostics
 	details := map[kind]map[string]bool{}
 	for _, d := range l.items {
-		k := kind{d.Summary, place(d)}
+		if d.Severity == hcl.DiagWarning && slices.Contains(l.ignored, codeOf(d)) {
+			continue
+		}
+		k := kind{d.Summary, d.Severity, place(d)}
 		if details[k] == nil {
 			details[k] = map[string]bool{}
 			items = append(items, new(*d))
@@ -73,7 +82,7 @@ func (l *List) Items() hcl.Diagnostics {
 		details[k][d.Detail] = true
 	}
 	for _, d := range items {
-		if more := len(details[kind{d.Summary, place(d)}]) - 1; more > 0 {
+		if more := len(details[kind{d.Summary, d.Severity, place(d)}]) - 1; more > 0 {
 			d.Detail += fmt.Sprintf(" This line causes %d more like it.", more)
 		}
 	}

@@ -20,6 +20,9 @@ type Style struct {
 func (l *List) Print(w io.Writer, style Style) error {
 	var text bytes.Buffer
 	for d, q := range l.quotes {
+		if code := codeOf(d); code != "" {
+			d.Summary += " [" + string(code) + "]"
+		}
 		files, unquoted := map[string]*hcl.File{}, ""
 		if q != nil {
 			// HCL quotes from a file, so it gets one that is empty up to the line.
@@ -56,6 +59,7 @@ func (l *List) where(at hcl.Range) string {
 // Record is a diagnostic as JSON output gives it.
 type Record struct {
 	Severity string `json:"severity"`
+	Code     Code   `json:"code,omitempty"`
 	Summary  string `json:"summary"`
 	Detail   string `json:"detail"`
 	File     string `json:"file"`
@@ -69,7 +73,7 @@ func (l *List) Records() []Record {
 	records := []Record{}
 	for d, q := range l.quotes {
 		at := place(d)
-		r := Record{"error", d.Summary, d.Detail, at.Filename, at.Start.Line, at.Start.Column, ""}
+		r := Record{"error", codeOf(d), d.Summary, d.Detail, at.Filename, at.Start.Line, at.Start.Column, ""}
 		if d.Severity == hcl.DiagWarning {
 			r.Severity = "warning"
 		}

@@ -20,7 +20,7 @@ var specLine = regexp.MustCompile(` \(line \d+\)| on line \d+`)
 // load has the project's own loader judge the spec, and reports what it finds at the lines of the
 // user's files that caused it. It says whether the spec is valid.
 func (m *model) load(text []byte, blocks []*block) bool {
-	var found diag.List
+	found := diag.List{Lenient: true} // the patches that would mend a finding are not imported
 	p, err := project.Load(project.Paths{Spec: project.DefaultSpec, Lock: "cluster.lock.hcl"}, func(name string) ([]byte, error) {
 		if name == project.DefaultSpec {
 			return text, nil

@@ -49,10 +49,6 @@ func TestWhatWouldNotStartIsRefused(t *testing.T) {
 		"Talos 1.14 with Kubernetes 1.37": {on114("1.37.0"), ""},
 		"with 1.31":                       {on114("1.31.0"), "1.32"},
 		"with 1.40":                       {on114("1.40.0"), "1.37"},
-		"a removed flag":                  {added(inline(`cluster: {apiServer: {extraArgs: {cloud-provider: external}}}`)), "has removed the flag cloud-provider"},
-		"that flag while it exists":       {append(added(inline(`cluster: {apiServer: {extraArgs: {cloud-provider: external}}}`)), "1.36.3", "1.32.3"), ""},
-		"a removed gate":                  {added(inline(`machine: {kubelet: {extraConfig: {featureGates: {CPUManager: true}}}}`)), "feature gate CPUManager"},
-		"a removed plugin":                {added(inline(`cluster: {apiServer: {extraArgs: {enable-admission-plugins: SecurityContextDeny}}}`)), "admission plugin"},
 	} {
 		if printed, _ := built(t, c.edits...); !strings.Contains(printed, c.want) || strings.Contains(printed, "error:") != (c.want != "") {
 			t.Errorf("%s: want %q, got %q", name, c.want, printed)
@@ -67,14 +63,37 @@ func TestWhatANodeIsToldForItsBoot(t *testing.T) {
 		edits      []string
 		has, lacks string
 	}{
-		"an ISO installs on slot 0":   {added(iso), "/dev/disk/by-id/scsi-0QEMU_QEMU_HARDDISK_drive-scsi0", "/dev/sda"},
-		"by its serial on VirtIO":     {added(iso + "\ndefaults { disk_bus = \"virtio\" }"), "/dev/disk/by-id/virtio-system", "/dev/vda"},
-		"an old GRUB gets arguments":  {append(added(args), "1.13.9", "1.11.5", "1.36.3", "1.34.1"), "extraKernelArgs", "grubUseUKICmdline"},
-		"a new one reads the image's": {append(added(args), `"c" {`, "\"c\" {\nconfig_contract = \"1.11\""), "grubUseUKICmdline: true", "extraKernelArgs"},
-		"the primary's route wins":    {added(second), "metric: 512", "metric: 1024"},
+		"an ISO installs on slot 0":        {added(iso), "/dev/disk/by-id/scsi-0QEMU_QEMU_HARDDISK_drive-scsi0", "/dev/sda"},
+		"by its serial on VirtIO":          {added(iso + "\ndefaults { disk_bus = \"virtio\" }"), "/dev/disk/by-id/virtio-system", "/dev/vda"},
+		"an old GRUB gets arguments":       {append(added(args), "1.13.9", "1.11.5", "1.36.3", "1.34.1"), "extraKernelArgs", "grubUseUKICmdline"},
+		"a new one reads the image's":      {append(added(args), `"c" {`, "\"c\" {\nconfig_contract = \"1.11\""), "grubUseUKICmdline: true", "extraKernelArgs"},
+		"the bridge's MTU stays Proxmox's": {added("network \"san\" {\ncidr = \"10.1.0.0/24\"\nmtu = 1\n}"), "hostname", "mtu"},
+		"a PTP clock is a time server":     {[]string{`"c" {`, "\"c\" {\ntime_servers = [\"/dev/ptp0\"]"}, "- /dev/ptp0", "ntp"},
+		"the primary's route wins":         {added(second), "metric: 512", "metric: 1024"},
 	} {
 		if printed, patches := built(t, c.edits...); !strings.Contains(patches, c.has) || strings.Contains(patches, c.lacks) {
 			t.Errorf("%s: want %q and no %q in:\n%s%s", name, c.has, c.lacks, patches, printed)
 		}
+	}
+}
+
+func TestAPatchOfTheEndpointStaysWithItsNode(t *testing.T) {
+	const workers = `workers "w" {
+  count    = 2
+  first_ip = 50
+  node "w-01" { patches = [{ cluster = { controlPlane = { endpoint = "https://other:6443" } } }] }
+}`
+	paths := project.Paths{Spec: "cluster.hcl", Lock: "lock"}
+	p, err := project.Load(paths, func(name string) ([]byte, error) {
+		if name != paths.Spec {
+			return nil, fs.ErrNotExist
+		}
+		return []byte(oneNode + workers), nil
+	}, new(diag.List))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if cfg, err := p.Configs.Merged(p.Cluster.Node("w-02")); err != nil || cfg.Cluster().Endpoint().String() != p.Cluster.Endpoint.String() {
+		t.Errorf("w-02 has the endpoint %v, %v", cfg.Cluster().Endpoint(), err)
 	}
 }

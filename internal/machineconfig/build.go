@@ -1,6 +1,7 @@
 package machineconfig
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"github.com/talosgen/talosgen/internal/addon"
 	"github.com/talosgen/talosgen/internal/cluster"
 	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/rules"
 	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/talos"
 )
@@ -61,7 +63,8 @@ type layers struct {
 
 // Build makes and validates every node's config. It takes a cluster with errors too, so that bad
 // patches are found in the same run; only a cluster without any gives Configs fit for use.
-func Build(c *cluster.Cluster, diags *diag.List) *Configs {
+// hasOverride says whether an override file may give the VMs further hardware.
+func Build(c *cluster.Cluster, hasOverride bool, diags *diag.List) *Configs {
 	b := &Configs{
 		Addons: addon.Build(c, diags), cluster: withStandIns(c), diags: diags,
 		bases: map[talos.Role]config.Provider{}, shared: map[string]*Patch{}, paths: map[string]bool{},
@@ -72,13 +75,17 @@ func Build(c *cluster.Cluster, diags *diag.List) *Configs {
 		errs[i] = b.collectShared(n)
 	}
 	// What is shared stays as it is from here on, so nodes can be judged side by side.
-	found := make([]diag.List, len(c.Nodes))
+	found, findings := make([]diag.List, len(c.Nodes)), make([][]rules.Finding, len(c.Nodes))
+	var site *rules.Site
+	if errors.Join(errs...) == nil {
+		site = b.site(hasOverride)
+	}
 	var workers sync.WaitGroup
 	for first, step := 0, runtime.GOMAXPROCS(0); first < step; first++ {
 		workers.Go(func() {
 			for i := first; i < len(c.Nodes); i += step {
 				if errs[i] == nil {
-					errs[i] = b.finish(c.Nodes[i], &found[i])
+					findings[i], errs[i] = b.finish(c.Nodes[i], site, &found[i])
 				}
 			}
 		})
@@ -87,6 +94,7 @@ func Build(c *cluster.Cluster, diags *diag.List) *Configs {
 	for i := range found {
 		diags.Add(found[i].Items()...)
 	}
+	b.reportFindings(findings)
 	// Our own patches fail only on values that have had their message.
 	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 && !diags.HasErrors() {
 		n := c.Nodes[i]
@@ -164,18 +172,27 @@ func (b *Configs) collectShared(n *cluster.Node) (err error) {
 	return err
 }
 
-// finish makes a node's own patch, and validates its config.
-func (b *Configs) finish(n *cluster.Node, diags *diag.List) error {
+// finish validates a node's config. If that passes, the rules judge it.
+func (b *Configs) finish(n *cluster.Node, site *rules.Site, diags *diag.List) ([]rules.Finding, error) {
 	checkEncryption(b.cluster, n, diags)
+	generated, final, err := b.validate(n, diags)
+	if final == nil || site == nil {
+		return nil, err
+	}
+	return rules.Check(&rules.Node{Site: site, Node: n, Config: final, Generated: generated}), nil
+}
+
+// validate makes a node's own patch, and gives its config before and after the user's. final is nil unless it is valid.
+func (b *Configs) validate(n *cluster.Node, diags *diag.List) (generated, final config.Provider, err error) {
 	l := b.nodes[n]
 	if err := l.own.fill(nodePatch(b.cluster, n, l.user)); err != nil {
-		return err
+		return nil, nil, err
 	}
-	generated, err := apply(b.merged[l.common], l.own)
-	if err != nil {
-		return err
+	if generated, err = apply(b.merged[l.common], l.own); err != nil {
+		return nil, nil, err
 	}
-	return validation{b.cluster, n, diags, l.user}.run(generated)
+	final, err = validation{b.cluster, n, diags, l.user}.run(generated)
+	return generated, final, err
 }
 
 // fill parses one of our patches from its text, so that what is validated is what is written.
@@ -213,6 +230,9 @@ func apply(cfg config.Provider, patches ...*Patch) (_ config.Provider, err error
 		if p.isVoid() {
 			continue
 		}
+		if p.User != nil && bytes.Contains(p.YAML, []byte("endpoint")) {
+			cfg = withOwnEndpoint(cfg)
+		}
 		out, err := configpatcher.Apply(configpatcher.WithConfig(cfg), []configpatcher.Patch{p.parsed})
 		if err != nil {
 			return nil, err
@@ -222,6 +242,17 @@ func apply(cfg config.Provider, patches ...*Patch) (_ config.Provider, err error
 		}
 	}
 	return cfg, nil
+}
+
+// withOwnEndpoint copies a config. Machinery's copies all share one URL, which a patch is merged into.
+func withOwnEndpoint(cfg config.Provider) config.Provider {
+	cfg = cfg.Clone()
+	if raw := cfg.RawV1Alpha1(); raw != nil && raw.ClusterConfig != nil && raw.ClusterConfig.ControlPlane != nil {
+		if e := raw.ClusterConfig.ControlPlane.Endpoint; e != nil && e.URL != nil {
+			e.URL = new(*e.URL)
+		}
+	}
+	return cfg
 }
 
 // recoverInto reports a panic as an error. Machinery dereferences the nil that an empty list

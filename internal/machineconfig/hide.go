@@ -33,11 +33,11 @@ func secretsIn(node *yaml.Node, named bool) (secrets []string) {
 
 var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
-// hideSecrets takes the secrets of a node's patches out of Talos's words, which quote a value
+// withoutSecrets takes the secrets of a node's patches out of Talos's words, which quote a value
 // whole or, as for a URL, in parts.
-func (v validation) hideSecrets(text string) string {
+func withoutSecrets(text string, user []*Patch) string {
 	const shortest = 4 // shorter text is found in any sentence
-	for _, p := range v.user {
+	for _, p := range user {
 		text = quoted.ReplaceAllStringFunc(text, func(match string) string {
 			part, _ := strconv.Unquote(match)
 			if part != "" && slices.ContainsFunc(p.secrets, func(s string) bool {

@@ -14,7 +14,7 @@ import (
 func installDisk(c *cluster.Cluster, n *cluster.Node) string {
 	switch {
 	case c.Image.Source.Val == spec.ISOSource:
-		return byID(n.DiskBus.Val, 0)
+		return n.DiskByID(0)
 	case n.DiskBus.Val == "virtio":
 		return "/dev/vda"
 	}

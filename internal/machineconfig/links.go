@@ -2,6 +2,7 @@ package machineconfig
 
 import (
 	"github.com/talosgen/talosgen/internal/cluster"
+	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/talos"
 )
 
@@ -10,7 +11,10 @@ func links(c *cluster.Cluster, n *cluster.Node) []link {
 	var all []link
 	metrics4, metrics6 := metricsOf(n, cluster.NIC.RoutesIPv4), metricsOf(n, cluster.NIC.RoutesIPv6)
 	for _, nic := range n.NICs {
-		l := link{MTU: nic.MTU.Val, DHCP: nic.DHCP.Val || nic.DHCP6.Val}
+		l := link{DHCP: nic.DHCP.Val || nic.DHCP6.Val}
+		if nic.MTU.Val != spec.BridgeMTU { // which the virtio NIC tells the guest itself
+			l.MTU = nic.MTU.Val
+		}
 		metric4, metric6 := metrics4[nic.Network], metrics6[nic.Network]
 		// Talos ignores the DHCPv6 that Proxmox writes to the cloud-init drive.
 		if nic.DHCP6.Val || nic.DHCP.Val && metric4 > 0 {

@@ -25,7 +25,10 @@ func (b *Configs) load(p *Patch) {
 		return
 	}
 	if isEmpty(p.YAML) {
-		b.diags.Warnf(p.User.At, "Empty patch", "This patch changes nothing, and Talos would refuse it, so it is left out. Remove it from the list.")
+		b.diags.Code(diag.EmptyPatch).Warnf(p.User.At, "Empty patch", "This patch changes nothing, and Talos would refuse it, so it is left out. Remove it from the list.")
+		return
+	}
+	if b.checkEncrypted(p) {
 		return
 	}
 	parsed, err := configpatcher.LoadPatch(p.YAML)
@@ -51,6 +54,7 @@ func (b *Configs) load(p *Patch) {
 	if b.diags.Errors() == before {
 		p.parsed, p.Secret = parsed, unparsedSecret || holdsSecret(docs, parsed)
 		b.settleDoubt(p, docs)
+		b.checkPlaceholders(p)
 	}
 }
 
@@ -65,6 +69,6 @@ func (b *Configs) settleDoubt(p *Patch, docs []*yaml.Node) {
 		return
 	}
 	if p.YAML = withoutSecretComments(p.YAML); mayHoldSecret(p.YAML, docs) {
-		b.diags.Warnf(p.User.At, "Patch may hold a secret", "It has a value named like a password or token, and is copied into the module, which is meant to be committed. If that is a secret, move the patch to a UTF-8 file and name that file here: the module reads such a file where it is.")
+		b.diags.Code(diag.PossibleSecret).Warnf(p.User.At, "Patch may hold a secret", "It has a value named like a password or token, and is copied into the module, which is meant to be committed. If that is a secret, move the patch to a UTF-8 file and name that file here: the module reads such a file where it is.")
 	}
 }

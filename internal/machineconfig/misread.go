@@ -20,14 +20,14 @@ func (b *Configs) checkMisread(p *Patch, node *yaml.Node) {
 		// The first two make a key of the secret, and keys are shown in diffs.
 		switch before, _, joined := strings.Cut(name.Value, ":"); {
 		case joined && diag.NamesSecret(before) && isBlank(value):
-			b.diags.Errorf(p.at(name.Line), misread, "YAML takes a secret here for part of its key. Put a space after the colon.")
+			b.diags.Code(diag.SecretNeedsQuotes).Errorf(p.at(name.Line), misread, "YAML takes a secret here for part of its key. Put a space after the colon.")
 		case !mayNameSecret(meaningOf(node, i+1)):
 		case diag.NamesSecret(meaningOf(node, i+1)) && isCutByComma(value, node.Content[i+2:]):
-			b.diags.Errorf(p.at(name.Line), misread, "YAML ends a secret here at a comma, and takes the rest for a key. %s", remedy)
+			b.diags.Code(diag.SecretNeedsQuotes).Errorf(p.at(name.Line), misread, "YAML ends a secret here at a comma, and takes the rest for a key. %s", remedy)
 		case isSwallowed(value):
-			b.diags.Warnf(p.at(name.Line), misread, "A secret here begins with ! or &, so YAML drops its first word. %s", remedy)
+			b.diags.Code(diag.SecretNeedsQuotes).Warnf(p.at(name.Line), misread, "A secret here begins with ! or &, so YAML drops its first word. %s", remedy)
 		case isBlank(value) && commentWithoutSpace.MatchString(name.LineComment+value.LineComment):
-			b.diags.Warnf(p.at(name.Line), misread, "A secret here begins with #, so YAML takes it for a comment. %s", remedy)
+			b.diags.Code(diag.SecretNeedsQuotes).Warnf(p.at(name.Line), misread, "A secret here begins with #, so YAML takes it for a comment. %s", remedy)
 		}
 	}
 	for _, child := range node.Content {

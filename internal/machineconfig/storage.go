@@ -49,18 +49,6 @@ type (
 	}
 )
 
-// byID is a disk's name in the guest, which no other disk's coming or going changes.
-// A SCSI disk shows no serial, and the others have the one that the module gives them.
-func byID(bus string, slot int) string {
-	serial := "system"
-	if slot > 0 {
-		serial = fmt.Sprint("data", slot)
-	}
-	return "/dev/disk/by-id/" + map[string]string{
-		"scsi": fmt.Sprint("scsi-0QEMU_QEMU_HARDDISK_drive-scsi", slot), "virtio": "virtio-" + serial, "sata": "ata-QEMU_HARDDISK_" + serial,
-	}[bus]
-}
-
 // userVolumesSince is the first Talos, and the first contract, with user volumes.
 var userVolumesSince, _ = talos.ConfigSince("UserVolumeConfig")
 
@@ -91,7 +79,7 @@ func checkEncryption(c *cluster.Cluster, n *cluster.Node, diags *diag.List) {
 		if d.Path() != userVolumePath(d) {
 			conditions, steps = append(conditions, "at "+userVolumePath(d)), append(steps, "mount it there")
 		}
-		diags.Warnf(d.Mount.Or(d.At), "Data disk not encrypted", "Talos encrypts a data disk only %s. Keep nothing secret on it, or %s, which can format a disk that exists.", diag.Join(conditions, "and"), diag.Join(steps, "and"))
+		diags.Code(diag.DiskNotEncrypted).Warnf(d.Mount.Or(d.At), "Data disk not encrypted", "Talos encrypts a data disk only %s. Keep nothing secret on it, or %s, which can format a disk that exists.", diag.Join(conditions, "and"), diag.Join(steps, "and"))
 	}
 }
 
@@ -104,7 +92,7 @@ func storage(c *cluster.Cluster, n *cluster.Node, m *machineFields) []volumeDocu
 	}
 	var volumes []volumeDocument
 	for _, d := range n.Disks {
-		path, device := d.Path(), byID(n.DiskBus.Val, d.Slot)
+		path, device := d.Path(), n.DiskByID(d.Slot)
 		if path == "" {
 			continue
 		}
@@ -134,7 +122,7 @@ func Growth(c *cluster.Cluster, d cluster.Disk) string {
 
 // Layout says how a config lays out one of a node's data disks. It is "" for a raw one.
 func Layout(cfg config.Provider, n *cluster.Node, d cluster.Disk) string {
-	device := byID(n.DiskBus.Val, d.Slot)
+	device := n.DiskByID(d.Slot)
 	for _, disk := range cfg.Machine().Disks() {
 		if disk.Device() == device {
 			return "one partition"

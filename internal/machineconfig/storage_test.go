@@ -41,7 +41,7 @@ control_plane "cp" {
   }
 }`, c.version, c.contract, c.mount)
 			var diags diag.List
-			Build(cluster.Expand(spec.Load("cluster.hcl", text, nil, &diags), new(cluster.Lock), &diags), &diags)
+			Build(cluster.Expand(spec.Load("cluster.hcl", text, nil, &diags), new(cluster.Lock), &diags), false, &diags)
 
 			var got, want []string
 			for _, d := range diags.Items() {

@@ -72,6 +72,8 @@ var documentFaults = []struct{ phrase, cause, remedy string }{
 
 func (b *Configs) reportInvalid(p *Patch, line int, cause, remedy string) {
 	switch {
+	case b.reportPlaceholder(p, line):
+		return
 	case bytes.Contains(p.YAML, []byte("$$patch")):
 		remedy = "Write $patch with one dollar sign: talosgen expands no variables in a patch."
 	case bytes.HasPrefix(bytes.TrimSpace(p.YAML), []byte("```")):

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -42,14 +41,15 @@ type validation struct {
 }
 
 // run judges the final config, since a later patch may mend an earlier one, and blames each
-// finding on the patch after which it never went away. It returns what no patch explains.
-func (v validation) run(cfg config.Provider) error {
+// finding on the patch after which it never went away. It returns that config if it is valid,
+// and as an error what no patch explains.
+func (v validation) run(cfg config.Provider) (valid config.Provider, _ error) {
 	steps := []config.Provider{cfg}
 	var applied []*Patch
 	for _, p := range v.user {
 		next, err := apply(steps[len(steps)-1], p)
 		if err != nil {
-			v.diags.Errorf(p.at(1), "Patch does not apply", "On a %s, %s. %s", v.node.Role.Noun(), v.hideSecrets(err.Error()), remedyFor(err))
+			v.diags.Errorf(p.at(1), "Patch does not apply", "On a %s, %s. %s", v.node.Role.Noun(), withoutSecrets(err.Error(), v.user), remedyFor(err))
 			continue
 		}
 		// The validator writes to a config, and this one shares parts of the patch with other nodes.
@@ -57,9 +57,7 @@ func (v validation) run(cfg config.Provider) error {
 	}
 	final := steps[len(steps)-1]
 	remaining := v.findings(final)
-	if v.node.Role == talos.ControlPlane && !slices.ContainsFunc(remaining, finding.fails) {
-		v.checkPodRoom(final)
-	}
+	isValid := len(applied) == len(v.user) && !slices.ContainsFunc(remaining, finding.fails)
 	for i := len(applied) - 1; i >= 0 && len(remaining) > 0; i-- {
 		earlier := v.findings(steps[i])
 		var older, caused []finding
@@ -74,9 +72,12 @@ func (v validation) run(cfg config.Provider) error {
 		remaining = older
 	}
 	if i := slices.IndexFunc(remaining, finding.fails); i >= 0 {
-		return errors.New(remaining[i].text)
+		return nil, errors.New(remaining[i].text)
 	}
-	return nil
+	if isValid {
+		return final, nil
+	}
+	return nil, nil
 }
 
 func remedyFor(err error) string {
@@ -93,16 +94,16 @@ func (v validation) report(p *Patch, findings []finding) {
 	var failures, warnings []string
 	for _, f := range findings {
 		if f.warning {
-			warnings = append(warnings, v.hideSecrets(f.text))
+			warnings = append(warnings, withoutSecrets(f.text, v.user))
 		} else {
-			failures = append(failures, v.hideSecrets(f.text))
+			failures = append(failures, withoutSecrets(f.text, v.user))
 		}
 	}
 	if len(failures) > 0 {
 		v.diags.Errorf(p.at(1), "Patch makes the config invalid", "On a %s, %s. Correct the patch, or give it to other nodes.", v.node.Role.Noun(), strings.Join(diag.FirstFew(failures), "; "))
 	}
 	if len(warnings) > 0 {
-		v.diags.Warnf(p.at(1), "Questionable patch", "On a %s, %s.", v.node.Role.Noun(), strings.Join(diag.FirstFew(warnings), "; "))
+		v.diags.Code(diag.TalosWarning).Warnf(p.at(1), "Questionable patch", "On a %s, %s.", v.node.Role.Noun(), strings.Join(diag.FirstFew(warnings), "; "))
 	}
 }
 
@@ -143,14 +144,9 @@ func flatten(err error) []string {
 	return texts
 }
 
-var predictableLinkName = regexp.MustCompile(`^en[opsx]`)
-
 func (v validation) ownFindings(cfg config.Provider) []finding {
-	all := removedFindings(cfg)
+	var all []finding
 	fail := func(format string, args ...any) { all = append(all, finding{text: fmt.Sprintf(format, args...)}) }
-	warn := func(format string, args ...any) {
-		all = append(all, finding{warning: true, text: fmt.Sprintf(format, args...)})
-	}
 	n, raw := v.node, cfg.RawV1Alpha1().MachineConfig
 
 	if raw.MachineType != string(n.Role) {
@@ -159,34 +155,12 @@ func (v validation) ownFindings(cfg config.Provider) []finding {
 	if hostname := cfg.NetworkHostnameConfig(); hostname == nil || hostname.Hostname() != n.Name {
 		fail("it changes the hostname, which is the node's name in the spec")
 	}
-	if cfg.Machine().Install().Image() != Installer(v.cluster, n) {
-		warn("machine.install.image no longer matches the image that the node boots. Use talos_version and extensions instead")
-	}
-	if endpoint := cfg.Cluster().Endpoint(); endpoint != nil && endpoint.String() != v.cluster.Endpoint.String() {
-		warn("cluster.controlPlane.endpoint no longer matches the module's. Use endpoint in the cluster block instead")
-	}
-	if len(cfg.Machine().Install().ExtraKernelArgs()) > len(kernelArgsForGRUB(v.cluster, n)) {
-		warn("machine.install.extraKernelArgs does not reach the kernel of these images. Use kernel_args instead")
-	}
 	for _, text := range slices.Concat(cfg.Cluster().Network().PodCIDRs(), cfg.Cluster().Network().ServiceCIDRs()) {
 		if r, err := netip.ParsePrefix(text); err != nil {
 			fail("the pod or service range %q is not a subnet", text)
 		} else if i := slices.IndexFunc(n.Primary().Subnets(), r.Overlaps); i >= 0 {
 			fail("the pod or service range %s overlaps the network %s", r, n.Primary().Subnets()[i])
 		}
-	}
-	var links []string
-	for _, device := range cfg.Machine().Network().Devices() {
-		links = append(links, device.Interface())
-	}
-	for _, l := range cfg.NetworkCommonLinkConfigs() {
-		links = append(links, l.Name())
-	}
-	for _, vip := range cfg.NetworkVirtualIPConfigs() {
-		links = append(links, vip.Link())
-	}
-	if i := slices.IndexFunc(links, predictableLinkName.MatchString); i >= 0 {
-		warn("these images call their NICs eth0, eth1 and so on, so the settings for %s would be ignored. Use such a name, or select the NIC by its MAC", links[i])
 	}
 	if n.Role == talos.ControlPlane {
 		return all

@@ -19,7 +19,7 @@ var ErrInvalidBase = errors.New("the base revision's spec has the errors above, 
 // When both can be loaded it gives a report, even of a change that diags says cannot work.
 func Diff(paths Paths, earlier, read spec.ReadFunc, diags *diag.List) (*Project, *change.Report, error) {
 	var before change.Side
-	var baseDiags diag.List
+	baseDiags := diag.List{Lenient: true}
 	lock, baseLocked := filepath.Base(paths.Lock), false
 	base, baseErr := Load(paths, func(name string) ([]byte, error) {
 		data, err := earlier(name)

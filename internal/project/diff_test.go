@@ -88,6 +88,7 @@ func TestEverySettingHasItsEffect(t *testing.T) {
 		"cluster.nameservers":                {"# cluster", `nameservers = ["10.0.0.1"]`, all("live")},
 		"cluster.time_servers":               {"# cluster", `time_servers = ["10.0.0.1"]`, all("live")},
 		"cluster.schedule_on_control_planes": {"# cluster", `schedule_on_control_planes = true`, "cp-01:live"},
+		"cluster.ignore_warnings":            {"# cluster", `ignore_warnings = ["no-gateway"]`, ""},
 		"proxmox.endpoint":                   {"# proxmox", `endpoint = "pve"`, ""},
 		"proxmox.insecure":                   {"# proxmox", `insecure = true`, ""},
 		"proxmox.hosts":                      {`["a", "b"]`, `["a", "c"]`, "w-02:live"},
@@ -120,7 +121,7 @@ func TestEverySettingHasItsEffect(t *testing.T) {
 			`tags = ["x"]`, `labels = { a = "" }`, `taints = ["a:NoSchedule"]`, `patches = [{ machine = { sysctls = { a = "1" } } }]`},
 		"reboot": {`cores = 4`, `sockets = 2`, `cpu_type = "host"`, `numa = true`, `memory = "8GiB"`, `datastore = "other"`, `disk_cache = "writeback"`,
 			`machine = "pc"`, `scsi_hardware = "virtio-scsi-pci"`, `vga = "none"`, `tpm = true`},
-		"upgrade": {`extensions = ["zfs"]`, `kernel_args = ["quiet"]`},
+		"upgrade": {`extensions = ["btrfs"]`, `kernel_args = ["quiet"]`},
 		"replace": {`bios = "ovmf"`, `disk_bus = "virtio"`, `disk_format = "qcow2"`, `encrypt_disks = true`},
 	} {
 		for _, line := range lines {
@@ -242,7 +243,7 @@ func TestEffects(t *testing.T) {
 		"a comment":                      {"", "# hello", ""},
 		"another spelling":               {`memory = "8GiB"`, `memory = "8192 mb"`, ""},
 		"a default written out":          {"", `cores = 2`, ""},
-		"extensions in another order":    {`extensions = ["zfs", "i915"]`, `extensions = ["i915", "zfs", "qemu-guest-agent"]`, ""},
+		"extensions in another order":    {`extensions = ["btrfs", "i915"]`, `extensions = ["i915", "btrfs", "qemu-guest-agent"]`, ""},
 		"a patch in another form":        {`patches = [{ machine = { sysctls = { a = "1" } } }]`, `patches = ["# note\nmachine:\n  sysctls: {a: '1'}"]`, ""},
 		"a label that moves to a patch":  {`labels = { a = "b" }`, `patches = [{ machine = { nodeLabels = { a = "b" } } }]`, ""},
 		"a patch that needs a reboot":    {"", files, "w-01:reboot w-02:reboot"},

@@ -14,6 +14,7 @@ import (
 	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/machineconfig"
 	"github.com/talosgen/talosgen/internal/render"
+	"github.com/talosgen/talosgen/internal/rules"
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
@@ -102,7 +103,9 @@ func expand(paths Paths, read spec.ReadFunc, diags *diag.List) (*Project, error)
 		return nil, ErrInvalid
 	}
 	c := cluster.Expand(s, lock, diags)
-	return &Project{paths, c, machineconfig.Build(c, diags)}, nil
+	configs := machineconfig.Build(c, paths.hasOverride(), diags)
+	rules.Ignore(c.IgnoreWarnings, diags)
+	return &Project{paths, c, configs}, nil
 }
 
 func relative(from, to string) (string, error) {

@@ -27,6 +27,7 @@ func (f folder) read(name string) ([]byte, error) {
 func (f folder) render() (*Project, render.Files, string) {
 	var diags diag.List
 	var text bytes.Buffer
+	diags.Ignore("quorum-on-one-host") // these specs have few hosts
 	p, files, _ := Render(Paths{"cluster.hcl", "cluster.lock.hcl", "tofu"}, f.read, &diags)
 	_ = diags.Print(&text, diag.Style{})
 	return p, files, text.String()

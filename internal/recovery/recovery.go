@@ -58,7 +58,7 @@ func restoreLock(r *rollout.Request, backup *archive.Archive) (err error) {
 		return err
 	}
 	r.UI.Show(fmt.Sprintf("Restored %s.\n", paths.Lock))
-	if r.Project, r.Files, err = project.Render(paths, paths.Disk, new(diag.List)); err != nil {
+	if r.Project, r.Files, err = project.Render(paths, paths.Disk, &diag.List{Lenient: true}); err != nil {
 		return errors.New(`the spec does not fit that lock: run "talosgen validate", and then this again`)
 	}
 	return nil

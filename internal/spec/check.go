@@ -23,7 +23,7 @@ func checkCluster(c *Cluster, diags *diag.List) {
 	}
 	oldest, newest, known := talos.KubernetesRange(line)
 	if !known {
-		diags.Warnf(version.At, "Talos version newer than talosgen knows", "talosgen knows Talos up to %s, so it cannot check the Kubernetes version, extensions and patches against %s. Check them in its release notes, or update talosgen.",
+		diags.Code(diag.NewerTalos).Warnf(version.At, "Talos version newer than talosgen knows", "talosgen knows Talos up to %s, so it cannot check the Kubernetes version, extensions and patches against %s. Check them in its release notes, or update talosgen.",
 			talos.Newest.Line(), version.Val)
 		// Later releases only ever drop old versions of Kubernetes.
 		if oldest, _, _ = talos.KubernetesRange(talos.Newest.Line()); k8s.Stated() && k8s.Val.Line().Before(oldest) {
@@ -38,16 +38,21 @@ func checkCluster(c *Cluster, diags *diag.List) {
 }
 
 func checkMachine(m *Machine, version Value[talos.Version], diags *diag.List) {
-	for _, e := range m.Extensions.Items {
+	for i := range m.Extensions.Items {
+		e := &m.Extensions.Items[i]
+		if name, isRenamed := e.Val.NewName(); isRenamed {
+			diags.Code(diag.RenamedExtension).Warnf(e.At, "Extension has a new name", "%s is now called %s, and the image is built with that. Write %[2]q.", e.Val, name)
+			e.Val = name
+		}
 		since, known := e.Val.Since()
 		advice := diag.Suggest(string(e.Val), talos.ExtensionNames(), "The Image Factory lists the official ones.")
 		release := version.Val
 		release.Pre = "" // a release candidate has its release's extensions
 		switch {
 		case !known && version.Stated() && release.Compare(talos.Newest) > 0:
-			diags.Warnf(e.At, "Unknown extension", "Talos %s, the newest that talosgen knows, has no extension %q; if %s has none either, the image will not build. %s", talos.Newest, e.Val, version.Val, advice)
+			diags.Code(diag.UnknownExtension).Warnf(e.At, "Unknown extension", "Talos %s, the newest that talosgen knows, has no extension %q; if %s has none either, the image will not build. %s", talos.Newest, e.Val, version.Val, advice)
 		case !known:
-			diags.Errorf(e.At, "Unknown extension", "Talos has no official extension %q. %s", e.Val, advice)
+			diags.Code(diag.UnknownExtension).Errorf(e.At, "Unknown extension", "Talos has no official extension %q. %s", e.Val, advice)
 		case version.Stated() && release.Compare(since) < 0:
 			diags.Errorf(e.At, "Extension too new", "%s came with Talos %s, and this cluster runs %s. Remove it, or raise talos_version.", e.Val, since, version.Val)
 		}

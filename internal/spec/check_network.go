@@ -90,6 +90,9 @@ func CheckLink(c *Cluster, network Block, l *Link, host *NetworkHost, diags *dia
 		diags.Errorf(r.At, "Range not usable", "A range is a part of a static network's cidr, and %s is none. Correct it, or set cidr.", r.Val)
 		r.state = broken
 	}
+	if mtu := &l.MTU; mtu.Stated() && mtu.Val != BridgeMTU && mtu.Val < 576 {
+		diags.Errorf(mtu.At, "Invalid mtu", "%d is too small: choose a number from 576 to 65520, or 1 for the bridge's MTU.", mtu.Val)
+	}
 	if !l.DHCP.Val && l.CIDR.Unset() && l.CIDR6.Unset() {
 		diags.Errorf(l.DHCP.Or(network.At), "Network without addresses", "With DHCP off, this network needs cidr or cidr6. Set one, or remove dhcp.")
 	}

@@ -38,6 +38,7 @@ var impacts = []Impact{
 	{Block: BlockCluster, Setting: "nameservers", Effects: effects{Live}, Pace: InTurn, Fields: paths{fieldDNS}},
 	{Block: BlockCluster, Setting: "time_servers", Effects: effects{Live}, Pace: InTurn, Fields: paths{"machine.time.servers"}},
 	{Block: BlockCluster, Setting: "schedule_on_control_planes", Effects: effects{Live}, Pace: InTurn, Fields: paths{"cluster.allowSchedulingOnControlPlanes"}, ControlPlanesOnly: true},
+	{Block: BlockCluster, Setting: "ignore_warnings", Effects: effects{None}},
 
 	{Block: BlockMachine, Setting: "cores", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"cpu.cores"}},
 	{Block: BlockMachine, Setting: "sockets", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"cpu.sockets"}},

@@ -20,8 +20,11 @@ type loader struct {
 // It returns nil when the syntax is wrong. After any other error the spec is good for finding
 // more problems and for nothing else.
 func Load(filename string, data []byte, read ReadFunc, diags *diag.List) *Spec {
+	if reportForeign(filename, PlainText(data), diags) {
+		return nil
+	}
 	body := Parse(filename, data, diags)
-	if body == nil {
+	if body == nil || reportBlockless(filename, body, diags) {
 		return nil
 	}
 	withholdSecrets(body, diags)

@@ -55,6 +55,20 @@ func (s Server) Addr() netip.Addr {
 	return addr
 }
 
+// TimeServer is a Server, or the device of a PTP clock.
+type TimeServer string
+
+var clockSyntax = regexp.MustCompile(`^/dev/[\w./-]+$`)
+
+// UnmarshalText reads either.
+func (t *TimeServer) UnmarshalText(text []byte) error {
+	if clockSyntax.Match(text) {
+		*t = TimeServer(text)
+		return nil
+	}
+	return (*Server)(t).UnmarshalText(text)
+}
+
 // CertName is a name for a certificate: a Server, or a wildcard.
 type CertName string
 

@@ -143,6 +143,8 @@ var typeNames = map[reflect.Type]string{
 	reflect.TypeFor[ProxmoxEndpoint](): "name or address",
 	reflect.TypeFor[ProxmoxID]():       "name",
 	reflect.TypeFor[Server]():          "server",
+	reflect.TypeFor[TimeServer]():      "server",
+	reflect.TypeFor[diag.Code]():       "code",
 	reflect.TypeFor[Size]():            "size",
 	reflect.TypeFor[Subnet]():          "subnet",
 	reflect.TypeFor[Tag]():             "tag",

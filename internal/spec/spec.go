@@ -3,6 +3,7 @@ package spec
 import (
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/talos"
 )
 
@@ -46,8 +47,9 @@ type Cluster struct {
 	DNSDomain               Value[DNSName]       `hcl:"dns_domain" default:"cluster.local" doc:"The DNS domain of services."`
 	CertSANs                List[CertName]       `hcl:"cert_sans" doc:"More names and addresses for the certificates of the Kubernetes and Talos APIs."`
 	Nameservers             List[Address]        `hcl:"nameservers" unset:"those of the Proxmox host" doc:"The nodes' DNS servers."`
-	TimeServers             List[Server]         `hcl:"time_servers" unset:"Talos's own" doc:"The nodes' NTP servers."`
+	TimeServers             List[TimeServer]     `hcl:"time_servers" unset:"Talos's own" doc:"The nodes' NTP servers, or a PTP clock such as /dev/ptp0, by which a VM follows its host."`
 	ScheduleOnControlPlanes Value[bool]          `hcl:"schedule_on_control_planes" unset:"true when there are no workers" doc:"Whether ordinary pods may run on control planes."`
+	IgnoreWarnings          List[diag.Code]      `hcl:"ignore_warnings" doc:"The codes of warnings that you have weighed, and that are no longer shown."`
 }
 
 // Proxmox is the proxmox block.

@@ -37,6 +37,19 @@ func (e Extension) Since() (first Version, ok bool) {
 	return first, false
 }
 
+// NewName gives today's name of an extension that had another. The Image Factory takes both.
+func (e Extension) NewName() (name Extension, isRenamed bool) {
+	name, isRenamed = renamed[e]
+	return name, isRenamed
+}
+
+var renamed = map[Extension]Extension{
+	"amdgpu-firmware": "amdgpu", "gasket": "gasket-driver", "i915-ucode": "i915", "talos-vmtoolsd": "vmtoolsd-guest-agent",
+	"usb-modem": "usb-modem-drivers", "v4l-uvc": "v4l-uvc-drivers", "xe-guest-utilities": "xen-guest-agent",
+	"nonfree-kmod-nvidia": "nonfree-kmod-nvidia-lts", "nvidia-container-toolkit": "nvidia-container-toolkit-lts",
+	"nvidia-fabricmanager": "nvidia-fabricmanager-lts", "nvidia-open-gpu-kernel-modules": "nvidia-open-gpu-kernel-modules-lts",
+}
+
 // ExtensionNames lists every extension that talosgen knows.
 func ExtensionNames() []string {
 	var names []string

@@ -205,7 +205,7 @@ var editsOfWorkerB = slices.Concat(
 	linesAt("<b>", "machine", "live", `disk = "50GiB"`, "disk_backup = false", "on_boot = false", "startup_order = 1", `description = "x"`, `tags = ["x"]`,
 		`security_groups = ["kubernetes"]`, `labels = { a = "b" }`, `taints = ["a:NoSchedule"]`),
 	linesAt("<b>", "machine", "reboot", `datastore = "shared"`, `disk_cache = "writeback"`, `scsi_hardware = "virtio-scsi-pci"`, "tpm = true", `pci "igpu" {}`),
-	linesAt("<b>", "machine", "upgrade", `extensions = ["zfs"]`, `kernel_args = ["quiet"]`),
+	linesAt("<b>", "machine", "upgrade", `extensions = ["btrfs"]`, `kernel_args = ["quiet"]`),
 	linesAt("<b>", "machine", "replace", `bios = "ovmf"`, `disk_bus = "virtio"`, `disk_format = "qcow2"`, "encrypt_disks = true"),
 	linesAt("<b>", "control_plane", "live", `hosts = ["pve-1"]`),
 	linesAt("<node>", "node", "live", `host = "pve-1"`, `vm_name = "other"`),
@@ -227,6 +227,7 @@ var groupedEdits = [][]settingEdit{
 			editOf("image.first_template_id", "", "<image>", "source = \"template\"\nfirst_template_id = 900"),
 			editOf("rollout", "", "<file>", "rollout {\n#<rollout>\n}"),
 		},
+		linesAt("<cluster>", "cluster", "", `ignore_warnings = ["no-gateway"]`),
 		linesAt("<rollout>", "rollout", "", "max_unavailable_workers = 2", `drain_timeout = "1m"`, `node_timeout = "1m"`, `check = ["true"]`),
 	),
 	{

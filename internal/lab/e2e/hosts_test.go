@@ -136,7 +136,7 @@ func TestLongDisksAndMovesAsProxmoxHasThem(t *testing.T) {
 	})
 	s.play("an image takes longer to build than a host waits", func(s *scene) {
 		s.lab.Factory().SetBuildTime(7 * time.Second)
-		s.set("worker", `extensions = ["zfs"]`)
+		s.set("worker", `extensions = ["btrfs"]`)
 		s.rolls(1, times(1, "worker-01"))
 	})
 }

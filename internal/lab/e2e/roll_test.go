@@ -26,7 +26,7 @@ func TestLongRollingChanges(t *testing.T) {
 			// Talos, its extensions and arguments, and a config that needs a reboot: one restart.
 			s.edit(r.talos, r.nextTalos)
 			s.set("cp", `kernel_args = ["quiet"]`)
-			s.set("worker", `extensions = ["zfs"]`, needsReboot)
+			s.set("worker", `extensions = ["btrfs"]`, needsReboot)
 			counts := s.rolls(1, times(1, "worker-02"), "--only=worker-02")
 			s.equal("the configs sent", times(1, "worker-02"), counts["configured"])
 			rest := slices.DeleteFunc(slices.Clone(all), func(node string) bool { return node == "worker-02" })

@@ -74,7 +74,7 @@ func (k *soak) writeSpec() {
 		`"8GiB"`, fmt.Sprintf(`"%dGiB"`, 8+k.odd("memory")), `"100GiB"`, fmt.Sprintf(`"%dGiB"`, 100+k.values["disk"]),
 		"3 # control planes", fmt.Sprint(3+k.odd("control planes")), "2 # workers", fmt.Sprint(2+k.odd("workers")))
 	k.set("cp", fmt.Sprint("cores = ", 2+k.odd("cores")))
-	k.set("worker", []string{"", `extensions = ["zfs"]`}[k.odd("extension")], fmt.Sprintf(`node "worker-02" { host = "pve-%d" }`, 2+k.odd("move")))
+	k.set("worker", []string{"", `extensions = ["btrfs"]`}[k.odd("extension")], fmt.Sprintf(`node "worker-02" { host = "pve-%d" }`, 2+k.odd("move")))
 	k.set("rollout", fmt.Sprint("max_unavailable_workers = ", 1+k.odd("at once")))
 	k.add(fmt.Sprintf("defaults {\nlabels = { a = \"%d\" }\npatches = [{ machine = { env = { A = \"%d\" } } }]\n}", k.values["label"], k.values["env"]))
 }

@@ -103,7 +103,7 @@ func TestLongWhatTalosReadsAtBoot(t *testing.T) {
 	s.set("worker", `kernel_args = ["quiet"]`)
 	s.build()
 	s.play("kernel arguments outlast an upgrade under GRUB", func(s *scene) {
-		s.set("worker", `extensions = ["zfs"]`)
+		s.set("worker", `extensions = ["btrfs"]`)
 		s.rolls(1, times(1, "worker-01"))
 		s.equal("the arguments", []string{"quiet"}, s.lab.Conditions()["worker-01"].KernelArgs)
 	})

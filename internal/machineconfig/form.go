@@ -1,0 +1,106 @@
+package machineconfig
+
+import (
+	"bytes"
+	"fmt"
+	"github.com/hashicorp/hcl/v2"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/talosgen/talosgen/internal/diag"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// checkEncrypted reports a patch that SOPS has encrypted. A manifest within a patch may have ciphertext for a
+// controller to decrypt, so only the patch's own values count.
+func (b *Configs) checkEncrypted(p *Patch) (isEncrypted bool) {
+	for _, k := range keysOf(p.YAML) {
+		if !slices.ContainsFunc(scalarsOf(k), func(value *yaml.Node) bool { return strings.HasPrefix(value.Value, "ENC[AES256_GCM,") }) {
+			continue
+		}
+		b.diags.Code(diag.EncryptedFile).Errorf(b.placeIn(p, k.line, diag.Clue{"ENC"}), "Patch is encrypted with SOPS",
+			`talosgen does not decrypt patches, so the nodes would get the ciphertext. Run "sops decrypt" on it with --output to a file that git ignores, and name that file in patches. The module reads a patch with a secret where it is, and keeps no copy.`)
+		return true
+	}
+	return false
+}
+
+// scalarsOf lists a key's value, or the items of its list.
+func scalarsOf(k key) []*yaml.Node {
+	switch {
+	case k.value == nil:
+		return nil
+	case k.value.Kind == yaml.SequenceNode:
+		return k.value.Content
+	}
+	return []*yaml.Node{k.value}
+}
+
+const fillsInNothing = "talosgen and Talos take a patch as it stands, and fill in no variable or template."
+
+var (
+	placeholder = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(?::?[-=?][^}]*)?\}|\{\{.*\}\}|^\$([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+)$`)
+	// passedOn are the fields whose text is for another program, which may have placeholders of its own.
+	passedOn = regexp.MustCompile(`\.(content|contents)$|^machine\.(pods|udev)\.|^(value|path)$|Annotations\.|\.credentialProviderConfig\.`)
+)
+
+// checkPlaceholders warns of what another tool would have filled in.
+func (b *Configs) checkPlaceholders(p *Patch) {
+	for _, k := range keysOf(p.YAML) {
+		for _, value := range scalarsOf(k) {
+			m := placeholder.FindStringSubmatch(value.Value)
+			// A password may have such signs by chance.
+			isSecret := slices.Contains(p.secrets, value.Value) || len(k.steps) > 0 && mayNameSecret(k.steps[len(k.steps)-1])
+			if m == nil || (isSecret || passedOn.MatchString(k.path)) && m[0] != strings.TrimSpace(value.Value) {
+				continue
+			}
+			name := m[1] + m[2]
+			b.diags.Code(diag.Placeholder).Warnf(b.placeIn(p, value.Line, append(slices.Clip(k.steps), name)), "Placeholder in a patch", "%s So %s gets %s itself. %s", fillsInNothing, k.path, shownAs(name), howToFill(p, name, isSecret))
+		}
+	}
+}
+
+// reportPlaceholder reports one as the cause of a patch that Talos cannot read, if the patch reads well without.
+func (b *Configs) reportPlaceholder(p *Patch, failedLine int) (isCause bool) {
+	for i, line := range bytes.Split(p.YAML, []byte("\n")) {
+		m := placeholder.FindSubmatch(line)
+		// Braces break YAML itself, which may notice that on another line.
+		if m == nil || bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) || i+1 != failedLine && !breaksYAML.Match(line) {
+			continue
+		}
+		name := string(m[1])
+		b.diags.Code(diag.Placeholder).Errorf(b.placeIn(p, i+1, diag.Clue{string(m[0])}), "Placeholder in a patch", "%s So Talos cannot read %s here. %s", fillsInNothing, shownAs(name), howToFill(p, name, false))
+		return true
+	}
+	return false
+}
+
+var breaksYAML = regexp.MustCompile(`^\s*(- +)?([\w./-]+: +)?\{\{|\[[^"']*(\$\{|\{\{)`)
+
+func shownAs(name string) string {
+	if name == "" {
+		return "the {{ }}"
+	}
+	return "the placeholder for " + name
+}
+
+func howToFill(p *Patch, name string, isSecret bool) string {
+	switch path := p.User.Val.Path; {
+	case isSecret:
+		return "Write the secret into a patch file that git ignores, which the module reads where it is."
+	case path == "" || name == "":
+		return "Write the value."
+	default:
+		return fmt.Sprintf(`Write the value, or name the patch as templatefile(%q, { %s = "…" }).`, path, name)
+	}
+}
+
+// placeIn is a line of a patch's file, or that with a clue when the patch stands in the spec.
+func (b *Configs) placeIn(p *Patch, line int, clue diag.Clue) hcl.Range {
+	if p.User.Val.Path == "" {
+		return b.lineWith(p, clue)
+	}
+	return p.at(line)
+}
