@@ -92,7 +92,7 @@ func TestLongCreation(t *testing.T) {
 	t.Run("Talos 1.12 with other hardware", func(t *testing.T) {
 		s := smallSite(t)
 		s.edit(`"1.13.9"`, `"1.12.6"`, `"1.36.3"`, `"1.35.2"`,
-			"first_ip = 111", "first_ip = 111\nbios = \"ovmf\"\ndisk_bus = \"virtio\"\nvga = \"serial0\"\nstartup_order = 2\nextensions = [\"zfs\"]")
+			"first_ip = 111", "first_ip = 111\nbios = \"ovmf\"\ndisk_bus = \"virtio\"\nvga = \"serial0\"\nstartup_order = 2\nextensions = [\"btrfs\"]")
 		s.apply()
 		built(s)
 		s.expectEmptyPlan()
