@@ -160,16 +160,20 @@ func (p *progress) prepare() Decision {
 	if !p.Exists() && len(p.revived()) == 0 {
 		return nil
 	}
-	var targets []snapshot.Address
+	targets := p.sharedTargets()
+	if len(targets) == 0 {
+		return nil
+	}
+	return p.applyStep(p.stepTo(targets), nil, p.checkTemplates)
+}
+
+func (p *progress) sharedTargets() (targets []snapshot.Address) {
 	for _, c := range p.approved.Changes {
 		if slices.Contains(snapshot.SharedParts, c.Part) && c.Verb != snapshot.Delete {
 			targets = append(targets, c.Address)
 		}
 	}
-	if len(targets) == 0 {
-		return nil
-	}
-	return p.applyStep(p.stepTo(targets), nil, p.checkTemplates)
+	return targets
 }
 
 func (p *progress) checkTemplates() Decision {

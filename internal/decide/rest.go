@@ -10,6 +10,7 @@ import (
 // done with, the outputs, and the user's own resources.
 var restStages = []stage{
 	{"delete early orphans", (*progress).deleteEarlyOrphans},
+	{"bootstrap first", (*progress).bootstrapFirst},
 	{"apply the rest", (*progress).applyRest},
 	backUp(AfterApply),
 	// The control planes need not be Ready, which can take the manifests.
@@ -45,18 +46,37 @@ func (p *progress) deleteEarlyOrphans() Decision {
 	return doEach(orphans, func(n *Node) DeleteVM { return DeleteVM{n.vmAt()} })
 }
 
+// bootstrapFirst is for a new cluster with a worker that may have its first config, which the state lacks. That
+// worker answers only once etcd runs, and in one plan the bootstrap would wait for it.
+func (p *progress) bootstrapFirst() Decision {
+	mayAwaitEtcd := func(n *Node) bool {
+		return !n.isOrBecomesControlPlane() && n.VM.Running && !n.answers() && !n.Record.Configured && n.Want != nil && !p.approved.Job(n.Name).LosesVM()
+	}
+	if len(p.approved.Deferred) > 0 || did[ApplyPlan](p.inStage) || p.Exists() || !slices.ContainsFunc(p.Nodes, mayAwaitEtcd) {
+		return nil
+	}
+	request := p.stepOf(names(filter(p.pending(), (*Node).isOrBecomesControlPlane)), snapshot.NodeParts)
+	return p.applyAtOnce(p.stepTo(slices.Concat(request.Targets, p.sharedTargets(), []snapshot.Address{bootstrap})))
+}
+
 func (p *progress) applyRest() Decision {
 	if len(p.approved.Deferred) > 0 || did[ApplyPlan](p.inStage) {
 		return nil
 	}
 	// The walk was left out, since there seemed to be no cluster. One plan would now change all its nodes at once.
-	if p.Exists() && len(p.pending()) > 0 {
+	if p.Exists() && len(p.pending()) > 0 && !p.past.applied(bootstrap, snapshot.Create) {
 		return stop(Violation{Kind: OutsideApproval, Change: &snapshot.Change{Address: bootstrap, Verb: snapshot.Keep}})
 	}
-	request := p.request()
+	return p.applyAtOnce(p.request())
+}
+
+// applyAtOnce applies a plan that may have the bootstrap, and nodes that have not taken their turns.
+func (p *progress) applyAtOnce(request snapshot.PlanRequest) Decision {
 	// The provider cannot see that a node has lost a config which the state takes for sent.
 	for _, n := range filter(p.pending(), func(n *Node) bool {
-		return n.isWiped() && n.Record.Configured && !p.approved.Job(n.Name).LosesVM()
+		first := snapshot.PartFirstConfig.Of(n.Name)
+		isInPlan := len(request.Targets) == 0 || slices.Contains(request.Targets, first)
+		return isInPlan && n.isWiped() && n.Record.Configured && !p.approved.Job(n.Name).LosesVM() && !p.past.applied(first, snapshot.Create, snapshot.Replace)
 	}) {
 		request.Replace = append(request.Replace, snapshot.PartFirstConfig.Of(n.Name), snapshot.PartConfig.Of(n.Name))
 	}

@@ -28,6 +28,8 @@ func TestTheRestOfANewCluster(t *testing.T) {
 	verifyAll(t, runOf(Apply), []scenario{
 		{"an orphan goes before the bootstrap", with(orphaned(w3), destroying(w3), notBootstrapped), steps("DeleteVM w3", "ApplyPlan +bootstrap", healthy)},
 		{"not if its ID has changed hands", with(orphaned(w3), destroying(w3), notBootstrapped, after("BackUpState", vmOf(w3, anotherUUID))), "STOP id_changed_hands w3"},
+		{"a worker that waits for etcd comes after the bootstrap", with(notBootstrapped, unrecordedNode(w1), mute(w1), after("ApplyPlan +bootstrap", back(w1))),
+			steps("Import vm/w1", "CompleteRecords w1", "ApplyPlan +bootstrap", "ApplyPlan +config/w1", healthy)},
 		{"a node that was reset gets its config again", with(notBootstrapped, answersAs(w1, snapshot.Maintenance)), steps("ApplyPlan +bootstrap -+config/w1", healthy)},
 		{"an ID is taken while the keys are made", with(newCluster, after("ApplyPlan", guest(121, "database"))), "ApplyPlan +secrets, STOP id_taken w1"},
 	})
