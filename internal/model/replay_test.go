@@ -116,6 +116,12 @@ func (s *step) replay() error {
 		}
 	}
 	for _, a := range s.Actions {
+		// A situation has only the image that runs. The step before this one has installed another.
+		if a.Way == decide.BootInstalled {
+			if err := r.do(a.action("Install", w)); err != nil {
+				return err
+			}
+		}
 		if err := r.do(a.action(s.Kind, w)); err != nil {
 			return err
 		}

@@ -36,7 +36,7 @@ func (p *Printer) refusedPlan(v decide.Violation) string {
 	case decide.PreflightFailed:
 		return p.finding(v.Name, v.ID)
 	case decide.NodeAlive:
-		return fmt.Sprintf(`%s is alive. Take it out of the spec, and "talosgen apply" drains and removes it.`, first(v))
+		return fmt.Sprintf(`%s is alive. Take it out of the spec, and "talosgen apply" drains and removes it. If its host has only just died, wait a minute for Kubernetes to notice.`, first(v))
 	case decide.HostAnswers:
 		return fmt.Sprintf("The host of %s answers, so apply can deal with it: take it out of the spec, or build it anew with --replace %[1]s.", first(v))
 	case decide.QuorumReturned:

@@ -160,6 +160,12 @@ func (s *site) kubernetesNodes() []string {
 	return strings.Fields(s.run(tool(s.t, "kubectl"), "--kubeconfig=admin.kubeconfig", "--cache-dir=kube-cache", "get", "nodes", "-o", "jsonpath={.items[*].metadata.name}").stdout)
 }
 
+// awaitLost waits until Kubernetes has noticed that some nodes are silent.
+func (s *site) awaitLost(nodes ...string) {
+	s.t.Helper()
+	s.kubectl(append([]string{"wait", "--for=condition=Ready=Unknown", "--timeout=1m", "node"}, nodes...)...)
+}
+
 func (s *site) expectEmptyPlan(args ...string) {
 	s.t.Helper()
 	s.talosgen(0, append([]string{"plan", "--detailed-exitcode"}, args...)...)

@@ -108,6 +108,7 @@ func tourDisasters(r *recorder) {
 	}
 	r.lab.SetOnline("pve-3", false)
 	r.hostsDown = []int{hostNumber("pve-3")}
+	r.awaitLost(forget[2:]...)
 	r.record(0, forget...)
 }
 
