@@ -39,6 +39,8 @@ type Needs struct {
 	KubePrismPort int
 	// CiliumTunnels is set when Cilium carries the pods' traffic in VXLAN, on its usual port.
 	CiliumTunnels bool
+	// CiliumAllocates is set when Cilium hands out the pods' addresses from ranges of its own.
+	CiliumAllocates bool
 }
 
 // Manifest is one of URL, YAML, Chart and Secret.

@@ -59,6 +59,8 @@ func (b *builder) cilium() {
 		b.Talos.KubePrismPort, _ = strconv.Atoi(fmt.Sprint(final["k8sServicePort"]))
 	}
 	b.Talos.CiliumTunnels = b.InstallsCNI && final["routingMode"] != "native" && final["tunnelProtocol"] != "geneve" && final["tunnelPort"] == nil
+	ipam, _ := final["ipam"].(tree)
+	b.Talos.CiliumAllocates = ipam["mode"] != "kubernetes"
 	b.install(release{"cilium", Chart{Name: "cilium", Namespace: "kube-system", Repository: "https://helm.cilium.io", Version: "1.19.6", Hooks: true}, values, objects}, a.Chart)
 }
 

@@ -1,8 +1,10 @@
 package addon
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,12 +27,27 @@ func (b *builder) manifests() {
 			b.diags.Errorf(m.URL.At, "Invalid url", "Talos downloads manifests over HTTP only. Write an https:// URL.")
 		case m.Content.Stated():
 			b.checkObjects(m.Content)
-			manifest.YAML = []byte(m.Content.Val + "\n")
+			manifest.YAML = []byte(markedAsYAML(string(m.Content.Val)) + "\n")
 		}
 		if m.Manage.Val != spec.Never {
 			b.Manifests = append(b.Manifests, manifest)
 		}
 	}
+}
+
+var documentStart = regexp.MustCompile(`(?m)^---[ \t]*(#.*)?\n`)
+
+// markedAsYAML puts a comment before each document that begins with a brace and is not JSON, which Talos would read it as.
+func markedAsYAML(text string) string {
+	documents, separators := documentStart.Split(text, -1), append(documentStart.FindAllString(text, -1), "")
+	var marked strings.Builder
+	for i, document := range documents {
+		if strings.HasPrefix(strings.TrimSpace(document), "{") && !json.Valid([]byte(document)) {
+			marked.WriteString("# YAML\n")
+		}
+		marked.WriteString(document + separators[i])
+	}
+	return marked.String()
 }
 
 // stated is as much of a Kubernetes object, or a list of them, as the checks need.

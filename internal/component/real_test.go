@@ -38,6 +38,13 @@ func TestFlagsAreThoseOfRealKubernetes(t *testing.T) {
 					}
 				}
 			}
+			for value, known := range LockedGates {
+				for _, gate := range known.With(Taken, line) {
+					if standing, _ := FeatureGates.Standing(gate, line); standing == Taken && strings.Contains(text, gate+"=true|false") {
+						t.Errorf("%s is not locked to %t: the help offers both values", gate, value)
+					}
+				}
+			}
 			// These are errors, so none may be wrong.
 			for _, flag := range p.Flags().With(Removed, line) {
 				if !strings.Contains(help("--"+flag+"=1"), "unknown flag") {

@@ -152,3 +152,60 @@ var KubeletFields = vocabulary([]group{
 		tlsCurvePreferences tlsMinVersion tlsPrivateKeyFile topologyManagerPolicy topologyManagerPolicyOptions topologyManagerScope
 		tracing userNamespaces volumePluginDir volumeStatsAggPeriod`},
 })
+
+// KubeletNumbers and KubeletSwitches are those of its fields that take a number, and true or false.
+var (
+	KubeletNumbers = vocabulary([]group{
+		{names: `containerLogMaxFiles containerLogMaxWorkers eventBurst eventRecordQPS evictionMaxPodGracePeriod healthzPort
+		imageGCHighThresholdPercent imageGCLowThresholdPercent iptablesDropBit iptablesMasqueradeBit kubeAPIBurst
+		kubeAPIQPS maxOpenFiles maxParallelImagePulls maxPods memoryThrottlingFactor nodeLeaseDurationSeconds
+		nodeStatusMaxImages oomScoreAdj podPidsLimit podsPerCore port readOnlyPort registryBurst registryPullQPS`},
+	})
+	KubeletSwitches = vocabulary([]group{
+		{names: `cgroupsPerQOS cpuCFSQuota enableContentionProfiling enableControllerAttachDetach enableDebugFlagsHandler
+		enableDebuggingHandlers enableProfilingHandler enableServer enableSystemLogHandler enableSystemLogQuery
+		failCgroupV1 failSwapOn kernelMemcgNotification localStorageCapacityIsolation makeIPTablesUtilChains
+		mergeDefaultEvictionSettings protectKernelDefaults registerNode rotateCertificates runOnce seccompDefault
+		serializeImagePulls serverTLSBootstrap singleProcessOOMKill`},
+	})
+)
+
+// LockedGates are the gates that take only one value, from a release on.
+var LockedGates = map[bool]*Vocabulary{
+	true: vocabulary([]group{
+		{since: 30, names: `PodSchedulingReadiness`},
+		{since: 31, names: `DevicePluginCDIDevices ElasticIndexedJob LogarithmicScaleDown PodDisruptionConditions
+		StatefulSetStartOrdinal`},
+		{since: 32, names: `ComponentSLIs CronJobsScheduledAnnotation CustomResourceFieldSelectors LoadBalancerIPMode MemoryManager
+		PodIndexLabel RetryGenerateName ServiceAccountTokenJTI ServiceAccountTokenNodeBindingValidation
+		ServiceAccountTokenPodNodeInfo SizeMemoryBackedVolumes StatefulSetAutoDeletePVC StrictCostEnforcementForVAP
+		StrictCostEnforcementForWebhooks StructuredAuthorizationConfiguration`},
+		{since: 33, names: `AnyVolumeDataSource BtreeWatchCache CPUManagerPolicyOptions CRDValidationRatcheting CSIMigrationPortworx
+		HonorPVReclaimPolicy JobBackoffLimitPerIndex JobSuccessPolicy MatchLabelKeysInPodAffinity NFTablesProxyMode
+		NodeInclusionPolicyInPodTopologySpread RecursiveReadOnlyMounts ServiceAccountTokenNodeBinding ServiceTrafficDistribution
+		SidecarContainers TopologyAwareHints`},
+		{since: 34, names: `APIServerTracing AnonymousAuthConfigurableEndpoints AuthorizeNodeWithSelectors AuthorizeWithSelectors
+		ConsistentListFromCache JobPodReplacementPolicy KubeletCgroupDriverFromCRI KubeletTracing MultiCIDRServiceAllocator NodeSwap
+		OrderedNamespaceDeletion PodLifecycleSleepAction PodLifecycleSleepActionAllowZero ProbeHostPodSecurityStandards
+		RecoverVolumeExpansionFailure RelaxedDNSSearchValidation RelaxedEnvironmentVariableValidation
+		ResilientWatchCacheInitialization SchedulerQueueingHints SeparateTaintEvictionController StreamingCollectionEncodingToJSON
+		StreamingCollectionEncodingToProtobuf StructuredAuthenticationConfiguration WinDSR WinOverlay`},
+		{since: 35, names: `AggregatedDiscoveryRemoveBetaType DisableAllocatorDualWrite DynamicResourceAllocation ExecProbeTimeout
+		ImageMaximumGCAge InPlacePodVerticalScaling JobManagedBy PodObservedGenerationTracking PreferSameTrafficDistribution
+		SupplementalGroupsPolicy SystemdWatchdog`},
+		{since: 36, names: `CSIServiceAccountTokenSecrets DRAAdminAccess DeclarativeValidation DisableNodeKubeProxyVersion
+		ExternalServiceAccountTokenSigner ImageVolume KubeletFineGrainedAuthz KubeletPSI KubeletPodResourcesDynamicResources
+		KubeletPodResourcesGet MutableCSINodeAllocatableCount NodeLogQuery ProcMountType SELinuxChangePolicy
+		SELinuxMountReadWriteOncePod TopologyManagerPolicyOptions UserNamespacesSupport VolumeAttributesClass`},
+		{since: 37, names: `DRAExtendedResource DRAPrioritizedList DRAResourceClaimDeviceStatus DisableCPUQuotaWithExclusiveCPUs
+		HPAConfigurableTolerance HostnameOverride InPlacePodVerticalScalingInitContainers NodeDeclaredFeatures PLEGOnDemandRelist
+		PodReadyToStartContainersCondition RelaxedServiceNameValidation WatchCacheInitializationPostStartHook`},
+	}),
+	false: vocabulary([]group{
+		{since: 32, names: `AllowServiceLBStatusOnNonLB`},
+		{since: 33, names: `WatchFromStorageWithoutResourceVersion`},
+		{since: 35, names: `AllowOverwriteTerminationGracePeriodSeconds`},
+		{since: 36, names: `GitRepoVolumeDriver SeparateCacheWatchRPC`},
+		{since: 37, names: `DeclarativeValidationTakeover`},
+	}),
+}

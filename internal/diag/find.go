@@ -13,16 +13,49 @@ type Clue []string
 
 var commentLine = regexp.MustCompile(`(?m)^[ \t]*#.*`)
 
-// LineIn finds the words in their order, and gives the line of the last, counted from 1. It is 0 when one is missing.
+// LineIn finds the words in their order, each within the section of the one before, and gives the line of the
+// last, counted from 1. It is 0 when they are not there.
 func (c Clue) LineIn(text []byte) int {
 	text = commentLine.ReplaceAll(text, nil)
-	end := 0
-	for _, word := range c {
-		if end = endOfWord(text, word, end); end < 0 {
-			return 0
+	if end := c.end(text, 0); end >= 0 {
+		return 1 + bytes.Count(text[:end], []byte("\n"))
+	}
+	return 0
+}
+
+func (c Clue) end(text []byte, from int) int {
+	const mostTries = 100 // of one word, so that a huge patch takes no longer than a few readings
+	if len(c) == 0 {
+		return from
+	}
+	for range mostTries {
+		if from = endOfWord(text, c[0], from); from < 0 {
+			break
+		}
+		if end := c[1:].end(text[:endOfSection(text, from)], from); end >= 0 {
+			return end
 		}
 	}
-	return 1 + bytes.Count(text[:end], []byte("\n"))
+	return -1
+}
+
+// endOfSection goes by indentation. A line that opens a section has what is indented below it, and any other
+// has its neighbours too.
+func endOfSection(text []byte, at int) int {
+	indent := func(line []byte) int { return len(line) - len(bytes.TrimLeft(line, " \t")) }
+	start := bytes.LastIndexByte(text[:at], '\n') + 1
+	first, _, _ := bytes.Cut(text[start:], []byte("\n"))
+	opens := bytes.HasSuffix(bytes.TrimSpace(first), []byte(":"))
+	end := min(start+len(first)+1, len(text))
+	for line := range bytes.Lines(text[end:]) {
+		word := bytes.TrimSpace(line)
+		isNeighbour := indent(line) == indent(first) && !bytes.HasPrefix(word, []byte("- "))
+		if len(word) > 0 && indent(line) < indent(first) || opens && isNeighbour && len(word) > 0 || string(word) == "---" {
+			break
+		}
+		end += len(line)
+	}
+	return end
 }
 
 // endOfWord skips the places where word is part of a longer name.
@@ -43,15 +76,22 @@ func endOfWord(text []byte, word string, from int) int {
 	return from
 }
 
-// Narrow gives the line within a place of a known file that has a clue, or else the whole place.
+// Narrow gives the line that has a clue within a patch of a known file, or within the locals that patches are made
+// from. Without one it gives the whole place.
 func (l *List) Narrow(at hcl.Range, clue Clue) hcl.Range {
 	file := l.files[at.Filename]
 	if file == nil {
 		return at
 	}
-	line := clue.LineIn(at.SliceBytes(file.Bytes))
-	if line <= 1 {
-		return at
+	for _, r := range append([]hcl.Range{at}, l.withheld...) {
+		if r.Filename != at.Filename || r != at && r.Overlaps(at) {
+			continue
+		}
+		if line := clue.LineIn(r.SliceBytes(file.Bytes)); line == 1 && r == at {
+			return at
+		} else if line > 0 {
+			return LineOf(at.Filename, file.Bytes, r.Start.Line+line-1)
+		}
 	}
-	return LineOf(at.Filename, file.Bytes, at.Start.Line+line-1)
+	return at
 }

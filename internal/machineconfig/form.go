@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"github.com/hashicorp/hcl/v2"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -51,13 +52,19 @@ func (b *Configs) checkPlaceholders(p *Patch) {
 	for _, k := range keysOf(p.YAML) {
 		for _, value := range scalarsOf(k) {
 			m := placeholder.FindStringSubmatch(value.Value)
-			// A password may have such signs by chance.
-			isSecret := slices.Contains(p.secrets, value.Value) || len(k.steps) > 0 && mayNameSecret(k.steps[len(k.steps)-1])
-			if m == nil || (isSecret || passedOn.MatchString(k.path)) && m[0] != strings.TrimSpace(value.Value) {
+			if m == nil {
+				continue
+			}
+			// A password may have such signs by chance, unless they are all of it.
+			variable, assigned, _ := strings.Cut(value.Value, "=")
+			isWhole := m[0] == strings.TrimSpace(value.Value) || m[0] == assigned || strings.Contains(value.Value, ":"+m[0]+"@")
+			isSecret := slices.Contains(p.secrets, value.Value) || mayNameSecret(path.Ext("." + k.path)[1:]) || m[0] == assigned && mayNameSecret(variable)
+			if (isSecret || passedOn.MatchString(k.path)) && !isWhole {
 				continue
 			}
 			name := m[1] + m[2]
-			b.diags.Code(diag.Placeholder).Warnf(b.placeIn(p, value.Line, append(slices.Clip(k.steps), name)), "Placeholder in a patch", "%s So %s gets %s itself. %s", fillsInNothing, k.path, shownAs(name), howToFill(p, name, isSecret))
+			b.diags.Code(diag.Placeholder).Warnf(b.placeIn(p, value.Line, append(slices.Clip(k.steps), name)), "Placeholder in a patch", "%s So %s gets %s itself. %s",
+				fillsInNothing, k.path, shownAs(name), howToFill(p, name, isSecret || strings.Contains(value.Value, m[0]+"@")))
 		}
 	}
 }
@@ -86,14 +93,17 @@ func shownAs(name string) string {
 	return "the placeholder for " + name
 }
 
+var notForTemplatefile = regexp.MustCompile(`\$\{\w+[^\w}]|%\{|\$\w|(?i:` + secretWords + `)\w*[:=]|:\$\{\w+\}@`)
+
 func howToFill(p *Patch, name string, isSecret bool) string {
-	switch path := p.User.Val.Path; {
+	switch file := p.User.Val.Path; {
 	case isSecret:
 		return "Write the secret into a patch file that git ignores, which the module reads where it is."
-	case path == "" || name == "":
+	// What templatefile gives counts as part of the spec, which may hold no secret.
+	case file == "" || name == "" || p.Secret || notForTemplatefile.Match(p.YAML):
 		return "Write the value."
 	default:
-		return fmt.Sprintf(`Write the value, or name the patch as templatefile(%q, { %s = "…" }).`, path, name)
+		return fmt.Sprintf(`Write the value, or name the patch as templatefile(%q, { %s = "…" }).`, file, name)
 	}
 }
 

@@ -44,12 +44,8 @@ func subnetsOf(texts []string) (subnets []netip.Prefix) {
 }
 
 // patchedAddresses are those that a config gives to links.
-func patchedAddresses(cfg config.Config) (all []netip.Addr) {
-	add := func(texts []string) {
-		for _, p := range subnetsOf(texts) {
-			all = append(all, p.Addr())
-		}
-	}
+func patchedAddresses(cfg config.Config) (all []netip.Prefix) {
+	add := func(texts []string) { all = append(all, subnetsOf(texts)...) }
 	for _, d := range cfg.Machine().Network().Devices() {
 		add(d.Addresses())
 		for _, vlan := range d.Vlans() {
@@ -58,7 +54,7 @@ func patchedAddresses(cfg config.Config) (all []netip.Addr) {
 	}
 	for _, l := range cfg.NetworkCommonLinkConfigs() {
 		for _, a := range l.Addresses() {
-			all = append(all, a.Address().Addr())
+			all = append(all, a.Address())
 		}
 	}
 	return all
@@ -97,7 +93,7 @@ func (n *Node) addresses() (all []address) {
 		}
 	}
 	for _, a := range patchedAddresses(n.Config) {
-		all = append(all, address{Prefix: exactly(a)})
+		all = append(all, address{Prefix: exactly(a.Addr())})
 	}
 	if n.mayHaveOtherAddresses() {
 		return append(all, address{Prefix: anyIPv4}, address{Prefix: anyIPv6})
@@ -164,6 +160,11 @@ var addressInRange = Rule{
 					check(nic.IPv4, isNodes, "the address of "+n.Name, nic.Block.IP.At)
 					check(nic.IPv6, isNodes && !nic.IPv4.IsValid() && !nic.DHCP.Val, "the address of "+n.Name, nic.Block.IP6.At)
 				}
+				for _, a := range patchedAddresses(n.Config) {
+					if r.Contains(a.Addr()) && !a.IsSingleIP() { // a single one may be meant for pods, as a DNS cache is
+						found = append(found, warnf("%s is within the %s range %s, so Talos ignores it. Set %s in the cluster block to a range that is unused.", a, kind.noun, r, kind.setting).near(a.String()))
+					}
+				}
 				if c := n.Cluster; n.speaksForCluster() {
 					check(c.VIP.Val.Addr, false, "the VIP", c.VIP.At)
 					if c.Endpoint.Stated() {
@@ -181,21 +182,32 @@ var addressInRange = Rule{
 
 var subnetWithoutAddress = Rule{
 	Code: "subnet-without-address", Summary: "Subnet filter that matches no address", Level: Either,
-	About: `etcd and the kubelet wait without end when advertisedSubnets, listenSubnets or nodeIP.validSubnets match none of the node's addresses. talosgen binds both to the primary network, so such a patch is seldom needed. This is a warning when only an IPv6 address from a router's advertisement could match.`,
+	About: `etcd and the kubelet wait without end when advertisedSubnets, listenSubnets or nodeIP.validSubnets match none of the node's addresses. talosgen binds both to the primary network, so such a patch is seldom needed. This is a warning when only an IPv6 address from a router's advertisement could match, when talosgen's own subnet still does, and for a node-ip that the node lacks.`,
 	check: func(n *Node) (found []Finding) {
-		check := func(waiter, field string, subnets []string) {
-			if picked := filter(n.addresses(), subnets); len(subnets) > 0 && !slices.ContainsFunc(picked, isSure) {
-				found = append(found, errorIf(len(picked) == 0, "The spec gives the node no address that %s (%s) lets through, so %s would wait without end. Remove that field, or name the subnet of one of its networks.",
-					field, diag.Join(subnets, "and"), waiter).near(field, subnets[len(subnets)-1]).near(field))
+		addresses := n.addresses()
+		// A patch adds to talosgen's own subnets.
+		check := func(waiter, field string, subnets, own []string) {
+			added := slices.DeleteFunc(slices.Clone(subnets), func(s string) bool { return slices.Contains(own, s) })
+			if len(added) == 0 {
+				return
+			}
+			clue, list := added[len(added)-1], diag.Join(added, "and")
+			if picked := filter(addresses, subnets); !slices.ContainsFunc(picked, isSure) {
+				found = append(found, errorIf(len(picked) == 0 && n.hasKnownHardware(), "With %s in %s, no address that the spec gives the node is left, so %s would wait without end. Remove that field, or name the subnet of one of its networks.", list, field, waiter).near(field, clue))
+			} else if !strings.HasPrefix(clue, "!") && len(filter(addresses, added)) == 0 {
+				found = append(found, warnf("The spec gives the node no address in %s, so %s stays on the primary network, which talosgen has put in %s. Remove that field, or make another network primary.", list, waiter, field).near(field, clue))
 			}
 		}
-		if kubelet := n.Config.Machine().Kubelet(); kubelet.ExtraArgs()["node-ip"] == nil {
-			check("the kubelet", "validSubnets", kubelet.NodeIP().ValidSubnets())
+		kubelet := n.Config.Machine().Kubelet()
+		if nodeIPs := args(kubelet.ExtraArgs()).items("node-ip"); len(nodeIPs) == 0 {
+			check("the kubelet", "validSubnets", kubelet.NodeIP().ValidSubnets(), n.Generated.Machine().Kubelet().NodeIP().ValidSubnets())
+		} else if a := subnetOf(nodeIPs[0]).Addr(); a.IsValid() && !a.IsUnspecified() && len(filter(addresses, nodeIPs[:1])) == 0 {
+			found = append(found, warnf("node-ip is %s, which the spec does not give the node, so the kubelet would report no address. Remove that flag: talosgen binds the kubelet to the primary network.", a).near("node-ip"))
 		}
 		if etcd := n.Config.Cluster().Etcd(); n.isControlPlane() {
-			check("etcd", "advertisedSubnets", etcd.AdvertisedSubnets())
+			check("etcd", "advertisedSubnets", etcd.AdvertisedSubnets(), n.Generated.Cluster().Etcd().AdvertisedSubnets())
 			if !slices.Equal(etcd.ListenSubnets(), etcd.AdvertisedSubnets()) { // which it defaults to
-				check("etcd", "listenSubnets", etcd.ListenSubnets())
+				check("etcd", "listenSubnets", etcd.ListenSubnets(), nil)
 			}
 		}
 		return found

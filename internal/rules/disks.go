@@ -22,15 +22,18 @@ type disk struct {
 	size         uint64
 }
 
-// disks has the system disk first.
-func (n *Node) disks() []disk {
-	prefix := "/dev/sd"
+// device is the name of the VM's disk i, where 0 is the system disk.
+func (n *Node) device(i int) string {
 	if n.DiskBus.Val == "virtio" {
-		prefix = "/dev/vd"
+		return "/dev/vd" + string(rune('a'+i))
 	}
-	all := []disk{{prefix + "a", n.DiskByID(0), uint64(n.Disk.Val) * gib}}
+	return "/dev/sd" + string(rune('a'+i))
+}
+
+func (n *Node) disks() []disk {
+	all := []disk{{n.device(0), n.DiskByID(0), uint64(n.Disk.Val) * gib}}
 	for i, d := range n.Disks {
-		all = append(all, disk{prefix + string(rune('b'+i)), n.DiskByID(d.Slot), uint64(d.Size.Val) * gib})
+		all = append(all, disk{n.device(1 + i), n.DiskByID(d.Slot), uint64(d.Size.Val) * gib})
 	}
 	return all
 }

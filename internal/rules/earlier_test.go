@@ -62,6 +62,8 @@ var ofEarlierStages = map[diag.Code][]example{
 		{"one without braces", patchFile(timeServer + "$NTP_SERVER"), "warning: NTP_SERVER"},
 		{"a template in quotes", patchFile(timeServer + `"{{ .ntp }}"`), "warning: {{ }}"},
 		{"one for a secret", patchFile("machine:\n  registries:\n    config:\n      a:\n        auth:\n          username: a\n          password: ${PASS}"), "warning: git ignores"},
+		{"one in an environment", patchFile(doc("ExtensionServiceConfig", `name: a, environment: ["TS_AUTHKEY=${TS_AUTHKEY}"]`)), "warning: git ignores"},
+		{"one with a default", patchFile(timeServer + "${NTP:-a}"), "warning: Write the value."},
 		{"one without quotes", patchFile(timeServer + "{{ .ntp }}" + here), "error: {{ }}"},
 		{"a loop", patchFile("machine:\n  {{- range .a }}" + here + "\n  type: a\n  {{- end }}"), "error: {{ }}"},
 		{"one for a number", patchFile("machine:\n  features:\n    kubePrism:\n      port: ${PORT}" + here), "error: PORT"},

@@ -9,26 +9,27 @@ import (
 	"github.com/talosgen/talosgen/internal/cluster"
 )
 
-// vip is a shared address, and the name of its link. That is "" for a selected one, as is talosgen's own.
+// vip is a shared address, and the name of its link. That is "" for one that a selector chooses.
 type vip struct {
 	netip.Addr
-	link string
+	link     string
+	selector config.NetworkDeviceSelector
 }
 
 func vipsOf(cfg config.Config) (all []vip) {
-	add := func(c config.VIPConfig, link string) {
+	add := func(c config.VIPConfig, link string, selector config.NetworkDeviceSelector) {
 		if c != nil {
-			all = append(all, vip{subnetOf(c.IP()).Addr(), link})
+			all = append(all, vip{subnetOf(c.IP()).Addr(), link, selector})
 		}
 	}
 	for _, d := range cfg.Machine().Network().Devices() {
-		add(d.VIPConfig(), d.Interface())
+		add(d.VIPConfig(), d.Interface(), d.Selector())
 		for _, vlan := range d.Vlans() {
-			add(vlan.VIPConfig(), "")
+			add(vlan.VIPConfig(), "", nil)
 		}
 	}
 	for _, c := range cfg.NetworkVirtualIPConfigs() {
-		all = append(all, vip{c.VIP(), c.Link()})
+		all = append(all, vip{c.VIP(), c.Link(), nil})
 	}
 	return all
 }
@@ -43,7 +44,7 @@ var vipTwice = Rule{
 		}
 		primary := n.namesOf(slices.IndexFunc(n.NICs, func(nic cluster.NIC) bool { return nic.Primary }))
 		for _, v := range vips[1:] {
-			if v.Addr == ours.Val.Addr || slices.Contains(primary, v.link) {
+			if v.Addr == ours.Val.Addr || slices.Contains(primary, v.link) || v.selector != nil && v.selector.Bus() == "" && selects(v.selector, n.Primary()) {
 				return one(warnf("vip (line %d of the spec) already gives this NIC the VIP %s, and this patch defines %s beside it. Remove it from the patch.", ours.At.Start.Line, ours.Val, v.Addr).near(v.String()))
 			}
 		}

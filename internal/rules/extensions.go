@@ -71,15 +71,17 @@ var extensionWithoutModule = Rule{
 			missing := func(what, remedy string) {
 				found = append(found, errorIf(n.hasKnownImage(), "The service of %s waits for %s. %s %s", e.Val, what, bootNeverEnds, remedy).at(e.At))
 			}
+			branch := string(e.Val[strings.LastIndex(string(e.Val), "-")+1:])
 			switch {
 			case e.Val == "zfs" && !n.loads("zfs"):
 				missing("the kernel module zfs, which nothing loads", `Add the patch { machine = { kernel = { modules = [{ name = "zfs" }] } } }.`)
 			case !waitsForNVIDIA(e.Val):
 			case !n.hasExtension(nvidiaDrivers...):
-				branch := string(e.Val[strings.LastIndex(string(e.Val), "-"):])
-				missing("the kernel module nvidia, which the image lacks", "Add the extension nvidia-open-gpu-kernel-modules"+branch+" or nonfree-kmod-nvidia"+branch+".")
+				missing("the kernel module nvidia, which the image lacks", "Add the extension nvidia-open-gpu-kernel-modules-"+branch+" or nonfree-kmod-nvidia-"+branch+".")
 			case !n.loads("nvidia"):
 				missing("the kernel module nvidia, which nothing loads", `Add the patch { machine = { kernel = { modules = [{ name = "nvidia" }, { name = "nvidia_uvm" }, { name = "nvidia_drm" }, { name = "nvidia_modeset" }] } } }.`)
+			case !n.hasExtension(talos.Extension("nonfree-kmod-nvidia-"+branch), talos.Extension("nvidia-open-gpu-kernel-modules-"+branch)):
+				found = append(found, warnf("%s works only with the driver of its own version. Choose both from the same branch, lts or production.", e.Val).at(e.At))
 			}
 		}
 		return found

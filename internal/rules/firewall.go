@@ -106,7 +106,7 @@ func (n *Node) needs(peer *cluster.Node) (ports []port) {
 	const tcp, udp = nethelpers.ProtocolTCP, nethelpers.ProtocolUDP
 	fromPlane := peer.Role == n.ControlPlanes[0].Role
 	if fromPlane {
-		ports = append(ports, port{tcp, constants.KubeletPort, "the kubelet"})
+		ports = append(ports, talosAPI, port{tcp, constants.KubeletPort, "the kubelet"})
 	}
 	if n.isControlPlane() {
 		ports = append(ports, port{tcp, n.Config.Cluster().LocalAPIServerPort(), "the Kubernetes API"})
@@ -126,11 +126,11 @@ func (n *Node) needs(peer *cluster.Node) (ports []port) {
 
 var firewallBlocksCluster = Rule{
 	Code: "firewall-blocks-cluster", Summary: "Firewall separates the nodes", Level: Warning,
-	About: `The firewall closes a port that other nodes need. Control planes need TCP 6443 and 50001 from all nodes, and 2379 and 2380 from each other. Every node needs TCP 10250 from the control planes, and UDP 4789 for Flannel or 8472 for Cilium from all nodes. Open them to the nodes' subnet.`,
+	About: `The firewall closes a port that other nodes need. Control planes need TCP 6443 and 50001 from all nodes, and 2379 and 2380 from each other. Every node needs TCP 10250 and 50000 from the control planes, and UDP 4789 for Flannel or 8472 for Cilium from all nodes. Open them to the nodes' subnet.`,
 	check: func(n *Node) []Finding {
 		f := n.firewall()
-		// Nodes that have a tunnel or further addresses may take another way to each other.
-		if !f.blocks && len(f.rules) == 0 || n.hasKubeSpan() || len(patchedAddresses(n.Config)) > 0 {
+		// KubeSpan carries the nodes' traffic past the firewall.
+		if !f.blocks && len(f.rules) == 0 || n.hasKubeSpan() {
 			return nil
 		}
 		var closed []port
@@ -141,8 +141,11 @@ var firewallBlocksCluster = Rule{
 				if isSample := i < 3 || i == len(nodes)-1; !isSample || peer == n.Node {
 					continue
 				}
+				// Nodes that have further addresses may come from those.
+				sources := append(patchedAddresses(n.Config), sourceOf(peer))
 				for _, p := range n.needs(peer) {
-					if !f.admits(p, sourceOf(peer)) && !slices.Contains(closed, p) {
+					isOpen := slices.ContainsFunc(sources, func(from netip.Prefix) bool { return f.admits(p, from) })
+					if isLockout := p == talosAPI && len(f.rulesOn(p)) == 0; !isOpen && !isLockout && !slices.Contains(closed, p) {
 						closed, names = append(closed, p), append(names, p.String())
 					}
 				}

@@ -2,8 +2,8 @@ package rules
 
 import (
 	"maps"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -12,111 +12,6 @@ import (
 	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/talos"
 )
-
-// program is one that a config gives flags to.
-type program struct {
-	component.Program
-	section string // its key in the config
-	image   string
-	args    args
-	runs    bool
-}
-
-// args are a program's extraArgs.
-type args map[string][]string
-
-// last is the value that holds, or "".
-func (a args) last(flag string) string {
-	if values := a[flag]; len(values) > 0 {
-		return values[len(values)-1]
-	}
-	return ""
-}
-
-// items splits a flag such as --feature-gates=A=true,B=false.
-func (a args) items(flag string) (items []string) {
-	for item := range strings.SplitSeq(strings.Join(a[flag], ","), ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
-}
-
-func (n *Node) programs() []program {
-	kubelet := n.Config.Machine().Kubelet()
-	all := []program{{component.Kubelet, "kubelet", kubelet.Image(), kubelet.ExtraArgs(), true}}
-	if !n.isControlPlane() {
-		return all
-	}
-	c, own := n.Config.Cluster(), n.Config.Machine().Controlplane()
-	// Without an image in the config, machinery would name its own release's etcd and not the node's.
-	etcd := "etcd:v" + talos.EtcdOf(n.talosLine()).String()
-	if raw := n.Config.RawV1Alpha1().ClusterConfig.EtcdConfig; raw != nil && raw.ContainerImage != "" {
-		etcd = raw.ContainerImage
-	}
-	return append(all,
-		program{component.APIServer, "apiServer", c.APIServer().Image(), c.APIServer().ExtraArgs(), true},
-		program{component.ControllerManager, "controllerManager", c.ControllerManager().Image(), c.ControllerManager().ExtraArgs(), !own.ControllerManager().Disabled()},
-		program{component.Scheduler, "scheduler", c.Scheduler().Image(), c.Scheduler().ExtraArgs(), !own.Scheduler().Disabled()},
-		program{component.Proxy, "proxy", c.Proxy().Image(), c.Proxy().ExtraArgs(), c.Proxy().Enabled()},
-		program{component.Etcd, "etcd", etcd, c.Etcd().ExtraArgs(), true})
-}
-
-var lineInTag = regexp.MustCompile(`^v?\d+\.\d+`)
-
-// lineOf is zero for an image whose tag is no version.
-func lineOf(image string) (line talos.Minor) {
-	_ = line.UnmarshalText([]byte(lineInTag.FindString(talos.TagOf(image))))
-	return line
-}
-
-// name is a word that a program must know in order to start.
-type name struct {
-	program
-	noun, text string
-	known      *component.Vocabulary
-	clue       diag.Clue
-}
-
-// names lists the flags, feature gates, admission plugins and fields that the config gives to programs that run.
-func (n *Node) names() (all []name) {
-	for _, p := range n.programs() {
-		if !p.runs {
-			continue
-		}
-		add := func(noun, text string, known *component.Vocabulary, clue ...string) {
-			all = append(all, name{p, noun, text, known, append([]string{p.section}, clue...)})
-		}
-		for _, flag := range slices.Sorted(maps.Keys(p.args)) {
-			if !p.DeniedBy(n.talosLine(), flag) {
-				add("flag", p.Canonical(flag), p.Flags(), flag)
-			}
-		}
-		for _, item := range p.args.items("feature-gates") {
-			// A gate may have its component before it, as in kube:NAME. etcd has gates of its own.
-			gate, _, _ := strings.Cut(strings.TrimPrefix(item, "kube:"), "=")
-			if gate = strings.TrimSpace(gate); p.Program != component.Etcd {
-				add("feature gate", gate, component.FeatureGates, gate)
-			}
-		}
-		for _, plugin := range append(p.args.items("enable-admission-plugins"), p.args.items("disable-admission-plugins")...) {
-			add("admission plugin", plugin, component.AdmissionPlugins, plugin)
-		}
-		if p.Program != component.Kubelet {
-			continue
-		}
-		fields := n.Config.Machine().Kubelet().ExtraConfig()
-		for _, field := range slices.Sorted(maps.Keys(fields)) {
-			add("extraConfig field", field, component.KubeletFields, field)
-		}
-		gates, _ := fields["featureGates"].(map[string]any)
-		for _, gate := range slices.Sorted(maps.Keys(gates)) {
-			add("feature gate", gate, component.FeatureGates, gate)
-		}
-	}
-	return all
-}
 
 var deniedFlag = Rule{
 	Code: "denied-flag", Summary: "Flag that Talos keeps for itself", Level: Error,
@@ -166,6 +61,44 @@ var unknownFlag = Rule{
 			case standing == component.Unknown:
 				remedy := diag.Suggest(w.text, w.known.With(component.Taken, line), "Correct its name, or remove it.")
 				found = append(found, warnf("%s %s has no %s %s, and would not start. %s", w.Program, line, w.noun, w.text, remedy).near(w.clue...))
+			}
+		}
+		return found
+	},
+}
+
+var gateValue = Rule{
+	Code: "gate-value", Summary: "Feature gate with a value that is refused", Level: Error,
+	About: `A program exits when a feature gate is neither true nor false, or when its feature has become final and the gate is set the other way. Write NAME=true or NAME=false, and remove a gate that is locked.`,
+	check: func(n *Node) (found []Finding) {
+		for _, p := range n.programs() {
+			gates, line := n.gates(p), lineOf(p.image)
+			for _, gate := range slices.Sorted(maps.Keys(gates)) {
+				value, err := strconv.ParseBool(gates[gate])
+				locked, _ := component.LockedGates[!value].Standing(gate, line)
+				switch exists, _ := component.FeatureGates.Standing(gate, line); {
+				case !p.runs || p.Program == component.Etcd || exists == component.Removed:
+				case err != nil:
+					found = append(found, errorf("%s would exit, since the feature gate %s is neither true nor false. Write %[2]s=true.", p.Program, gate).near(p.section, gate))
+				case locked == component.Taken && p.args["emulated-version"] == nil:
+					found = append(found, errorf("%s %s would exit, since the feature gate %s is locked to %t. Remove it.", p.Program, line, gate, !value).near(p.section, gate))
+				}
+			}
+		}
+		return found
+	},
+}
+
+var kubeletField = Rule{
+	Code: "kubelet-field", Summary: "Kubelet setting of the wrong type", Level: Error,
+	About: `Unlike a flag, a field of the kubelet's extraConfig has a type. When a number or true or false stands in quotes there, Talos cannot read the field, and never starts the kubelet. Remove the quotes.`,
+	check: func(n *Node) (found []Finding) {
+		fields := n.Config.Machine().Kubelet().ExtraConfig()
+		for _, field := range slices.Sorted(maps.Keys(fields)) {
+			number, _ := component.KubeletNumbers.Standing(field, talos.Minor{})
+			onOrOff, _ := component.KubeletSwitches.Standing(field, talos.Minor{})
+			if _, isText := fields[field].(string); isText && (number == component.Taken || onOrOff == component.Taken) {
+				found = append(found, errorf("%s in the kubelet's extraConfig takes no text, so Talos would not start the kubelet. Write its value without quotes.", field).near("extraConfig", field))
 			}
 		}
 		return found

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -89,15 +90,14 @@ func matches(pattern, text string) bool {
 	return pattern == "" || ok || err != nil
 }
 
-// selects holds unless a selector certainly matches none of the VM's NICs.
-func (n *Node) selects(s config.NetworkDeviceSelector) bool {
-	if s.Physical() != nil && !*s.Physical() {
-		return true
-	}
-	return matches(s.KernelDriver(), "virtio_net") && slices.ContainsFunc(n.NICs, func(nic cluster.NIC) bool {
-		return matches(s.HardwareAddress(), string(nic.MAC)) && matches(s.PermanentAddress(), string(nic.MAC))
-	})
+// selects holds unless a selector certainly does not match a NIC.
+func selects(s config.NetworkDeviceSelector, nic cluster.NIC) bool {
+	isVirtio := matches(s.KernelDriver(), "virtio_net") && (matches(s.PCIID(), "1af4:1000") || matches(s.PCIID(), "1af4:1041"))
+	return isVirtio && matches(s.HardwareAddress(), string(nic.MAC)) && matches(s.PermanentAddress(), string(nic.MAC))
 }
+
+// byMAC matches the usual selector of an alias.
+var byMAC = regexp.MustCompile(`^mac\(link\.\w+\) == ["']([\w:]+)["']$`)
 
 var linkNotInVM = Rule{
 	Code: "link-not-in-vm", Summary: "Link that the VM lacks", Level: Warning,
@@ -117,13 +117,18 @@ var linkNotInVM = Rule{
 				found = append(found, warnf("The spec gives the VM only %s, so Talos would skip the settings for %s. Correct the name, or add a network block for another NIC.", diag.Join(nics, "and"), used).near(used))
 			}
 		}
+		const matchesNone = `The selector for %s matches no NIC that the spec gives the VM, so Talos would skip its settings. Name the NIC as %s instead.`
 		for _, s := range l.selectors {
-			if !n.selects(s) {
-				value := s.HardwareAddress() + s.PermanentAddress()
-				if value == "" {
-					value = s.KernelDriver()
-				}
-				found = append(found, warnf(`The selector for %s matches no NIC that the spec gives %s, so Talos would skip its settings. Write interface: %s instead.`, value, n.Name, nics[0]).near(value))
+			mayBeVirtual := s.Physical() != nil && !*s.Physical()
+			if !mayBeVirtual && !slices.ContainsFunc(n.NICs, func(nic cluster.NIC) bool { return selects(s, nic) }) {
+				value := cmp.Or(s.HardwareAddress(), s.PermanentAddress(), s.KernelDriver(), s.PCIID())
+				found = append(found, warnf(matchesNone, value, nics[0]).near(value))
+			}
+		}
+		for _, alias := range n.Config.NetworkLinkAliasConfigs() {
+			m := byMAC.FindStringSubmatch(alias.LinkSelector().String())
+			if m != nil && !slices.ContainsFunc(n.NICs, func(nic cluster.NIC) bool { return matches(m[1], string(nic.MAC)) }) {
+				found = append(found, warnf(matchesNone, m[1], nics[0]).near(m[1]))
 			}
 		}
 		return found

@@ -9,12 +9,13 @@ import (
 	"io"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	k8sjson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/addon"
 )
 
 var manifestURL = Rule{
@@ -115,10 +116,11 @@ var brokenManifest = Rule{
 			}
 		}
 		for _, m := range n.Cluster.Addons.Manifests {
-			if !n.speaksForCluster() || m.Manage.Val == spec.Never {
+			i := slices.IndexFunc(n.Addons.Manifests, func(built addon.Manifest) bool { return built.Block == "manifest "+m.Name })
+			if !n.speaksForCluster() || i < 0 {
 				continue
 			}
-			if fault, _ := faultOf(string(m.Content.Val)); fault != "" {
+			if fault, _ := faultOf(string(n.Addons.Manifests[i].YAML)); fault != "" {
 				found = append(found, warnf(detail, m.Name, fault).at(m.Content.At))
 			}
 		}

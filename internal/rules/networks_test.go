@@ -42,13 +42,16 @@ var ofNetworks = map[diag.Code][]example{
 		{"a reservation among the services", reserved("10.100.1.21"), "error: 10.96.0.0/12"},
 		{"among the pods", reserved("10.244.1.21"), "error: pod_cidrs"},
 		{"a name server", in("cluster", `nameservers = ["10.100.0.53"]`+here), "warning: name server"},
+		{"one from a patch", patch("worker", doc("VLANConfig", "name: v, vlanID: 5, parent: eth0, addresses: [{address: 10.100.0.5/24}]")+here), "warning: 10.100.0.5/24"},
 		{"with another range", with(reserved("10.100.1.21"), in("cluster", `service_cidrs = ["10.96.0.0/16"]`)), ""},
 	},
 	"subnet-without-address": {
 		{"etcd's", patch("cp", "{cluster: {etcd: {listenSubnets: [10.50.0.0/24]}}}"+here), "error: 10.50.0.0/24"},
 		{"the kubelet's, negated", patch("worker", "{machine: {kubelet: {nodeIP: {validSubnets: ['!192.168.0.0/16']}}}}"+here), "error: the kubelet"},
 		{"only by a router's grace", patch("cp", "{cluster: {etcd: {listenSubnets: ['2001:db8::/64']}}}"), "warning: 2001:db8::/64"},
-		{"beside talosgen's own", patch("worker", "{machine: {kubelet: {nodeIP: {validSubnets: [10.50.0.0/24]}}}}"), ""},
+		{"beside talosgen's own", patch("worker", "{machine: {kubelet: {nodeIP: {validSubnets: [10.50.0.0/24]}}}}"), "warning: stays on the primary"},
+		{"as a flag", flagsOf("kubelet", "node-ip: 10.50.0.4"), "warning: 10.50.0.4"},
+		{"a wider one", patch("worker", "{machine: {kubelet: {nodeIP: {validSubnets: [10.0.0.0/8, 192.168.0.0/16]}}}}"), ""},
 		{"with an address from a patch", patch("cp", "{cluster: {etcd: {listenSubnets: [10.50.0.0/24]}}, machine: {network: {interfaces: [{interface: eth0, addresses: [10.50.0.2/24]}]}}}"), ""},
 		{"with a further lease", patch("cp", "{cluster: {etcd: {listenSubnets: [10.50.0.0/24]}}, machine: {network: {interfaces: [{interface: eth0, vlans: [{vlanId: 5, dhcp: true}]}]}}}"), ""},
 	},
@@ -71,6 +74,7 @@ var ofNetworks = map[diag.Code][]example{
 	},
 	"pod-range-too-small": {
 		{"room for two", in("cluster", `pod_cidrs = ["10.244.0.0/23"]`+here), "warning: 2 of the 3 nodes"},
+		{"with Cilium's own addresses", with(in("cluster", `pod_cidrs = ["10.244.0.0/23"]`), in("file", `addon "cilium" { values = { ipam = { mode = "cluster-pool" } } }`)), ""},
 		{"with smaller subnets", with(in("cluster", `pod_cidrs = ["10.244.0.0/23"]`), flagsOf("controllerManager", "node-cidr-mask-size: 25")), ""},
 	},
 	"link-not-in-vm": {
@@ -80,6 +84,7 @@ var ofNetworks = map[diag.Code][]example{
 		{"a VLAN's", patch("worker", doc("VLANConfig", "name: v, vlanID: 5, parent: bond0")), "warning: bond0"},
 		{"by a driver", interfaces("worker", "{deviceSelector: {driver: e1000e}, mtu: 1400}"), "warning: e1000e"},
 		{"by a MAC", interfaces("worker", "{deviceSelector: {hardwareAddr: 'bc:24:*'}, mtu: 1400}"), "warning: bc:24"},
+		{"by an alias of another MAC", patch("worker", doc("LinkAliasConfig", `name: net0, selector: {match: 'mac(link.permanent_addr) == "bc:24:11:00:00:01"'}`)), "warning: bc:24:11:00:00:01"},
 		{"by its other names", interfaces("worker", "{interface: ens18, mtu: 1400}, {interface: enp6s18, mtu: 1400}, {deviceSelector: {physical: true}, mtu: 1400}"), ""},
 		{"with a second network", with(storage, interfaces("worker", "{interface: eth1, mtu: 1400}")), ""},
 		{"by an alias", patch("worker", doc("LinkAliasConfig", "name: net0, selector: {match: 'true'}"), doc("LinkConfig", "name: net0, mtu: 1400")), ""},
@@ -92,10 +97,12 @@ var ofNetworks = map[diag.Code][]example{
 	"second-default-route": {
 		{"two networks", in("file", "network \"storage\" {\ncidr = \"172.20.0.0/24\"\ngateway = \"172.20.0.1\""+here+"\n}"), "warning: default route of the network lan"},
 		{"one in a patch", with(storage, interfaces("worker", "{interface: eth1, routes: [{network: 0.0.0.0/0, gateway: 172.20.0.1}]}")), "warning: metric 1024"},
+		{"beside a lease", with(storage, replaced(`gateway = "192.168.1.1"`, "dhcp = true"), in("cluster", `vip = "192.168.1.100"`), interfaces("worker", "{interface: eth1, routes: [{network: 0.0.0.0/0, gateway: 172.20.0.1}]}")), "warning: DHCP"},
 		{"with its own metric", with(storage, interfaces("worker", "{interface: eth1, routes: [{network: 0.0.0.0/0, gateway: 172.20.0.1, metric: 2000}]}")), ""},
 	},
 	"vip-twice": {
 		{"in a field", with(threePlanes, interfaces("cp", "{interface: eth0, vip: {ip: 192.168.1.100}}")), "warning: 192.168.1.100"},
+		{"another by a selector", with(threePlanes, interfaces("cp", "{deviceSelector: {driver: virtio_net}, vip: {ip: 192.168.1.99}}")), "warning: 192.168.1.99"},
 		{"another in a document", with(threePlanes, patch("cp", doc("Layer2VIPConfig", "name: 192.168.1.99, link: eth0")+here)), "warning: 192.168.1.99"},
 		{"one of another network", with(threePlanes, storage, interfaces("cp", "{interface: eth1, vip: {ip: 172.20.0.9}}")), ""},
 	},
@@ -118,6 +125,8 @@ var ofNetworks = map[diag.Code][]example{
 	"firewall-blocks-cluster": {
 		{"only the Talos API", patch("cp", block, rule("a", "tcp", "50000", lan)), "warning: TCP 6443 (the Kubernetes API), TCP 50001 (trustd) and UDP 4789"},
 		{"etcd for others", with(threePlanes, patch("cp", rule("etcd", "tcp", "2379-2380", "10.0.0.0/24")+here)), "warning: etcd's peers"},
+		{"the Talos API only for pods", patch("worker", block, rule("a", "tcp", "50000", "10.244.0.0/16")), "warning: TCP 50000"},
+		{"beside a further address", patch("cp", block, rule("a", "tcp", "50000", lan), doc("DummyLinkConfig", "name: d, addresses: [{address: 169.254.20.10/32}]")), "warning: TCP 6443"},
 		{"Cilium's tunnels", with(allOpen, in("file", `addon "cilium" {}`)), "warning: UDP 8472"},
 		{"all that is needed", with(threePlanes, allOpen), ""},
 	},

@@ -1,10 +1,14 @@
 package rules
 
 import (
+	"regexp"
+	"slices"
+
 	"github.com/siderolabs/talos/pkg/machinery/config"
 
 	"github.com/talosgen/talosgen/internal/addon"
 	"github.com/talosgen/talosgen/internal/cluster"
+	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/talos"
 )
 
@@ -48,5 +52,12 @@ func (n *Node) replacesInstaller() bool {
 	return n.Config.Machine().Install().Image() != n.Generated.Machine().Install().Image()
 }
 
-// mayHaveOtherDevices holds when a device that is passed through may be a NIC or have disks.
-func (n *Node) mayHaveOtherDevices() bool { return len(n.PCI) > 0 }
+// hasKnownHardware reports whether the VM is certain to have only the disks and NICs that the spec gives it.
+func (n *Node) hasKnownHardware() bool { return !n.HasOverride && len(n.PCI) == 0 }
+
+var namesGPU = regexp.MustCompile(`(?i)gpu|vga|nvidia|radeon|[gr]tx|graphics`)
+
+// mayHaveOtherDevices holds when a device that is passed through is likely to be a NIC or to have disks.
+func (n *Node) mayHaveOtherDevices() bool {
+	return slices.ContainsFunc(n.PCI, func(device spec.PCI) bool { return !device.XVGA.Val && !namesGPU.MatchString(device.Name) })
+}

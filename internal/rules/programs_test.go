@@ -49,6 +49,17 @@ var ofPrograms = map[diag.Code][]example{
 		{"one with dashes", flagsOf("kubelet", "--max-pods: 200"), "error: Write max-pods."},
 		{"good ones", flagsOf("apiServer", "oidc_client_id: a, feature-gates: ImageVolume=true, enable-admission-plugins: AlwaysPullImages"), ""},
 	},
+	"gate-value": {
+		{"a locked one", flagsOf("apiServer", "feature-gates: AuthorizeNodeWithSelectors=false"), "error: locked to true"},
+		{"in the kubelet's file", patch("worker", "{machine: {kubelet: {extraConfig: {featureGates: {SidecarContainers: false}}}}}"), "error: SidecarContainers"},
+		{"none", flagsOf("scheduler", "feature-gates: ImageVolume"), "error: ImageVolume=true"},
+		{"before it is locked", with(versions("1.13.9", "1.33.4"), flagsOf("apiServer", "feature-gates: AuthorizeNodeWithSelectors=false")), ""},
+		{"the value that it is locked to", flagsOf("apiServer", "feature-gates: SidecarContainers=true"), ""},
+	},
+	"kubelet-field": {
+		{"a number in quotes", patch("worker", `{machine: {kubelet: {extraConfig: {maxPods: "250"}}}}`+here), "error: maxPods"},
+		{"without them", patch("worker", `{machine: {kubelet: {extraConfig: {maxPods: 250, failSwapOn: false, cpuManagerPolicy: none}}}}`), ""},
+	},
 	"kubelet-label": {
 		{"a reserved one", flagsOf("kubelet", `node-labels: "a=b,node-role.kubernetes.io/worker="`), "error: node-role.kubernetes.io/worker"},
 		{"one without a value", flagsOf("kubelet", "node-labels: gpu"), "error: KEY=VALUE"},

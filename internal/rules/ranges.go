@@ -124,6 +124,9 @@ var podRangeTooSmall = Rule{
 	Code: "pod-range-too-small", Summary: "Pod range too small", Level: Warning,
 	About: `The controller manager gives each node a subnet of the pod range. When those run out, further nodes join and run no pods. Widen pod_cidrs, or patch node-cidr-mask-size-ipv4 or -ipv6 for smaller subnets.`,
 	check: func(n *Node) (found []Finding) {
+		if n.Addons.Talos.CiliumAllocates {
+			return nil
+		}
 		ranges, _ := n.podRanges()
 		for _, r := range ranges {
 			if room, nodes := math.Exp2(float64(r.perNode-r.Bits())), len(n.Cluster.Nodes); room >= 1 && room < float64(nodes) {

@@ -69,7 +69,7 @@ var mirrorPath = Rule{
 				switch at := path.Clean("/" + u.Path); {
 				case !e.OverridePath() && strings.Contains(at, "/v2/") && !strings.HasSuffix(at, "/v2"):
 					found = append(found, warnf("Talos adds /v2 to this endpoint, so %s is asked at %s/v2 and has no image of %s there. Set overridePath: true.", u.Host, at, registry).near(e.Endpoint()))
-				case e.OverridePath() && at == "/":
+				case e.OverridePath() && !strings.Contains(at+"/", "/v2/"):
 					found = append(found, warnf("With overridePath, Talos adds no /v2 to this endpoint, so %s has no image of %s where it is asked. Remove overridePath.", u.Host, registry).near(e.Endpoint()))
 				}
 			}

@@ -75,6 +75,9 @@ var secondDefaultRoute = Rule{
 			routes = slices.Insert(routes, 0, defaultRoute{routed[0].Gateway.Val.Addr, usualMetric})
 		}
 		for i, r := range routes {
+			if len(routed) == 1 && routed[0].DHCP.Val && r.metric == usualMetric && r.gateway.Is4() && routed[0].CIDR.Stated() && !routed[0].CIDR.Val.Contains(r.gateway) {
+				found = append(found, warnf("The default route by %s has the same metric as the one from DHCP, %d, so the kernel refuses whichever comes second. Remove it, or give it another metric.", r.gateway, r.metric).near("routes", r.gateway.String()))
+			}
 			isRival := func(earlier defaultRoute) bool {
 				return earlier.metric == r.metric && earlier.gateway != r.gateway && earlier.gateway.BitLen() == r.gateway.BitLen()
 			}

@@ -38,7 +38,7 @@ const (
 
 // table has the rules that judge a node.
 var table = []*Rule{
-	&deniedFlag, &removedFlag, &unknownFlag, &kubeletLabel, &podSecurity, &duplicateExemption,
+	&deniedFlag, &removedFlag, &unknownFlag, &gateValue, &kubeletField, &kubeletLabel, &podSecurity, &duplicateExemption,
 	&fileOperation, &fileOutsideVar, &fileMissing,
 	&extensionWithoutConfig, &extensionWithoutModule, &moduleWithoutExtension, &nvidiaWithoutGPU, &installerReplaced, &kernelArgsInPatch,
 	&diskNotInVM, &volumeWithoutRoom, &wholeDiskSelector, &tpmKey,

@@ -61,6 +61,8 @@ func TestAFindingIsAtItsLine(t *testing.T) {
 		{"in a file", with(in("worker", `patches = ["p.yaml"]`), file("p.yaml", yaml)), ""},
 		{"in a file from Windows", with(in("worker", `patches = ["p.yaml"]`), file("p.yaml", "\ufeff"+strings.ReplaceAll(yaml, "\n", "\r\n"))), ""},
 		{"in an object", in("worker", "patches = [{\nmachine = { kubelet = { extraArgs = {\nconfig = \"a\""+here+"\n} } }\n}]"), ""},
+		{"in a local", with(in("worker", "patches = [local.p]"), in("file", "locals {\np = <<YAML\n"+yaml+"\nYAML\n}")), ""},
+		{"not at another program's flag", with(patch("defaults", yaml), patch("worker", "machine:\n  kubelet:\n    registerWithFQDN: true\n  nodeLabels:\n    config: a")), ""},
 		{"in the first of two patches", with(patch("defaults", yaml), patch("worker", `{machine: {kubelet: {extraArgs: {v: "2"}}}}`)), ""},
 	} {
 		e.want = "error: has config."

@@ -13,12 +13,13 @@ import (
 	"github.com/talosgen/talosgen/internal/cluster"
 	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/talos"
 )
 
 // volume is a partition that a config asks for, in any of Talos's forms.
 type volume struct {
 	name string
-	// wants is its disk's name or selector. disks are those of the VM that it may go on, if isKnown.
+	// wants says which disk it asks for. disks are those of the VM that it may go on, if isKnown.
 	wants   string
 	disks   []int
 	isKnown bool
@@ -38,7 +39,7 @@ func (n *Node) volumes() []volume {
 	all[0].stopsBoot = n.isNew() // a partition that exists is found by its label
 	for _, d := range n.Config.Machine().Disks() {
 		for _, p := range d.Partitions() {
-			v := volume{name: p.MountPoint(), wants: d.Device(), least: max(p.Size(), 1), stopsBoot: true, clue: diag.Clue{"disks", d.Device()}}
+			v := volume{name: p.MountPoint(), wants: "the disk " + d.Device(), least: max(p.Size(), 1), stopsBoot: true, clue: diag.Clue{"disks", d.Device()}}
 			if v.disks, v.isKnown = n.disksNamed(d.Device()); p.Size() > 0 {
 				v.most = func(uint64) uint64 { return p.Size() }
 			}
@@ -69,9 +70,9 @@ func (n *Node) volumes() []volume {
 }
 
 func (n *Node) provisioned(name string, p config.VolumeProvisioningConfig, least uint64) volume {
-	v := volume{name: name, wants: "system_disk", disks: []int{0}, isKnown: true, least: cmp.Or(p.MinSize().ValueOrZero(), least), clue: diag.Clue{"name", name}}
+	v := volume{name: name, wants: "the system disk", disks: []int{0}, isKnown: true, least: cmp.Or(p.MinSize().ValueOrZero(), least), clue: diag.Clue{"name", name}}
 	if selector, ok := p.DiskSelector().Get(); ok {
-		v.wants = selector.String()
+		v.wants = "a disk that matches " + selector.String()
 		v.disks, v.isKnown = n.disksMatching(selector)
 	}
 	if limit, percent := p.MaxSize().ValueOrZero(), p.RelativeMaxSize().ValueOrZero(); limit+percent > 0 {
@@ -99,8 +100,8 @@ var diskNotInVM = Rule{
 	check: func(n *Node) (found []Finding) {
 		for _, v := range n.volumes() {
 			if v.isKnown && len(v.disks) == 0 {
-				found = append(found, errorIf(v.stopsBoot && !n.HasOverride, `%s needs the disk %s, and the spec gives the VM only %s, so %s. Add data_disk "NAME" with a size and mount = false, or correct the patch.`,
-					v.name, v.wants, n.describeDisks(), v.consequence()).near(append(v.clue, "match")...).near(v.clue...))
+				found = append(found, errorIf(v.stopsBoot && n.hasKnownHardware(), `The volume %s needs %s, and the spec gives the VM only %s, so %s. Correct the patch, or add data_disk "NAME" with a size and mount = false, which would be %s.`,
+					v.name, v.wants, n.describeDisks(), v.consequence(), n.device(1+len(n.Disks))).near(append(v.clue, "match")...).near(v.clue...))
 			}
 		}
 		if n.Cluster.Image.Source.Val != spec.ISOSource {
@@ -114,7 +115,7 @@ var diskNotInVM = Rule{
 			disks, isKnown = n.disksMatching(*selector)
 		}
 		if isKnown && len(disks) == 0 {
-			found = append(found, errorIf(n.isNew() && !n.HasOverride, "The ISO would install on %s, and the spec gives the VM only %s. Remove machine.install.%s: talosgen names the system disk itself.", wants, n.describeDisks(), clue).near("install", clue))
+			found = append(found, errorIf(n.isNew() && n.hasKnownHardware(), "The ISO would install on %s, and the spec gives the VM only %s. Remove machine.install.%s: talosgen names the system disk itself.", wants, n.describeDisks(), clue).near("install", clue))
 		}
 		return found
 	},
@@ -127,9 +128,12 @@ var volumeWithoutRoom = Rule{
 		disks := n.disks()
 		room, takenBy := make([]uint64, len(disks)), make([]string, len(disks))
 		for i, d := range disks {
-			room[i] = d.size
+			room[i] = d.size - 1<<20 // the partition table's
 		}
-		room[0] -= gib // the least that the boot and state partitions take
+		// The least that the boot and state partitions take. They have grown, and an upgrade leaves them as they are.
+		if room[0] -= gib; n.isNew() && !n.talosLine().Before(talos.Minor{Major: 1, Minor: 11}) {
+			room[0] -= gib
+		}
 		for _, v := range n.volumes() {
 			if !v.isKnown || len(v.disks) == 0 {
 				continue
@@ -143,10 +147,10 @@ var volumeWithoutRoom = Rule{
 				continue
 			}
 			d := slices.MaxFunc(v.disks, func(a, b int) int { return cmp.Compare(room[a], room[b]) })
-			f := errorIf(v.stopsBoot && n.isNew() && !n.HasOverride, "%s needs %s, and %s has %s left of its %s, so %s. Lower that size, or enlarge the disk.",
-				v.name, humanize.IBytes(v.least), disks[d].device, humanize.IBytes(room[d]), spec.DiskSize(disks[d].size/gib), v.consequence())
+			f := errorIf(v.stopsBoot && n.isNew() && !n.HasOverride, "The volume %s needs %s, and %s has less than that left of its %s, so %s. Lower that size, or enlarge the disk.",
+				v.name, humanize.IBytes(v.least), disks[d].device, spec.DiskSize(disks[d].size/gib), v.consequence())
 			if takenBy[d] != "" {
-				f.Detail = warnf(`%s finds no room on %s, since %s takes all of it, so %s. %s`, v.name, disks[d].device, takenBy[d], v.consequence(), n.howToShare(d, takenBy[d])).Detail
+				f.Detail = warnf(`The volume %s finds no room on %s, since the volume %s takes all of it, so %s. %s`, v.name, disks[d].device, takenBy[d], v.consequence(), n.howToShare(d, takenBy[d])).Detail
 			}
 			found = append(found, f.near(append(v.clue, "minSize")...).near(v.clue...).near(diag.Clue{"name", takenBy[d]}...).near("disks"))
 		}
@@ -158,7 +162,7 @@ func (n *Node) howToShare(disk int, takenBy string) string {
 	if disk > 0 && n.Disks[disk-1].Path() != "" {
 		return "Set mount = false on the data_disk " + n.Disks[disk-1].Name + ", which leaves it to the patch."
 	}
-	return "Give " + takenBy + ` a maxSize, or add a data_disk with mount = false and select that.`
+	return "Give the volume " + takenBy + ` a maxSize, or add a data_disk with mount = false and select that.`
 }
 
 var usesSystemDisk = regexp.MustCompile(`\bsystem_disk\b`)

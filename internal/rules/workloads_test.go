@@ -36,6 +36,7 @@ var ofWorkloads = map[diag.Code][]example{
 		{"YAML in braces", inlineManifest("{apiVersion: v1}"), "warning: as JSON"},
 		{"a path", inlineManifest("./a.yaml"), "warning: not a Kubernetes object"},
 		{"in a block", in("file", `manifest "m" { content = `+strconv.Quote(namespace+"  labels: a=b")+" }"+here), "warning: metadata.labels"},
+		{"YAML in braces, in a block", in("file", `manifest "m" { content = "---\n{apiVersion: v1, kind: A, metadata: {name: a}}\n---\n {apiVersion: v1, kind: B, metadata: {name: a}}" }`), ""},
 		{"a good one", inlineManifest("# a\n---\n" + namespace + "---\napiVersion: v1\nkind: List\nitems: []"), ""},
 	},
 	"addon-undone": {

@@ -85,10 +85,10 @@ func (t *trial) take(ctx context.Context, s step) outcome {
 
 func (t *trial) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, t.binary, args...)
-	// The user's settings for tofu may lead to another state, and the backups are to go with the folder.
+	// The user's settings for tofu may lead to another state, and the backups and the providers' sockets are to go with the folder.
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		return strings.HasPrefix(pair, "TF_DATA_DIR=") || strings.HasPrefix(pair, "TF_WORKSPACE=") || strings.HasPrefix(pair, "TF_ENCRYPTION=")
-	}), "XDG_STATE_HOME="+t.dir)
+	}), "XDG_STATE_HOME="+t.dir, "TMPDIR="+t.dir)
 	cmd.Dir = t.dir
 	// After a Ctrl-C, talosgen ends its step and saves the state, which destroy needs.
 	cmd.Cancel = func() error { return nil }

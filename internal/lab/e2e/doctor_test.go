@@ -41,6 +41,7 @@ func TestLongPrintedPrivilegesAreEnough(t *testing.T) {
 	s.talosgen(0, "doctor") // the pool and the VMs have taken no privilege along
 
 	delete(acl, "/nodes/pve-1")
+	delete(acl, "/") // where Sys.Modify allows a download too
 	s.lab.SetACL(acl)
 	contains(t, s.talosgen(1, "doctor").stdout, "needs Sys.AccessNetwork on /nodes/pve-1")
 	s.refused("needs Sys.AccessNetwork")

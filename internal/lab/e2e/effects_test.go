@@ -168,7 +168,7 @@ var editsOfControlPlane = slices.Concat(
 	linesAt("<secret>", "secret", "live", `namespace = "n"`, `type = "t"`, `labels = { a = "b" }`, `from_file = { file = "secret.txt" }`),
 	[]settingEdit{
 		editOf("cluster.vip", "live", `vip = "{lan}.100"`, `vip = "{lan}.99"`),
-		editOf("proxmox.endpoint", "live", "{proxmox}", "https://[::ffff:{lan}.2]:8006"), // the same server by another name
+		editOf("proxmox.endpoint", "live", "{proxmox}", "{proxy}"),
 		editOf("addon.load_balancer_ips", "live", ".240/29", ".232/29"),
 		editOf("addon.repository", "live", "one.git", "two.git"),
 		editOf("bgp.asn", "live", "64512", "64600"),
@@ -338,14 +338,14 @@ func (s *site) effectsBy(args ...string) (map[string]string, result) {
 func effectsSite(t *testing.T) (s *site, fill *strings.Replacer) {
 	s = newSite(t)
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprintf(w, "{apiVersion: v1, kind: ConfigMap, metadata: {name: fetched}, data: {from: %q}}", r.URL.Path)
+		fmt.Fprintf(w, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: fetched}\ndata: {from: %q}", r.URL.Path)
 	}))
 	t.Cleanup(web.Close)
 	stated := func(setting string) string {
 		return regexp.MustCompile(setting + ` += "(.*)"`).FindStringSubmatch(s.read("cluster.hcl"))[1]
 	}
 	fill = strings.NewReplacer("{lan}", strings.TrimSuffix(s.lab.Address(0), ".0"), "{san}", strings.TrimSuffix(s.lab.SecondAddress(0), ".0"),
-		"{proxmox}", stated("endpoint"), "{factory}", stated("factory_url"), "{web}", web.URL)
+		"{proxmox}", stated("endpoint"), "{proxy}", "https://"+s.forward(strings.TrimPrefix(stated("endpoint"), "https://")), "{factory}", stated("factory_url"), "{web}", web.URL)
 	s.write("cluster.hcl", fill.Replace(effectsSpec))
 	s.write("secret.txt", rand.Text())
 	s.write(".gitignore", "*\n!cluster.hcl\n!cluster.lock.hcl\n")

@@ -197,7 +197,7 @@ secret "age" {
 
 	// A secret, a dropped field, a download, and an edit by hand.
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprintf(w, "{apiVersion: v1, kind: ConfigMap, metadata: {name: fetched}, data: {from: %q}}", r.URL.Path)
+		fmt.Fprintf(w, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: fetched}\ndata: {from: %q}", r.URL.Path)
 	}))
 	defer server.Close()
 	s.add(`manifest "fetched" { url = "` + server.URL + `/v1" }`)

@@ -124,7 +124,8 @@ func (s *site) rolls(workersAtOnce int, downs map[string]int, args ...string) ta
 		}
 	}
 	counts := s.judge(workersAtOnce, deletable...)
-	if s.equal("the restarts", downs, counts["down"]); strings.Contains(output.stderr, "Warning") {
+	// A move may put two control planes on one of the lab's three hosts.
+	if s.equal("the restarts", downs, counts["down"]); strings.Count(output.stderr, "Warning") > strings.Count(output.stderr, "[quorum-on-one-host]") {
 		s.t.Error("there is a warning")
 	}
 	if s.t.Failed() {
