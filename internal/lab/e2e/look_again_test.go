@@ -13,15 +13,19 @@ import (
 func (s *site) holdDrain(node string) (release func()) {
 	s.t.Helper()
 	s.runPod("slow", node)
-	s.admin("patch", "pod", "slow", "--type=merge", "-p", `{"metadata":{"finalizers":["example.net/slow"]}}`)
-	return func() { s.admin("patch", "pod", "slow", "--type=merge", "-p", `{"metadata":{"finalizers":null}}`) }
+	pod := strings.TrimSpace(s.admin("get", "pods", "--selector=app=slow", "-o", "name"))
+	s.admin("patch", pod, "--type=merge", "-p", `{"metadata":{"finalizers":["example.net/slow"]}}`)
+	return func() {
+		s.admin("delete", "deployment", "slow")
+		s.admin("patch", pod, "--type=merge", "-p", `{"metadata":{"finalizers":null}}`)
+	}
 }
 
 // untilDraining waits until the pod of holdDrain has been evicted.
 func (b *background) untilDraining() {
 	b.site.t.Helper()
 	b.until("the drain", func() bool {
-		return b.site.admin("get", "pod", "slow", "-o", "jsonpath={.metadata.deletionTimestamp}") != ""
+		return b.site.admin("get", "pods", "--selector=app=slow", "-o", "jsonpath={.items[*].metadata.deletionTimestamp}") != ""
 	})
 }
 

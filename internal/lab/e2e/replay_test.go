@@ -39,7 +39,9 @@ func secretiveSite(t *testing.T) *site {
 	s := smallSite(t)
 	s.setRegistryPassword("the-first-password")
 	s.edit("first_ip = 111", "first_ip = 111\npatches = [\"registry.yaml\"]")
-	s.add(`addon "proxmox-ccm" { values = { extraVolumeMounts = [{ name = "ca", mountPath = "/etc/ssl/certs" }] } }
+	s.add(`addon "proxmox-ccm" {
+  values = { extraVolumeMounts = [{ name = "ca", mountPath = "/etc/ssl/certs" }] }
+}
 secret "age" {
   namespace = "default"
   from_env  = { key = "AGE_KEY" }

@@ -32,7 +32,8 @@ func (s *site) stops(downs map[string]int, words ...string) {
 func (s *site) runPod(name, node string) {
 	s.t.Helper()
 	s.write("app.yaml", fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: %[1]s}, spec: {selector: {matchLabels: {app: %[1]s}},
-  template: {metadata: {labels: {app: %[1]s}}, spec: {nodeSelector: {kubernetes.io/hostname: %[2]s}, containers: [{name: app, image: app}]}}}}`, name, node))
+  template: {metadata: {labels: {app: %[1]s}}, spec: {nodeSelector: {kubernetes.io/hostname: %[2]s},
+  tolerations: [{key: node-role.kubernetes.io/control-plane, operator: Exists}], containers: [{name: app, image: app}]}}}}`, name, node))
 	s.kubectl("apply", "-f", "app.yaml")
 	s.kubectl("rollout", "status", "deployment/"+name, "--timeout=1m")
 }
