@@ -3,7 +3,7 @@ export CGO_ENABLED := 0
 
 MODULES  := . internal/lab
 LINTER   := $(firstword $(wildcard $(CURDIR)/.tools/conda/bin/golangci-lint) golangci-lint)
-LAB_TEST := go test -C internal/lab -count=1 -parallel=4 -timeout=60m
+LAB_TEST := go test -C internal/lab -count=1 -parallel=4 -timeout=120m
 
 .PHONY: build example tools real-providers test test-race test-long fuzz release lint golden bench bench-rollout soak model model-steps lab acceptance
 
@@ -28,8 +28,8 @@ test: tools ## Run all tests but the long ones
 test-race: ## Run the root module's tests with the race detector
 	CGO_ENABLED=1 go test -race -timeout=30m ./...
 
-test-long: tools ## Run the scenarios that take minutes each
-	$(LAB_TEST) -run=^TestLong ./e2e
+test-long: tools ## Run the scenarios that take minutes each; ONLY=PATTERN chooses some
+	$(LAB_TEST) -run='^TestLong($(ONLY))' ./e2e
 
 fuzz: ## Fuzz the spec, the lock and import; TIME=10m says how long each
 	go test ./internal/project -run='^$$' -fuzz=FuzzSpec -fuzzminimizetime=50x -fuzztime=$(or $(TIME),10m)
@@ -50,7 +50,7 @@ lab: build tools ## Run a simulated Proxmox with Talos nodes until Ctrl-C; DIR=P
 	go build -C internal/lab -o $(CURDIR)/.tools/build/lab ./cmd/lab
 	.tools/build/lab -dir '$(or $(DIR),out/lab)'
 
-bench: tools ## Time the binary; TALHELPER=PATH adds the ratio to talhelper
+bench: tools ## Time the binary; TALHELPER=PATH adds the ratio to talhelper, and BASELINE=PATH that to another talosgen
 	go test -C internal/lab ./e2e -run='^$$' -bench='$(or $(BENCH),Render|Diff|Apply)' -benchtime=20x -timeout=60m
 
 bench-rollout: tools ## Time an upgrade of 7 and of 50 nodes in the lab

@@ -11,7 +11,11 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 90
+    timeout-minutes: 120
+    strategy:
+      fail-fast: false
+      matrix:
+        command: [.ci/run, make test-long]
     steps:
       - uses: actions/checkout@v5
         with:
@@ -30,7 +34,8 @@ jobs:
       - name: Mirror the published providers
         run: make real-providers
 
-      - name: Test and lint
-        run: .ci/run
+      - name: Test
+        run: ${{ matrix.command }}
         env:
+          CI: "true"
           TALOSGEN_TEST_PROVIDER_MIRROR: .tools/real

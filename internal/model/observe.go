@@ -108,12 +108,14 @@ func (w *world) guests() map[int]snapshot.Guest {
 	}
 	for _, list := range [][]*machine{w.vms[:], w.copies} {
 		for _, m := range list {
-			if m != nil && w.now-m.changedAt < guestListLag {
+			switch {
+			case m == nil:
+			case w.now-m.changedAt < guestListLag:
 				guests[m.id] = snapshot.Guest{ID: m.id, Host: hostNames[m.hardware.Host], Creating: true}
-			} else if m != nil && w.now-m.changedAt < nameLag {
+			case w.now-m.changedAt < nameLag:
 				guests[m.id] = snapshot.Guest{ID: m.id, Host: hostNames[m.hardware.Host], Tagged: m.tagged}
 				w.outcome.Struck[ListLags] = 1
-			} else if m != nil {
+			default:
 				guests[m.id] = m.guest()
 			}
 		}

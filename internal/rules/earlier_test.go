@@ -3,7 +3,7 @@ package rules_test
 import "github.com/talosgen/talosgen/internal/diag"
 
 func patchFile(text string) edit {
-	return with(in("worker", `patches = ["p.yaml"]`), file("p.yaml", text))
+	return with(in("worker", `patches = ["p.yaml"]`), file(text))
 }
 
 func specIs(text string) edit { return func(s *site) { s.spec = text } }
@@ -30,7 +30,7 @@ var ofEarlierStages = map[diag.Code][]example{
 		{"a patch", patchFile(timeServer + "a\n  token: " + ciphertext + here + "\nsops:\n  mac: " + ciphertext), "error: sops decrypt"},
 		{"one without its sops key", patchFile(timeServer + ciphertext), "error: ciphertext"},
 		{"the spec", specIs(`{"data": "` + ciphertext + `", "sops": {}}`), "error: sops decrypt"},
-		{"a manifest for a controller", with(in("cp", `patches = ["p.yaml"]`), file("p.yaml", "cluster:\n  inlineManifests:\n  - name: a\n    contents: |\n      apiVersion: a/v1\n      kind: Sealed\n      metadata: {name: a}\n      spec: "+ciphertext)), ""},
+		{"a manifest for a controller", with(in("cp", `patches = ["p.yaml"]`), file("cluster:\n  inlineManifests:\n  - name: a\n    contents: |\n      apiVersion: a/v1\n      kind: Sealed\n      metadata: {name: a}\n      spec: "+ciphertext)), ""},
 	},
 	diag.EndpointIsOneNode: {
 		{"of three", with(threePlanes, in("cluster", `endpoint = "192.168.1.101"`)), "warning: cp-01"},
@@ -67,7 +67,7 @@ var ofEarlierStages = map[diag.Code][]example{
 		{"one without quotes", patchFile(timeServer + "{{ .ntp }}" + here), "error: {{ }}"},
 		{"a loop", patchFile("machine:\n  {{- range .a }}" + here + "\n  type: a\n  {{- end }}"), "error: {{ }}"},
 		{"one for a number", patchFile("machine:\n  features:\n    kubePrism:\n      port: ${PORT}" + here), "error: PORT"},
-		{"as the remedy says", with(file("p.yaml", timeServer+"${NTP_SERVER}"), in("worker", `patches = [templatefile("p.yaml", { NTP_SERVER = "ntp.example.net" })]`)), ""},
+		{"as the remedy says", with(file(timeServer+"${NTP_SERVER}"), in("worker", `patches = [templatefile("p.yaml", { NTP_SERVER = "ntp.example.net" })]`)), ""},
 		{"in a script and a comment", patchFile("# ${A}\nmachine:\n  files:\n  - {path: /var/a, op: create, content: 'echo ${HOME} {{ b }}'}"), ""},
 	},
 	diag.PossibleSecret: {

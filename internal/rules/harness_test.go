@@ -76,7 +76,8 @@ func patch(block string, documents ...string) edit {
 	return in(block, "patches = [<<YAML\n"+strings.Join(documents, "\n---\n")+"\nYAML\n]")
 }
 
-func file(name, text string) edit { return func(s *site) { s.files[name] = text } }
+// file writes p.yaml.
+func file(text string) edit { return func(s *site) { s.files["p.yaml"] = text } }
 
 func doc(kind, fields string) string {
 	return "{apiVersion: v1alpha1, kind: " + kind + ", " + fields + "}"

@@ -58,8 +58,8 @@ func TestAFindingIsAtItsLine(t *testing.T) {
 	const yaml = "# config is the kubelet's\nmachine:\n  kubelet:\n    extraConfig: {}\n    extraArgs:\n      config-dir: a\n      config: a" + here
 	for _, e := range []example{
 		{"in a heredoc", patch("worker", yaml), ""},
-		{"in a file", with(in("worker", `patches = ["p.yaml"]`), file("p.yaml", yaml)), ""},
-		{"in a file from Windows", with(in("worker", `patches = ["p.yaml"]`), file("p.yaml", "\ufeff"+strings.ReplaceAll(yaml, "\n", "\r\n"))), ""},
+		{"in a file", with(in("worker", `patches = ["p.yaml"]`), file(yaml)), ""},
+		{"in a file from Windows", with(in("worker", `patches = ["p.yaml"]`), file("\ufeff"+strings.ReplaceAll(yaml, "\n", "\r\n"))), ""},
 		{"in an object", in("worker", "patches = [{\nmachine = { kubelet = { extraArgs = {\nconfig = \"a\""+here+"\n} } }\n}]"), ""},
 		{"in a local", with(in("worker", "patches = [local.p]"), in("file", "locals {\np = <<YAML\n"+yaml+"\nYAML\n}")), ""},
 		{"not at another program's flag", with(patch("defaults", yaml), patch("worker", "machine:\n  kubelet:\n    registerWithFQDN: true\n  nodeLabels:\n    config: a")), ""},
@@ -79,7 +79,7 @@ func TestAFindingRepeatsNoSecret(t *testing.T) {
 		"a manifest":     `{cluster: {inlineManifests: [{name: m, contents: "kind: Secret\nstringData: {a: [` + secret + `}"}]}}`,
 		"a manifest URL": `{cluster: {extraManifests: ["git@` + secret + `"]}}`,
 	} {
-		records, _ := judged(t, with(in("cp", `patches = ["p.yaml"]`), file("p.yaml", text)))
+		records, _ := judged(t, with(in("cp", `patches = ["p.yaml"]`), file(text)))
 		if len(records) == 0 || slices.ContainsFunc(records, func(r diag.Record) bool { return strings.Contains(r.Detail+r.Source, secret) }) {
 			t.Errorf("%s: %+v", name, records)
 		}

@@ -61,7 +61,7 @@ func reportTime(b *testing.B, total time.Duration, unit string) {
 // BenchmarkRender writes a new lock and module each time. talhelper takes turns with it, so that
 // both meet the same load, and writes to a new folder too.
 func BenchmarkRender(b *testing.B) {
-	binary, talhelper := talosgen(b), os.Getenv("TALHELPER")
+	binary, talhelper, baseline := talosgen(b), os.Getenv("TALHELPER"), os.Getenv("BASELINE")
 	for _, nodes := range []int{10, 100, 1000} {
 		b.Run(fmt.Sprint(nodes, "-nodes"), func(b *testing.B) {
 			sh := newShell(b)
@@ -70,13 +70,18 @@ func BenchmarkRender(b *testing.B) {
 				sh.write("talconfig.yaml", talconfig(nodes))
 				sh.write("talsecret.yaml", sh.run(talhelper, "gensecret").stdout)
 			}
-			var ours, theirs time.Duration
+			var ours, theirs, earlier time.Duration
 			var peak float64
 			for i := 0; b.Loop(); i++ {
 				dir := fmt.Sprint(i)
 				sh.write(dir+"/cluster.hcl", sizedSpec(nodes))
 				took, memory := sh.in(dir).timed(binary, "render")
 				ours, peak = ours+took, max(peak, memory)
+				if baseline != "" {
+					sh.write(dir+"/baseline/cluster.hcl", sizedSpec(nodes))
+					took, _ = sh.in(dir+"/baseline").timed(baseline, "render")
+					earlier += took
+				}
 				if compare {
 					took, _ = sh.timed(talhelper, "genconfig", "--offline-mode", "--no-gitignore", "--out-dir", dir+"/talhelper")
 					theirs += took
@@ -84,6 +89,9 @@ func BenchmarkRender(b *testing.B) {
 			}
 			reportTime(b, ours, "ms")
 			b.ReportMetric(peak, "peak-MiB")
+			if baseline != "" {
+				b.ReportMetric(float64(ours)/float64(earlier), "times-baseline")
+			}
 			if compare {
 				reportTime(b, theirs, "talhelper-ms")
 				b.ReportMetric(float64(theirs)/float64(ours), "times-as-fast")

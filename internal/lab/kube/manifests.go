@@ -65,7 +65,7 @@ func (s *Server) Apply(node string, manifests []Manifest) {
 
 func parseManifest(text string) ([]item, error) {
 	// Talos reads a document that begins with a brace as JSON.
-	for _, document := range strings.Split("\n"+text, "\n---") {
+	for document := range strings.SplitSeq("\n"+text, "\n---") {
 		if document = strings.TrimSpace(document); strings.HasPrefix(document, "{") && !json.Valid([]byte(document)) {
 			return nil, errors.New("error loading JSON manifest into unstructured")
 		}
