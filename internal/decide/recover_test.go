@@ -56,6 +56,7 @@ func TestRecovery(t *testing.T) {
 		{"a VM changes hands before the wipe", with(named, after(theQuestion, vmOf(cp2, anotherUUID))), "STOP id_changed_hands cp2"},
 		{"the answers to the wipe are lost", with(named, unanswered("WipeEtcd")), steps(wiped, "RecoverEtcd cp1", healthy)},
 		{"one keeps its data", with(named, after("WipeEtcd", etcdIs(snapshot.EtcdStarting, cp2))), steps(wiped, "STOP etcd_not_wiped (cp2 etcd not empty)")},
+		{"no new one starts while one keeps its data", with(majorityLost, destroying(cp1), after("WipeEtcd", etcdIs(snapshot.EtcdStarting, cp1))), "WipeEtcd cp1, STOP etcd_not_wiped (cp1 etcd not empty)"},
 		{"one has data again at the last moment", with(majorityLost, destroying(cp1), after("ApplyPlan", etcdIs(snapshot.EtcdStarting, cp1))),
 			steps("WipeEtcd cp1", "ApplyPlan +vm/cp2 -+config/cp2 +vm/cp3 -+config/cp3", "STOP etcd_not_wiped (cp1 etcd not empty)")},
 		{"the snapshot lacks the Node of one that has not restarted", with(allEmpty, after("RecoverEtcd", unregistered(cp3))), steps("RecoverEtcd cp1", "RestartKubelet cp3", healthy)},
