@@ -62,7 +62,7 @@ func sameVerdict(t *testing.T, patch string) {
 	}
 	ours := sh.try(talosgen(t), "validate")
 	theyWarn := theirs.code == 0 && strings.Count(strings.TrimSpace(theirs.String()), "\n") > 0
-	if ours.code != theirs.code || theyWarn != strings.Contains(ours.stderr, "Warning:") {
+	if ours.code != theirs.code || theyWarn != strings.Contains(ours.stderr, "[talos-warning]") {
 		t.Errorf("talosctl, exit code %d:\n%s\ntalosgen, exit code %d:\n%s", theirs.code, theirs, ours.code, ours)
 	}
 	if ours.stderr != "" && !strings.Contains(ours.stderr, "on patch.yaml line") {
