@@ -48,6 +48,7 @@ func renderWith(t *testing.T, text, patch string) outcome {
 		return nil, fs.ErrNotExist
 	}
 	var diags diag.List
+	diags.Ignore("unknown-flag") // extraConfig stands for any free-form map here
 	var printed strings.Builder
 	p, files, err := project.Render(project.Paths{Spec: "cluster.hcl", Lock: "cluster.lock.hcl", Module: "tofu"}, read, &diags)
 	if err := diags.Print(&printed, diag.Style{}); err != nil {

@@ -15,7 +15,7 @@ func (s *site) check(err error) {
 	}
 }
 
-func TestStrangersAreLeftAlone(t *testing.T) {
+func TestLongStrangersAreLeftAlone(t *testing.T) {
 	s := newSite(t)
 	s.check(s.lab.AddGuest(lab.Guest{ID: 802, Name: "nas", Host: "pve-2", Running: true}))
 	s.check(s.lab.AddGuest(lab.Guest{ID: 812, Name: "dns", Host: "pve-1", Container: true}))

@@ -141,7 +141,7 @@ func TestLongDisksAndMovesAsProxmoxHasThem(t *testing.T) {
 	})
 }
 
-func TestDoctorKnowsProxmoxsLimits(t *testing.T) {
+func TestLongDoctorKnowsProxmoxsLimits(t *testing.T) {
 	s := newSite(t)
 	pve, spec := s.lab.Proxmox(), s.read("cluster.hcl")
 	pve.SetBridges("pve-1", map[string]int{"vmbr0": 1500})

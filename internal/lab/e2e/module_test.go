@@ -137,7 +137,7 @@ func TestTofuPlansEachCase(t *testing.T) {
 	})
 }
 
-func TestTerraformValidatesEachCase(t *testing.T) {
+func TestLongTerraformValidatesEachCase(t *testing.T) {
 	terraform := tool(t, "terraform")
 	forEachCase(t, func(_ *testing.T, sh *shell) {
 		// Terraform rejects a module with encryption, as it should.
@@ -152,7 +152,7 @@ func TestTFLintIsClean(t *testing.T) {
 	forEachCase(t, func(_ *testing.T, sh *shell) { sh.in("tofu").run(tflint, "--no-color") })
 }
 
-func TestOldestBinariesPlan(t *testing.T) {
+func TestLongOldestBinariesPlan(t *testing.T) {
 	for _, name := range []string{"tofu", "terraform"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -153,7 +153,7 @@ func TestLongDestroyAfterAKillLeavesNothing(t *testing.T) {
 	}
 }
 
-func TestOneRunAtATime(t *testing.T) {
+func TestLongOneRunAtATime(t *testing.T) {
 	s := smallSite(t)
 	s.interrupt(lab.Fault{Call: "^factory POST", Stall: true}, func(pid int, injection *lab.Injection) {
 		for _, command := range []string{"apply", "plan", "destroy", "render"} {

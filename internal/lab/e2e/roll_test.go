@@ -129,7 +129,7 @@ func (s *site) hang(name string, address byte) {
 	s.eventually(func() bool { return slices.Contains(s.lab.Events()[from:], lab.Event{Node: name, Event: "down"}) })
 }
 
-func TestFewControlPlanes(t *testing.T) {
+func TestLongFewControlPlanes(t *testing.T) {
 	s := smallSite(t)
 	s.apply()
 	s.edit(`"1.13.9"`, `"1.13.8"`, "first_ip = 101", "first_ip = 101\ncores = 4")
