@@ -62,8 +62,11 @@ type Node struct {
 }
 
 // Primary is the NIC that carries Talos, etcd and the kubelet.
-func (n *Node) Primary() NIC {
-	return n.NICs[slices.IndexFunc(n.NICs, func(nic NIC) bool { return nic.Primary })]
+func (n *Node) Primary() NIC { return n.NICs[n.PrimaryIndex()] }
+
+// PrimaryIndex is that NIC's place among the node's, and its network's among the cluster's.
+func (n *Node) PrimaryIndex() int {
+	return slices.IndexFunc(n.NICs, func(nic NIC) bool { return nic.Primary })
 }
 
 // Address is where the node's Talos API is. It is zero when only the guest agent can tell.

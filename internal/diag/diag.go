@@ -25,12 +25,12 @@ type List struct {
 
 // Errorf records an error. The detail gives the cause, then the remedy.
 func (l *List) Errorf(at hcl.Range, summary, detail string, args ...any) {
-	l.Add(&hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(detail, args...), Subject: &at})
+	l.Code("").Errorf(at, summary, detail, args...)
 }
 
 // Warnf records a warning, in the form of Errorf.
 func (l *List) Warnf(at hcl.Range, summary, detail string, args ...any) {
-	l.Add(&hcl.Diagnostic{Severity: hcl.DiagWarning, Summary: summary, Detail: fmt.Sprintf(detail, args...), Subject: &at})
+	l.Code("").Warnf(at, summary, detail, args...)
 }
 
 // Add records diagnostics that HCL made.

@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"github.com/siderolabs/talos/pkg/machinery/config/config"
-
-	"github.com/talosgen/talosgen/internal/cluster"
 )
 
 // vip is a shared address, and the name of its link. That is "" for one that a selector chooses.
@@ -42,7 +40,7 @@ var vipTwice = Rule{
 		if !ours.Stated() || len(vips) < 2 {
 			return nil
 		}
-		primary := n.namesOf(slices.IndexFunc(n.NICs, func(nic cluster.NIC) bool { return nic.Primary }))
+		primary := n.namesOf(n.PrimaryIndex())
 		for _, v := range vips[1:] {
 			if v.Addr == ours.Val.Addr || slices.Contains(primary, v.link) || v.selector != nil && v.selector.Bus() == "" && selects(v.selector, n.Primary()) {
 				return one(warnf("vip (line %d of the spec) already gives this NIC the VIP %s, and this patch defines %s beside it. Remove it from the patch.", ours.At.Start.Line, ours.Val, v.Addr).near(v.String()))
