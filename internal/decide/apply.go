@@ -28,6 +28,7 @@ var untilPlan = []stage{
 
 // beginStages bring a cluster to where its nodes can take their turns.
 var beginStages = slices.Concat(secretsStages, []stage{planAgain}, reviveStages, []stage{
+	{"await the revived workers", (*progress).awaitRevived},
 	{"let the revived settle", (*progress).letRevivedSettle},
 	{"record the bootstrap", (*progress).recordBootstrap},
 	planAgain,
@@ -47,7 +48,6 @@ var reviveStages = []stage{
 	{"import VMs", (*progress).importVMs},
 	{"revive", (*progress).revive},
 	{"await the revived", (*progress).awaitRevived},
-	{"await the revived workers", (*progress).awaitRevived},
 }
 
 var (
@@ -197,12 +197,27 @@ func (p *progress) revive() Decision {
 func (p *progress) awaitRevived() Decision {
 	exists := p.Exists()
 	nodes := filter(p.revived(), func(n *Node) bool { return exists || n.IsControlPlane() })
-	return p.comeBack(nodes, func(n *Node) Problem {
+	if len(nodes) == 0 {
+		return nil
+	}
+	signers := filter(p.controlPlanes(), func(n *Node) bool { return n.VM.Running })
+	if d := p.look(healthOf(union(nodes, signers))); d != nil {
+		return d
+	}
+	problems, unwell := problemsOf(nodes, func(n *Node) Problem {
 		if !n.answersInFull() {
 			return p.Problem(n)
 		}
 		return p.etcdIsUnknown(n)
 	})
+	if len(problems) == 0 {
+		return nil
+	}
+	otherwise := p.notBack(nodes, problems)
+	if len(filter(unwell, p.awaitsCertificate)) == len(unwell) {
+		otherwise = Violation{Kind: NoQuorum}
+	}
+	return p.waitOrStop(p.Spec.NodeTimeout, Wait{Query: healthOf(union(unwell, signers)), Problems: problems}, otherwise)
 }
 
 // letRevivedSettle keeps nodes that are only starting from being taken for broken ones, whose steps
@@ -213,7 +228,7 @@ func (p *progress) letRevivedSettle() Decision {
 	}
 	nodes := filter(p.Nodes, func(n *Node) bool {
 		job := p.approved.Job(n.Name)
-		return job.Fate == Keep && job.Unseen && n.VM.Running && !n.inMaintenance()
+		return !job.LosesVM() && job.Unseen && n.VM.Running && !n.inMaintenance()
 	})
 	if problems, unwell := problemsOf(nodes, p.problemButReady); len(problems) > 0 && p.Exists() {
 		return p.waitBriefly(Wait{Query: healthOf(unwell), Problems: problems})

@@ -212,9 +212,6 @@ func (p *progress) changeVMsOf(nodes []*Node) Decision {
 		if d := p.checkOwners(nodes); d != nil {
 			return d
 		}
-		if d := p.awaitUnlocked(nodes); d != nil {
-			return d
-		}
 		return stop(p.noVolumeWouldDetach(nodes)...)
 	})
 }

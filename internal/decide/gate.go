@@ -147,11 +147,19 @@ func (p *progress) noOtherIsHeld() []Violation {
 
 // etcdHasNoStranger refuses to count on a vote that no node of the cluster has.
 func (p *progress) etcdHasNoStranger() []Violation {
-	for _, m := range p.Members() {
-		if !slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.Is(m) }) && !p.stepIsMending() {
-			if m.Hostname == "" {
-				return []Violation{{Kind: StrangerJoins, Member: m}}
-			}
+	if p.stepIsMending() {
+		return nil
+	}
+	return p.strangerInEtcd()
+}
+
+func (c *Cluster) strangerInEtcd() []Violation {
+	for _, m := range c.Members() {
+		switch {
+		case slices.ContainsFunc(c.Nodes, func(n *Node) bool { return n.Is(m) }):
+		case m.Hostname == "":
+			return []Violation{{Kind: StrangerJoins, Member: m}}
+		default:
 			return []Violation{{Kind: StrangerInEtcd, Member: m}}
 		}
 	}

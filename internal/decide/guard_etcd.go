@@ -28,7 +28,11 @@ func (c *Cluster) keepsEtcd(p *Proposal) []Violation {
 	case len(holders) == 0:
 		return []Violation{{Kind: EtcdDataLost}}
 	case len(doomed) == len(holders) && (len(holders)+len(joining) == 1 || !sameEndpoint):
-		return []Violation{violation(NoControlPlaneLeft, doomed...)}
+		v := violation(NoControlPlaneLeft, doomed...)
+		if i := slices.IndexFunc(doomed, func(n *Node) bool { return n.Record.VM != nil && n.Record.VM.Tainted }); i >= 0 {
+			v.Change = p.Change(snapshot.PartVM, doomed[i].Name)
+		}
+		return []Violation{v}
 	case len(doomed)+len(gone)+len(joining) > 0 && c.Serving() == nil && c.hasLostQuorum(p, holders):
 		return []Violation{{Kind: NoQuorum}}
 	}

@@ -22,6 +22,13 @@ func TestLocks(t *testing.T) {
 		{"a removal waits too", with(removed(w1), locked(w1, "migrate")), "STOP vm_locked w1 migrate"},
 		{"a reboot needs nothing of Proxmox", with(patchedForReboot(w1), locked(w1, "backup")), steps("Cordon w1", "Drain w1", "ApplyPlan ~config/w1", "Reboot w1", "Uncordon w1", lastly)},
 	})
+	verifyAll(t, runOf(Apply), []scenario{
+		{"an orphan of a new cluster", with(orphaned(w3), destroying(w3), notBootstrapped, locked(w3, "backup")), "STOP vm_locked w3 backup"},
+		{"a node of a new cluster", with(notBootstrapped, replacing(w1), locked(w1, "backup")), "STOP vm_locked w1 backup"},
+	})
+	verifyAll(t, runOf(Recover), []scenario{
+		{"a control plane that is to be replaced", with(allEmpty, replacing(cp3), locked(cp3, "backup")), "STOP vm_locked cp3 backup"},
+	})
 	verifyAll(t, runOf(Destroy), []scenario{
 		{"no VM goes while one is locked", locked(w2, "backup"), "STOP vm_locked w2 backup"},
 	})

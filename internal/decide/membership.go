@@ -20,6 +20,7 @@ var removeStages = slices.Concat(retireStages, []stage{
 	{"delete the orphans", (*progress).deleteOrphans},
 	{"sweep etcd", (*progress).sweepEtcd},
 	{"delete the Nodes", (*progress).deleteNodes},
+	{"forget the VMs", (*progress).forgetVanishedVMs},
 })
 
 // buildStages make nodes, in the place of whatever had their names.
@@ -196,6 +197,23 @@ func (p *progress) deleteOrphans() Decision {
 		return d
 	}
 	return doEach(orphans, func(n *Node) DeleteVM { return DeleteVM{n.vmAt()} })
+}
+
+// forgetVanishedVMs is for a VM that was gone already. If the state has nothing else of its node, the plan
+// is empty, and only an apply would store what tofu has found.
+func (p *progress) forgetVanishedVMs() Decision {
+	vanished := filter(p.turn, func(n *Node) bool { return n.Record.VM != nil && !n.VM.Exists })
+	if len(vanished) == 0 || did[ForgetRecords](p.inStage) {
+		return nil
+	}
+	if d := p.checkOwners(vanished); d != nil {
+		return d
+	}
+	var forget ForgetRecords
+	for _, n := range vanished {
+		forget.Addresses = append(forget.Addresses, snapshot.PartVM.Of(n.Name))
+	}
+	return Do{forget}
 }
 
 // replaceVMs leaves the new VMs in maintenance mode.

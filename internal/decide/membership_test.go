@@ -28,7 +28,7 @@ func TestRemovingNodes(t *testing.T) {
 		{"the VM stays while the member does", with(removed(cp3), ignored("LeaveEtcd")), drained + "LeaveEtcd cp3, STOP still_a_member cp3"},
 		{"the module gets a worker back", with(removed(w1), after("Drain", nothingPlanned)), stoppedAfterDrain("w1", "vm_would_stay w1")},
 		{"a control plane then stays in etcd", with(removed(cp3), after("Drain", nothingPlanned)), stoppedAfterDrain("cp3", "vm_would_stay cp3")},
-		{"somebody has deleted the VM already", with(removed(w1), after("Drain", nothingPlanned, vanished(w1))), steps("Cordon w1", "Drain w1", "DeleteNode w1", lastly)},
+		{"somebody has deleted the VM already", with(removed(w1), after("Drain", nothingPlanned, vanished(w1))), steps("Cordon w1", "Drain w1", "DeleteNode w1", "ForgetRecords vm/w1", lastly)},
 		{"no peer can confirm it", with(removed(cp3), after("Drain", off(cp1, cp2))), stoppedAfterDrain("cp3", "no_peer cp3")},
 	})
 }
@@ -44,6 +44,8 @@ func TestBuildingNodes(t *testing.T) {
 			steps("RemoveMember cp4", "RemoveMember cp5", "ApplyPlan +vm/cp4 -+config/cp4", "ApplyPlan +vm/cp5 -+config/cp5", lastly)},
 		{"a blank VM gets its config", blankVM(w3), steps("ApplyPlan +config/w3", lastly)},
 		{"so does a blank control plane", blankVM(cp4), steps("ApplyPlan +config/cp4", lastly)},
+		{"a dead member of no node keeps a new one out", with(blankVM(cp4), func(w *world) { w.members = append(w.members, snapshot.Member{ID: 9, Hostname: "cp9"}) },
+			after("ApplyPlan", func(w *world) { w.dropMember(cp4) })), "ApplyPlan +config/cp4, STOP not_back cp4 (cp4 not in etcd); stranger_in_etcd"},
 		{"a new node that fails ends the rollout", with(added(cp4, cp5), after("ApplyPlan", mute(cp4))), "ApplyPlan +vm/cp4 +config/cp4, STOP not_back cp4 (cp4 unreachable)"},
 	})
 }

@@ -17,7 +17,7 @@ var Recover = Command{
 		return p.look(snapshot.Query{Preflight: p.preflight()})
 	}}),
 	review: reviewRecovery,
-	work: slices.Concat(secretsStages, []stage{planAgain}, reviveStages[:5], []stage{
+	work: slices.Concat(secretsStages, []stage{planAgain}, reviveStages, []stage{
 		{"delete the VMs", func(p *progress) Decision { return p.loseControlPlanes(Remove) }},
 		{"delete the orphans", (*progress).deleteEarlyOrphans},
 		{"replace the VMs", func(p *progress) Decision { return p.loseControlPlanes(Replace) }},
@@ -225,19 +225,30 @@ func (p *progress) noteWorkersReboots() Decision {
 	})
 }
 
-// rebootWorkers leaves them all to apply if one is down, which that has to deal with first.
+// rebootWorkers leaves them all to apply if one is down, which that has to deal with first. So it does
+// if a reboot would bring a config into force, which this plan could not show.
 func (p *progress) rebootWorkers() Decision {
+	if did[BeginStep](p.inStage) {
+		return p.walk()
+	}
 	workers := p.pending()
 	up := filter(workers, func(n *Node) bool { return n.IsOurs() && n.answersInFull() })
-	// One that is newer than the backup has no job, and no Node until apply has imported it.
-	awaitsImport := slices.ContainsFunc(p.Nodes, func(n *Node) bool {
-		return !n.IsControlPlane() && p.approved.Job(n.Name).isNothing() && n.hasServed() && !n.Registered
-	})
-	switch {
-	case did[BeginStep](p.inStage) || len(up) == len(workers) && !awaitsImport:
-		return p.walk()
-	case len(up) == 0:
+	if len(up) == 0 {
 		return nil
+	}
+	if d := p.look(snapshot.Query{Configs: names(up)}); d != nil {
+		return d
+	}
+	// One that is newer than the backup has no job, and no Node until apply has imported it. One that is half rebuilt may be held.
+	awaitsApply := slices.ContainsFunc(p.Nodes, func(n *Node) bool {
+		return !n.IsControlPlane() && p.approved.Job(n.Name).isNothing() && (n.hasServed() && !n.Registered || n.isHeld())
+	})
+	mayBeStaged := slices.ContainsFunc(up, func(n *Node) bool {
+		config := p.Configs[n.Name]
+		return !config.Known() || len(config.Value.Staged) > 0
+	})
+	if len(up) == len(workers) && !awaitsApply && !mayBeStaged {
+		return p.walk()
 	}
 	return once(p, Notify{Notice{Kind: RebootsLeft, Nodes: names(up)}})
 }

@@ -43,6 +43,9 @@ func (p *progress) deleteEarlyOrphans() Decision {
 	if d := p.checkOwners(orphans); d != nil {
 		return d
 	}
+	if d := p.awaitUnlocked(orphans); d != nil {
+		return d
+	}
 	return doEach(orphans, func(n *Node) DeleteVM { return DeleteVM{n.vmAt()} })
 }
 
@@ -55,7 +58,9 @@ func (p *progress) bootstrapFirst() Decision {
 	if len(p.approved.Deferred) > 0 || did[ApplyPlan](p.inStage) || p.Exists() || !slices.ContainsFunc(p.Nodes, mayAwaitEtcd) {
 		return nil
 	}
-	request := p.stepOf(names(filter(p.pending(), (*Node).isOrBecomesControlPlane)), snapshot.NodeParts)
+	// Once etcd runs, a worker could lose its VM only in a step of its own.
+	first := filter(p.pending(), func(n *Node) bool { return n.isOrBecomesControlPlane() || p.approved.Job(n.Name).LosesVM() })
+	request := p.stepOf(names(first), snapshot.NodeParts)
 	return p.applyAtOnce(p.stepTo(slices.Concat(request.Targets, p.sharedTargets(), []snapshot.Address{bootstrap})))
 }
 

@@ -30,6 +30,9 @@ func TestTheRestOfANewCluster(t *testing.T) {
 		{"not if its ID has changed hands", with(orphaned(w3), destroying(w3), notBootstrapped, after("BackUpState", vmOf(w3, anotherUUID))), "STOP id_changed_hands w3"},
 		{"a worker that waits for etcd comes after the bootstrap", with(notBootstrapped, unrecordedNode(w1), mute(w1), after("ApplyPlan +bootstrap", back(w1))),
 			steps("Import vm/w1", "CompleteRecords w1", "ApplyPlan +bootstrap", "ApplyPlan +config/w1", healthy)},
+		{"a worker that is replaced comes before it", with(built(w3), notBootstrapped, destroying(w3), planned(snapshot.Replace, snapshot.PartVM, w3), planned(snapshot.Replace, snapshot.PartFirstConfig, w3),
+			unrecordedNode(w1), mute(w1), after("ApplyPlan +bootstrap", back(w1))),
+			steps("Import vm/w1", "CompleteRecords w1", "ApplyPlan +bootstrap -+vm/w3", "ApplyPlan +config/w1", healthy+" w3")},
 		{"a node that was reset gets its config again", with(notBootstrapped, answersAs(w1, snapshot.Maintenance)), steps("ApplyPlan +bootstrap -+config/w1", healthy)},
 		{"an ID is taken while the keys are made", with(newCluster, after("ApplyPlan", guest(121, "database"))), "ApplyPlan +secrets, STOP id_taken w1"},
 	})

@@ -73,10 +73,17 @@ func (p *progress) advance(stages []stage) Decision {
 		return Done{}
 	case Stop:
 		step, _ := p.past.currentStep()
+		if slices.ContainsFunc(d.Violations, waitedForEtcd) { // a dead member keeps new ones out
+			d.Violations = slices.Concat(d.Violations, p.strangerInEtcd())
+		}
 		d.Step, d.Untouched = step.Nodes, p.past.lastChange().IsZero()
 		return d
 	}
 	return decision
+}
+
+func waitedForEtcd(v Violation) bool {
+	return slices.ContainsFunc(v.Problems, func(p Problem) bool { return p.Kind == NotInEtcd })
 }
 
 // follow asks the stage that was entered last. Once that is complete, it enters the next one that
@@ -135,12 +142,14 @@ func mayLoseItsAnswer(action Action) bool {
 	return false
 }
 
-// look asks for as much of a query as has not been seen since the latest change.
-func (p *progress) look(q snapshot.Query) Decision { return p.lookSince(q, p.fresh) }
+// look asks for as much of a query as has not been seen since the latest change, or the wait for a lock.
+func (p *progress) look(q snapshot.Query) Decision {
+	return p.lookSince(q, later(p.fresh, p.unlockedAt()))
+}
 
 // lookAgain is look for a stage that must not rely on what an earlier one has seen.
 func (p *progress) lookAgain(q snapshot.Query) Decision {
-	return p.lookSince(q, later(p.fresh, p.entered))
+	return p.lookSince(q, later(later(p.fresh, p.entered), p.unlockedAt()))
 }
 
 func (p *progress) lookSince(q snapshot.Query, since time.Time) Decision {

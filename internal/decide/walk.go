@@ -127,6 +127,7 @@ type urgency int
 // A node that is down comes first, since the gate would wait for it. Then one that a run has left.
 const (
 	blocking urgency = iota
+	rejoining
 	mending
 	resuming
 	ordinary
@@ -140,6 +141,8 @@ func (p *progress) turnOf(n *Node) turn {
 	case job.LosesVM() && p.mayServeEtcd(n) && len(p.Members()) == 1: // it cannot leave before another has joined
 	case p.blocksEtcd(n), p.usesUpBudget(n):
 		t.urgency = blocking
+	case job.Fate == Keep && n.Talos.Etcd.State == snapshot.EtcdLeft && p.Serving() != nil: // others may only seem down, and it cannot mend by itself
+		t.urgency = rejoining
 	case p.isMending(n) && !p.waitsForHeld(n) && !takesVoteAway:
 		t.urgency = mending
 	case n.isHeld():

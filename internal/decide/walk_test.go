@@ -25,6 +25,7 @@ func TestOrderOfTurns(t *testing.T) {
 	}
 	verifyAll(t, turns, []scenario{
 		{"control planes singly, then workers", resized(w2, w1, cp3, cp2, cp1), "cp1, cp2, cp3, w1, w2"},
+		{"a control plane that has left etcd goes before one that seems down", with(recovers(cp1), relabelled(cp1), etcdIs(snapshot.EtcdLeft, cp3), func(w *world) { w.dropMember(cp3) }), "cp3, cp1"},
 		{"as many workers as may be down", with(built(w3), resized(cp1, cp2, w1, w2, w3), workerBudget(2)), "cp1, cp2, w1 w2, w3"},
 		{"a harmless change reaches all workers at once", relabelled(cp1, cp2, w1, w2), "cp1, cp2, w1 w2"},
 		{"one that could break them does not", with(patchedLive(w1), patchedLive(w2)), "w1, w2"},

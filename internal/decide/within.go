@@ -52,7 +52,9 @@ func unapprovedAttribute(c, approved *snapshot.Change) (_ snapshot.Attribute, fo
 	}
 	for _, a := range c.Attributes {
 		startsVM := a.Name == snapshot.AttributeStarted && a.After == "true"
-		staysAsItIs := a.Before == a.After && (c.Part != snapshot.PartVM || c.Verb != snapshot.Replace)
+		// A replacement sets even the values that it keeps.
+		isSetAnew := c.Verb == snapshot.Replace && (c.Part == snapshot.PartVM || approved != nil && indexOfPath(approved, a.Path) >= 0)
+		staysAsItIs := a.Before == a.After && !isSetAnew
 		if staysAsItIs || startsVM {
 			continue
 		}
@@ -63,8 +65,12 @@ func unapprovedAttribute(c, approved *snapshot.Change) (_ snapshot.Attribute, fo
 	return snapshot.Attribute{}, false
 }
 
+func indexOfPath(c *snapshot.Change, path string) int {
+	return slices.IndexFunc(c.Attributes, func(a snapshot.Attribute) bool { return a.Path == path })
+}
+
 func hasValue(c *snapshot.Change, a snapshot.Attribute) bool {
-	if i := slices.IndexFunc(c.Attributes, func(o snapshot.Attribute) bool { return o.Path == a.Path }); i >= 0 {
+	if i := indexOfPath(c, a.Path); i >= 0 {
 		return c.Attributes[i].After == a.After
 	}
 	// Only the change of a new instance lists every value that it gets.
@@ -139,7 +145,11 @@ func (p *progress) applyStep(request snapshot.PlanRequest, stops []*Node, isSafe
 	if d := isSafe(); d != nil {
 		return d
 	}
-	apply.VMs = vmsOf(p.whoseChange(&apply.Plan, snapshot.PartVM))
+	changed := p.whoseChange(&apply.Plan, snapshot.PartVM)
+	if d := p.awaitUnlocked(changed); d != nil {
+		return d
+	}
+	apply.VMs = vmsOf(changed)
 	apply.MayRepeat = p.mayRepeat(&apply.Plan)
 	for _, n := range stops {
 		apply.Stops = append(apply.Stops, n.order())

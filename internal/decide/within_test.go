@@ -29,6 +29,8 @@ func TestAStepLiesWithinTheApprovedPlan(t *testing.T) {
 		{"the start of a VM that had no job", with(retagged(w1), after(tag, off(w2))), steps(tag, "STOP outside_approval")},
 		{"an update of what was to be made", with(own(snapshot.Create), switchedLater(own(snapshot.Update))), steps(deleted, "STOP outside_approval")},
 		{"what was to be replaced is only made", with(own(snapshot.Replace), switchedLater(own(snapshot.Create))), created},
+		{"a replacement sets the old value again", with(own(snapshot.Replace, attr("zone", "a", "b")), switchedLater(own(snapshot.Replace, attr("zone", "a", "a")))),
+			steps(deleted, "STOP outside_approval zone")},
 		{"a value that was unknown", with(own(snapshot.Create), andThatChange(func(c *snapshot.Change) { c.Unknown = []string{"zone"} }),
 			switchedLater(own(snapshot.Create, attr("zone.id", "", "7")))), created},
 		{"a value that a new instance was not to get", with(own(snapshot.Create), switchedLater(own(snapshot.Create, attr("zone.id", "", "7")))), steps(deleted, "STOP outside_approval zone.id")},

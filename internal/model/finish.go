@@ -116,6 +116,10 @@ func (p *player) remedy(command Command, options *decide.Options, violations []d
 			helped = true
 		case decide.NeedsRestart, decide.NeedsMore, decide.LostItsConfig, decide.EtcdNotWiped, decide.NotHealthy, decide.TooManyWorkersDown, decide.MayKeepOldData: // the next plan shows it
 			helped = true
+		case decide.NoControlPlaneLeft:
+			if v.Change != nil {
+				p.state.Nodes[nodeCalled(snapshot.NodeName(v.Change.Key))].Tainted = false
+			}
 		case decide.StrangerInEtcd:
 			if p.abandoned.has(nodeCalled(snapshot.NodeName(v.Member.Hostname))) && p.removeMember(v.Member.ID) == nil {
 				p.settle()

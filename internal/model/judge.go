@@ -204,6 +204,7 @@ func (r *run) judgePlan(p *plan) (falling []fall) {
 		case !isConfig || c.verb == snapshot.Delete:
 		case wanted.Config != shown.Config || !shown.Present:
 			r.breaks(NoSurprise, "%s sends a config that it did not show: %s", r, c.node)
+		case !r.foundCluster && r.showed(c.node, func(c decide.Cause) bool { return c.Effect == spec.Create }): // it has never had a pod
 		case !isNew && m.isConfigured() && !c.staged && m.needsRebootFor(wanted.Config) && !slices.Contains(falling, fall{m, restarts}):
 			r.judgeRestart(m)
 			falling = append(falling, fall{m, restarts})

@@ -86,8 +86,14 @@ func (r *run) judgeWorkers(falling []fall) {
 		}
 	}
 	for n := node(perRole); n < maxNodes; n++ {
-		isForgotten := !r.state.Nodes[n].HasVM && !r.kubernetes.nodes[n].exists
-		if m := r.ours(n); m != nil && m.stored.exists() && !isForgotten && (m.phase != up || takesAnother && r.kubernetes.nodes[n].held) {
+		m := r.ours(n)
+		if m == nil || !m.stored.exists() {
+			continue
+		}
+		// Nothing tells whose Node that is, while its host is down and neither the spec nor the state has it.
+		isOutOfSight := !r.shown.Nodes[n].Present && r.hosts[m.hardware.Host] != hostUp
+		isForgotten := !r.state.Nodes[n].HasVM && (!r.kubernetes.nodes[n].exists || isOutOfSight)
+		if !isForgotten && (m.phase != up || takesAnother && r.kubernetes.nodes[n].held) {
 			unavailable.add(n)
 		}
 	}

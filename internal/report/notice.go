@@ -47,7 +47,7 @@ func (p *Printer) notify(n decide.Notice) {
 	case decide.KernelArgsLost:
 		p.Warnf("An earlier install or upgrade has dropped the kernel_args of %s. The next upgrade or change of extensions brings them back.", abridge(n.Nodes))
 	case decide.RebootsLeft:
-		p.Warnf(`Not every worker is up and in Kubernetes, so none was rebooted. Their pods may still act on objects that are gone. "talosgen apply" reboots %s.`, abridge(n.Nodes))
+		p.Warnf(`A worker is down, is not in Kubernetes or has an unfinished change, so none was rebooted. Their pods may still act on objects that are gone. "talosgen apply" reboots %s.`, abridge(n.Nodes))
 	case decide.WorkLeft:
 		p.Warnf("This is left for another apply:\n\n%s", p.Changes(n.Left).Table())
 	}

@@ -25,6 +25,10 @@ func (p *Printer) refusedPlan(v decide.Violation) string {
 	case decide.EtcdDataLost:
 		return "No control plane has the cluster's data any more. " + p.RecoveryAdvice()
 	case decide.NoControlPlaneLeft:
+		if v.Change != nil {
+			return fmt.Sprintf("No control plane would be left with the cluster's data, since tofu has marked the VM of %s for replacement. To keep it, run: %s -chdir=%s untaint '%s'",
+				v.Change.Key, p.Tofu, p.Paths.Module, tfmodule.Spell(v.Change.Address))
+		}
 		return `No control plane would be left with the cluster's data. Keep one as it is, or first add another behind a VIP; to start over, run "talosgen destroy".`
 	case decide.NoQuorum:
 		return "etcd has no quorum, so no control plane can join or leave it. Bring enough of them back. " + p.RecoveryAdvice()

@@ -43,6 +43,13 @@ func TestEveryViolationHasWords(t *testing.T) {
 	}
 }
 
+func TestATaintedSoleControlPlaneCanBeKept(t *testing.T) {
+	v := decide.Violation{Kind: decide.NoControlPlaneLeft, Change: &snapshot.Change{Address: snapshot.PartVM.Of("cp-01")}}
+	if message := replayPrinter(nil).Violations([]decide.Violation{v})[0].Message; !strings.HasSuffix(message, `untaint 'proxmox_virtual_environment_vm.node["cp-01"]'`) {
+		t.Error(message)
+	}
+}
+
 func TestEveryCauseAndProblemHasWords(t *testing.T) {
 	p := replayPrinter(nil)
 	for _, kind := range kindsIn[decide.CauseKind](t, "proposal.go", "CauseKind") {
