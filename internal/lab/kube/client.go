@@ -29,6 +29,9 @@ type refusal struct {
 
 func (r *refusal) Error() string { return r.text }
 
+// serverSideApply stands in the place of a method.
+const serverSideApply = "APPLY"
+
 // call sends a request to the API server. A PATCH is a JSON merge patch.
 func (s *Server) call(ctx context.Context, method, path string, body object, answer any) error {
 	var payload bytes.Buffer
@@ -37,14 +40,18 @@ func (s *Server) call(ctx context.Context, method, path string, body object, ans
 			return err
 		}
 	}
+	contentType := "application/json"
+	switch method {
+	case http.MethodPatch:
+		contentType = "application/merge-patch+json"
+	case serverSideApply:
+		method, contentType = http.MethodPatch, "application/apply-patch+yaml"
+	}
 	req, err := http.NewRequestWithContext(ctx, method, "https://"+s.api+path, &payload)
 	if err != nil {
 		return err
 	}
-	req.Header.Set("Content-Type", "application/json")
-	if method == http.MethodPatch {
-		req.Header.Set("Content-Type", "application/merge-patch+json")
-	}
+	req.Header.Set("Content-Type", contentType)
 	resp, err := s.client.Do(req)
 	if err != nil {
 		return err

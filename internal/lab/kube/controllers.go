@@ -14,11 +14,11 @@ import (
 // nodeGrace is how long a Node stays Ready after its kubelet has gone silent. Kubernetes's default is 50 s.
 const nodeGrace = 15 * time.Second
 
-// controllers are those that have a part in drains, budgets, taints and the health of nodes. The others would only cost time.
+// controllers are those that have a part in drains, budgets, taints, hooks and the health of nodes. The others would only cost time.
 var controllers = []string{
 	"node-lifecycle-controller", "taint-eviction-controller", "disruption-controller", "serviceaccount-controller",
 	"deployment-controller", "replicaset-controller", "daemonset-controller", "statefulset-controller",
-	"garbage-collector-controller", "pod-garbage-collector-controller",
+	"garbage-collector-controller", "pod-garbage-collector-controller", "job-controller",
 }
 
 func (s *Server) writeKubeconfig(ca pki.Pair) error {

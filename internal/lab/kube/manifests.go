@@ -35,6 +35,8 @@ func (m Manifest) Objects() ([]map[string]any, error) {
 type batch struct {
 	node  string
 	items []item
+	// keepsInventory is set from Talos 1.13.
+	keepsInventory bool
 }
 
 type item struct {
@@ -46,8 +48,8 @@ type item struct {
 
 // Apply has the missing objects of a control plane's manifests created, in the place of any that
 // it gave before. It tries until all exist, and changes none that does.
-func (s *Server) Apply(node string, manifests []Manifest) {
-	b := &batch{node: node}
+func (s *Server) Apply(node string, manifests []Manifest, keepsInventory bool) {
+	b := &batch{node: node, keepsInventory: keepsInventory}
 	for _, m := range slices.SortedFunc(slices.Values(manifests), func(a, b Manifest) int { return cmp.Compare(a.Name, b.Name) }) {
 		items, err := parseManifest(m.Contents)
 		if err != nil {
@@ -132,7 +134,7 @@ func (s *Server) runManifests(ctx context.Context) {
 			continue
 		}
 		for _, b := range batches {
-			if err := s.createAll(ctx, b.items); err != nil {
+			if err := s.applyBatch(ctx, b); err != nil {
 				// A kind is missing for a moment after its CRD is made, so only what lasts is news.
 				const patience = 8
 				if complaints[err.Error()]++; complaints[err.Error()] == patience {
@@ -151,11 +153,11 @@ var errNoKind = errors.New("the API has no such kind")
 
 // createAll passes over unknown kinds and invalid objects. As in Talos, any other failure, such as
 // a missing namespace, holds up all that follows.
-func (s *Server) createAll(ctx context.Context, items []item) error {
+func (s *Server) createAll(ctx context.Context, items []item, keys inventory) error {
 	var failures error
 	known := map[string][]apiResource{}
 	for _, it := range items {
-		err := s.create(ctx, it, known)
+		err := s.create(ctx, it, known, keys)
 		if err == nil {
 			continue
 		}
@@ -175,7 +177,7 @@ type apiResource struct {
 }
 
 // create keeps what it discovers in known, by the path of each API group.
-func (s *Server) create(ctx context.Context, it item, known map[string][]apiResource) error {
+func (s *Server) create(ctx context.Context, it item, known map[string][]apiResource, keys inventory) error {
 	path := "/apis/" + it.APIVersion
 	if !strings.Contains(it.APIVersion, "/") {
 		path = "/api/" + it.APIVersion
@@ -199,8 +201,20 @@ func (s *Server) create(ctx context.Context, it item, known map[string][]apiReso
 	if it.Metadata.Name == "" {
 		return &refusal{http.StatusBadRequest, "it has no name"}
 	}
-	if err := s.call(ctx, http.MethodGet, path+"/"+url.PathEscape(it.Metadata.Name), nil, nil); !errors.Is(err, errNotFound) {
-		return err
+	key, own := keyOf(it, resources[i].Namespaced), path+"/"+url.PathEscape(it.Metadata.Name)
+	if _, isListed := keys[key]; isListed {
+		return nil
 	}
-	return s.call(ctx, http.MethodPost, path+"?fieldManager=talos", it.body, nil)
+	err := s.call(ctx, http.MethodGet, own, nil, nil)
+	switch {
+	case !errors.Is(err, errNotFound):
+	case keys == nil:
+		err = s.call(ctx, http.MethodPost, path+"?fieldManager=talos", it.body, nil)
+	default:
+		err = s.call(ctx, serverSideApply, own+"?fieldManager=talos", inInventory(it.body), nil)
+	}
+	if err == nil && keys != nil {
+		keys[key] = ""
+	}
+	return err
 }

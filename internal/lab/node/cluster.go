@@ -141,7 +141,7 @@ func (c *cluster) publish(nodes []*Node) {
 func (c *cluster) applyManifests(n *Node) {
 	if n.boot.manifestsOf != n.active {
 		n.boot.manifestsOf = n.active
-		c.kube.Apply(n.name, n.manifests())
+		c.kube.Apply(n.name, n.manifests(), n.atLeast("1.13"))
 	}
 }
 

@@ -40,7 +40,7 @@ func (n *Node) kubelet(address netip.Addr) kube.Node {
 		_ = json.Unmarshal(text, &k.InitialTaints) // What is not a list of taints sets none.
 	}
 	if n.active.Cluster().ExternalCloudProvider().Enabled() {
-		k.InitialTaints = append(k.InitialTaints, kube.Taint{Key: "node.cloudprovider.kubernetes.io/uninitialized", Value: "true", Effect: "NoSchedule"})
+		k.InitialTaints = append(k.InitialTaints, kube.Uninitialized)
 	}
 	// Only a control plane may change its own taints.
 	if !n.isControlPlane() {
