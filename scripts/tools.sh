@@ -50,7 +50,7 @@ provider() {
 }
 
 conda conda opentofu=1.11.5 terraform=1.15.5 talosctl=1.12.6 tflint=0.62.1 golangci-lint=2.12.2 \
-	actionlint=1.7.12 kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16
+	actionlint=1.7.12 kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 kubernetes-helm=4.2.0
 conda postgres postgresql=18
 conda release goreleaser=2.11.2
 conda helm terraform-provider-helm=3.1.2

@@ -45,7 +45,7 @@ A change that cannot work, such as a smaller disk, is an error.`,
 	}
 	cmd.Flags().StringVar(&base, "base", "HEAD", "the git `REV` to compare with")
 	cmd.Flags().StringVar(&format, "format", "text", "the output's `FORMAT`: text, markdown or json")
-	cmd.Flags().TextVar(&failOn, "fail-on", spec.None, "exit 2 if any node has this `EFFECT` or a worse one")
+	cmd.Flags().TextVar(&failOn, "fail-on", spec.None, "exit 2 if a node or a chart has this `EFFECT` or a worse one")
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(diffFormats, cobra.ShellCompDirectiveNoFileComp))
 	_ = cmd.RegisterFlagCompletionFunc("fail-on", cobra.FixedCompletions(spec.EffectNames(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd

@@ -13,7 +13,7 @@ import (
 )
 
 func newDoctor(a *app) *cobra.Command {
-	var binary string
+	var binary, helm string
 	var printSetup bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
@@ -30,7 +30,7 @@ func newDoctor(a *app) *cobra.Command {
 				_, err = io.WriteString(a.stdout, doctor.Setup(p.Cluster, p.Configs.Addons))
 				return err
 			}
-			findings := doctor.All(cmd.Context(), p.Cluster, p.Configs.Addons, binary)
+			findings := doctor.All(cmd.Context(), p.Cluster, p.Configs.Addons, binary, helm)
 			table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 			for _, f := range findings {
 				fmt.Fprintf(table, "%s\t%s\t%s\n", f.Verdict, f.Subject, diag.Scrub(f.Text))
@@ -42,6 +42,7 @@ func newDoctor(a *app) *cobra.Command {
 		},
 	}
 	binaryFlag(cmd, &binary)
+	helmFlag(cmd, &helm)
 	cmd.Flags().BoolVar(&printSetup, "print-setup", false, "print the pveum and pvesm commands for Proxmox 8 and 9, and contact nothing")
 	return cmd
 }

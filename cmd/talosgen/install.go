@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -8,23 +9,35 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/talosgen/talosgen/internal/helm"
 	"github.com/talosgen/talosgen/internal/tofu"
 )
+
+const helmName = "helm"
+
+func install(ctx context.Context, d tofu.Download) (fmt.Stringer, error) {
+	if d.Kind == helmName {
+		return helm.Install(ctx, helm.Download{Version: d.Version, Mirror: d.Mirror, Key: d.Key})
+	}
+	return tofu.Install(ctx, d)
+}
 
 func newInstall(a *app) *cobra.Command {
 	var d tofu.Download
 	var keyFile string
 	cmd := &cobra.Command{
-		Use:   "install tofu|terraform",
-		Short: "Download and verify OpenTofu or Terraform, for talosgen's own use",
+		Use:   "install tofu|terraform|helm",
+		Short: "Download and verify OpenTofu, Terraform or Helm, for talosgen's own use",
 		Long: `Checks the release's signature and checksum, and puts the binary into your cache folder, where
-talosgen looks when the PATH has none that is new enough.`,
+talosgen looks when the PATH has none that is new enough. Helm's releases have no one key, so
+its signature is checked only with --key.`,
 		Example: `  talosgen install tofu
-  talosgen install terraform --version 1.9.8`,
-		ValidArgs: []string{string(tofu.OpenTofu), string(tofu.Terraform)},
+  talosgen install terraform --version 1.9.8
+  talosgen install helm`,
+		ValidArgs: []string{string(tofu.OpenTofu), string(tofu.Terraform), helmName},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if d.Kind = tofu.Kind(strings.TrimPrefix(strings.ToLower(strings.Join(args, " ")), "open")); tofu.Tested[d.Kind] == "" {
-				return errors.New(`name what to install: "talosgen install tofu" or "talosgen install terraform"`)
+			if d.Kind = tofu.Kind(strings.TrimPrefix(strings.ToLower(strings.Join(args, " ")), "open")); tofu.Tested[d.Kind] == "" && d.Kind != helmName {
+				return errors.New(`name what to install: "talosgen install tofu", "talosgen install terraform" or "talosgen install helm"`)
 			}
 			if keyFile != "" {
 				key, err := os.ReadFile(keyFile)
@@ -33,7 +46,7 @@ talosgen looks when the PATH has none that is new enough.`,
 				}
 				d.Key = string(key)
 			}
-			binary, err := tofu.Install(cmd.Context(), d)
+			binary, err := install(cmd.Context(), d)
 			if err == nil {
 				_, err = fmt.Fprintf(a.stdout, "Installed %s.\n", binary)
 			}

@@ -24,6 +24,7 @@ type live struct {
 	tofu                              workspace.Options
 	allowDestroy, replace, only, lost []string
 	allowDowntime, autoApprove, debug bool
+	helm                              string
 	parallelism                       int
 	timeout                           time.Duration
 
@@ -32,6 +33,10 @@ type live struct {
 
 func binaryFlag(cmd *cobra.Command, path *string) {
 	cmd.Flags().StringVar(path, "binary", "", "the `PATH` of tofu or terraform (default: the first of them that is found)")
+}
+
+func helmFlag(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVar(path, "helm", "", "the `PATH` of Helm 4, for a spec with releases (default: the first that is found)")
 }
 
 // readsState adds the flags for finding the state.
@@ -55,7 +60,7 @@ func (l *live) nodesFlag(cmd *cobra.Command, names *[]string, flag, usage string
 
 // rebuilds adds the flags for building nodes anew.
 func (l *live) rebuilds(cmd *cobra.Command) {
-	l.nodesFlag(cmd, &l.allowDestroy, "allow-destroy", "a `NODE` whose VM and disks may be deleted")
+	l.nodesFlag(cmd, &l.allowDestroy, "allow-destroy", "a `NODE` whose VM and disks may be deleted, or a chart that may be uninstalled")
 	l.nodesFlag(cmd, &l.replace, "replace", "a `NODE` to build anew, which --allow-destroy must name too")
 }
 
@@ -67,6 +72,7 @@ func (l *live) restarts(cmd *cobra.Command) {
 func (l *live) guarded(cmd *cobra.Command) {
 	l.rebuilds(cmd)
 	l.restarts(cmd)
+	helmFlag(cmd, &l.helm)
 	l.nodesFlag(cmd, &l.only, "only", "change only this `NODE` or pool, and leave the rest for later")
 }
 
@@ -106,7 +112,7 @@ func (l *live) runWith(cmd *cobra.Command, ui report.UI, op operation) error {
 	ctx, stop := interruptible(cmd.Context(), ui)
 	defer stop()
 	err = op(ctx, &rollout.Request{
-		Project: p, Files: files, UI: ui, Command: cmd.CommandPath(), Tofu: l.tofu, Parallelism: l.parallelism,
+		Project: p, Files: files, UI: ui, Command: cmd.CommandPath(), Tofu: l.tofu, Helm: l.helm, Parallelism: l.parallelism,
 		Choices: decide.Options{
 			AllowDestroy: tidy[decide.NodeName](l.allowDestroy), Replace: tidy[decide.NodeName](l.replace), Lost: tidy[decide.NodeName](l.lost),
 			Only: tidy[string](l.only), AllowDowntime: l.allowDowntime, Timeout: l.timeout,

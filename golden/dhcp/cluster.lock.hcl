@@ -1,6 +1,6 @@
 # Written by talosgen. Commit it: it keeps every node in its place when the spec changes.
 
-format          = 1
+format          = 2
 cluster         = "azeroth"
 config_contract = "1.12"
 

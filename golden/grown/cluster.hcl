@@ -1,5 +1,5 @@
 # A cluster that has lived: created on Talos 1.11, it has since gained a host, lost the worker
-# "birch" and gained "alder". The lock keeps the others where they were.
+# "birch" and gained "alder". The lock keeps the others where they were, and its add-on in the machine config.
 
 cluster "grown" {
   talos_version      = "1.12.6"
@@ -30,3 +30,5 @@ workers "trees" {
   node "cedar" {}
   node "ash" {}
 }
+
+addon "metrics-server" {}

@@ -1,6 +1,6 @@
 # Written by talosgen. Commit it: it keeps every node in its place when the spec changes.
 
-format          = 1
+format          = 2
 cluster         = "homelab"
 config_contract = "1.9"
 

@@ -1,5 +1,5 @@
 # DHCP with reservations, a storage network beside it, an image that is already there, a disk
-# mounted at a path of its own, and a private repository.
+# mounted at a path of its own, a private repository, and two charts.
 
 cluster "reserved" {
   talos_version      = "1.12.6"
@@ -98,4 +98,20 @@ secret "repository" {
   labels    = { team = "platform" }
   from_env  = { sshPrivateKey = "DEPLOY_KEY" }
   from_file = { project = "project.txt" }
+}
+
+chart "cert-manager" {
+  repository = "oci://quay.io/jetstack/charts"
+  version    = "v1.19.1"
+  values     = { crds = { enabled = true } }
+}
+
+chart "1password" {
+  repository   = "https://charts.example.net"
+  name         = "connect"
+  version      = "2.0.5"
+  namespace    = "secrets"
+  pod_security = "restricted"
+  after        = ["cert-manager"]
+  manage       = "bootstrap"
 }

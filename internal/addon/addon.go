@@ -1,9 +1,10 @@
-// Package addon turns a spec's add-ons, manifests and secrets into what Talos creates in
+// Package addon turns a spec's add-ons, charts, manifests and secrets into what Talos and Helm create in
 // Kubernetes, and says what they need of Talos and Proxmox. Each add-on has a file.
 package addon
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	"github.com/talosgen/talosgen/internal/cluster"
@@ -15,7 +16,11 @@ import (
 type Set struct {
 	// Manifests are in the order of their names, which is the order in which Talos applies them.
 	Manifests []Manifest
-	Talos     Needs
+	// Releases come after those that they need.
+	Releases []Release
+	// HandedOver names the manifests that have left the config, or never were in it, and whose objects must stay.
+	HandedOver []string
+	Talos      Needs
 	// Access has the Proxmox privileges of each program that gets a token.
 	Access map[string][]string
 	// PublicRootsOnly names the add-ons that call Proxmox, and get no CA mounted.
@@ -24,7 +29,22 @@ type Set struct {
 	Settings map[string]map[string]string
 	// InstallsCNI is set when a network plugin comes with the cluster in place of Talos's own.
 	InstallsCNI bool
+	// InstallsCloudController is set when one comes with the cluster that initialises its nodes.
+	InstallsCloudController bool
 }
+
+// HasInline reports whether an add-on's chart is in the machine config.
+func (s *Set) HasInline(addon string) bool {
+	return slices.ContainsFunc(s.Manifests, func(m Manifest) bool { return m.Name == ChartManifest(addon) })
+}
+
+// ChartManifest names the manifest of an add-on's chart.
+func ChartManifest(addon string) string { return string(chartStage) + addon }
+
+// IsOurs reports whether talosgen gives a manifest such a name.
+func IsOurs(manifest string) bool { return ourName.MatchString(manifest) }
+
+var ourName = regexp.MustCompile(`^talosgen-[0-4]-`)
 
 // HasCharts reports whether tofu has to render any.
 func (s *Set) HasCharts() bool {
@@ -78,6 +98,8 @@ type builder struct {
 	diags      *diag.List
 	secrets    map[string]*Secret // of the spec, by name
 	namespaces map[string]tree    // their labels, by name
+	// apiVersions are those of the CRDs in the manifests.
+	apiVersions []string
 }
 
 // Build works out a cluster's add-ons, and reports what is wrong with them.
@@ -86,7 +108,7 @@ func Build(c *cluster.Cluster, diags *diag.List) *Set {
 		Set:     &Set{Access: map[string][]string{}, Settings: map[string]map[string]string{}},
 		cluster: c, diags: diags, secrets: map[string]*Secret{}, namespaces: map[string]tree{},
 	}
-	for _, step := range []func(){b.manifests, b.readSecrets, b.cilium, b.talosCCM, b.proxmoxCCM, b.proxmoxCSI, b.metricsServer, b.argoCD, b.flux, b.placeSecrets, b.createNamespaces} {
+	for _, step := range []func(){b.manifests, b.readSecrets, b.cilium, b.talosCCM, b.proxmoxCCM, b.proxmoxCSI, b.metricsServer, b.argoCD, b.flux, b.charts, b.placeSecrets, b.createNamespaces} {
 		step()
 	}
 	slices.SortFunc(b.Manifests, func(x, y Manifest) int { return cmp.Compare(x.Name, y.Name) })

@@ -10,7 +10,7 @@ func (b *builder) argoCD() {
 	const namespace = "argocd"
 	note(b, "addon argocd", "", a)
 	// A hook makes the password of its Redis.
-	r := release{addon: "argocd", Chart: Chart{Name: "argo-cd", Namespace: namespace, Repository: "https://argoproj.github.io/argo-helm", Version: "10.1.1", Hooks: true}}
+	r := pinned{Chart: Chart{Owner: "argocd", Namespace: namespace, Source: Source{Repository: "https://argoproj.github.io/argo-helm", Chart: "argo-cd", Version: "10.1.1"}, Hooks: true}}
 	r.values = tree{"fullnameOverride": "argocd"}
 	if b.follows(a) {
 		r.objects = []tree{object("argoproj.io/v1alpha1", "Application", tree{"name": "root", "namespace": namespace}, tree{

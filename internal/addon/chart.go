@@ -3,6 +3,7 @@ package addon
 import (
 	"cmp"
 	"maps"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 
@@ -12,39 +13,51 @@ import (
 
 // Chart is a Helm chart that the module renders.
 type Chart struct {
-	Name, Namespace string
-	Repository      spec.URL
-	Version         spec.ChartVersion
-	Values          []byte
+	Owner, Namespace string
+	Source
+	Values []byte
 	// Hooks is set when the chart's hooks are needed, and work as plain objects.
 	Hooks bool
+	// APIVersions are what the chart may count on, since it is rendered without a cluster.
+	APIVersions []string
 }
 
-// release is an add-on's chart as talosgen pins it, with the objects that go beside it.
-type release struct {
-	addon string
+// pinned is an add-on's chart as talosgen pins it, with the objects that go beside it.
+type pinned struct {
 	Chart
 	values  tree
 	objects []tree
 }
 
-func (b *builder) install(r release, user spec.Chart) {
-	block := "addon " + r.addon
-	r.Version, r.Repository = cmp.Or(user.Version.Val, r.Version), cmp.Or(user.Repository.Val, r.Repository)
-	b.Settings[block]["version"] = string(r.Version)
+func (b *builder) install(p pinned, user spec.Chart) {
+	block, config := "addon "+p.Owner, string(configStage)+p.Owner
+	p.Version, p.Repository = cmp.Or(string(user.Version.Val), p.Version), cmp.Or(user.Repository.Val, p.Repository)
+	p.Values = b.encode(merge(p.values, valuesOf(user)))
+	b.Settings[block]["version"] = p.Version
 	b.needInstall(user, user.Version.At, user.Repository.At)
-	if r.addon != "cilium" { // whose values also decide about Talos's kube-proxy
+	if p.Owner != "cilium" { // whose values also decide about Talos's kube-proxy
 		b.needInstall(user, user.Values.At)
 	}
+	isRelease := slices.Contains(spec.ReleasedAddons, p.Owner) && !slices.Contains(b.cluster.InlineAddons, p.Owner)
+	if isRelease {
+		// Under the chart's name, as when it was inline: that name is in selectors, which cannot change.
+		b.Releases = append(b.Releases, Release{
+			Owner: p.Owner, Block: block, Name: p.Chart.Chart, Namespace: p.Namespace, Source: p.Source, Values: p.Values, Manage: user.Manage.Val, IsAddon: true,
+		})
+		b.HandedOver = append(b.HandedOver, ChartManifest(p.Owner))
+	}
 	if user.Manage.Val == spec.Never {
+		b.HandedOver = append(b.HandedOver, ChartManifest(p.Owner), config)
 		return
 	}
-	b.namespace(r.Namespace)
+	b.namespace(p.Namespace)
 	frozen := user.Manage.Val == spec.Bootstrap
-	r.Values = b.encode(merge(r.values, valuesOf(user)))
-	b.Manifests = append(b.Manifests, Manifest{Name: string(chartStage) + r.addon, Block: block, Frozen: frozen, Chart: &r.Chart})
-	if len(r.objects) > 0 {
-		b.Manifests = append(b.Manifests, Manifest{Name: string(configStage) + r.addon, Block: block, Frozen: frozen, YAML: b.encode(r.objects...)})
+	if !isRelease {
+		p.APIVersions = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.APIVersions, b.apiVersions))))
+		b.Manifests = append(b.Manifests, Manifest{Name: ChartManifest(p.Owner), Block: block, Frozen: frozen, Chart: &p.Chart})
+	}
+	if len(p.objects) > 0 {
+		b.Manifests = append(b.Manifests, Manifest{Name: config, Block: block, Frozen: frozen, YAML: b.encode(p.objects...)})
 	}
 }
 

@@ -9,17 +9,19 @@ import (
 
 	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/talos"
 )
 
 func (b *builder) cilium() {
 	a, c := &b.cluster.Addons.Cilium, b.cluster
 	if !a.Exists() {
+		b.HandedOver = append(b.HandedOver, ChartManifest("cilium"), string(configStage)+"cilium") // the pods' network may still hang on it
 		return
 	}
 	note(b, "addon cilium", "", a)
 	note(b, "addon cilium", "bgp.", &a.BGP)
 	b.checkLoadBalancerIPs(a)
-	b.needInstall(a.Chart, a.LoadBalancerIPs.At, a.BGP.At)
+	b.needInstall(a.Chart, a.LoadBalancerIPs.At, a.APIVersions.At, a.BGP.At)
 	pods := func(is4 bool) bool {
 		return slices.ContainsFunc(c.PodCIDRs.Values(), func(s spec.Subnet) bool { return s.Addr().Is4() == is4 })
 	}
@@ -35,17 +37,24 @@ func (b *builder) cilium() {
 			"ciliumAgent":      strings.Fields("CHOWN KILL NET_ADMIN NET_RAW IPC_LOCK SYS_ADMIN SYS_RESOURCE DAC_OVERRIDE FOWNER SETGID SETUID"),
 			"cleanCiliumState": strings.Fields("NET_ADMIN SYS_ADMIN SYS_RESOURCE"),
 		}},
-		// Otherwise each rendering has new certificates, and each plan changes the control planes.
-		"hubble":   tree{"tls": tree{"auto": tree{"method": "cronJob"}}},
-		"operator": tree{"replicas": min(2, len(c.Nodes))},
+		"hubble": tree{
+			// Otherwise each rendering has new certificates, and each plan changes the control planes.
+			"tls":   tree{"auto": tree{"method": "cronJob"}},
+			"relay": tree{"rollOutPods": true}, "ui": tree{"rollOutPods": true},
+		},
+		// Its programs read their config only when they start.
+		"rollOutCiliumPods": true,
+		"envoy":             tree{"rollOutPods": true},
+		"operator":          tree{"replicas": min(2, len(c.Nodes)), "rollOutPods": true},
 	}
 	var objects []tree
+	api := ciliumAPI(a.Version.Val)
 	if len(a.LoadBalancerIPs.Items) > 0 {
-		objects = append(objects, addressPool(a.LoadBalancerIPs.Values()))
+		objects = append(objects, addressPool(api, a.LoadBalancerIPs.Values()))
 	}
 	if a.BGP.Exists() {
 		values["bgpControlPlane"] = tree{"enabled": true}
-		objects = append(objects, bgpObjects(a.BGP, pods(true), pods(false))...)
+		objects = append(objects, bgpObjects(api, a.BGP, pods(true), pods(false))...)
 	} else if len(objects) > 0 {
 		values["l2announcements"] = tree{"enabled": true}
 		objects = append(objects, object("cilium.io/v2alpha1", "CiliumL2AnnouncementPolicy", tree{"name": "default"}, tree{"loadBalancerIPs": true}))
@@ -61,20 +70,31 @@ func (b *builder) cilium() {
 	b.Talos.CiliumTunnels = b.InstallsCNI && final["routingMode"] != "native" && final["tunnelProtocol"] != "geneve" && final["tunnelPort"] == nil
 	ipam, _ := final["ipam"].(tree)
 	b.Talos.CiliumAllocates = ipam["mode"] != "kubernetes"
-	b.install(release{"cilium", Chart{Name: "cilium", Namespace: "kube-system", Repository: "https://helm.cilium.io", Version: "1.19.6", Hooks: true}, values, objects}, a.Chart)
+	chart := Chart{Owner: "cilium", Namespace: "kube-system", Source: Source{Repository: "https://helm.cilium.io", Chart: "cilium", Version: "1.19.6"}, Hooks: true}
+	chart.APIVersions = a.APIVersions.Strings()
+	b.install(pinned{chart, values, objects}, a.Chart)
 }
 
-func addressPool(ranges []spec.AddressRange) tree {
+// ciliumAPI is the one that has the pools and BGP objects, which became stable in 1.18.
+func ciliumAPI(chart spec.ChartVersion) string {
+	var version talos.Version
+	if version.UnmarshalText([]byte(chart)) == nil && version.Line().Before(talos.Minor{Major: 1, Minor: 18}) {
+		return "cilium.io/v2alpha1"
+	}
+	return "cilium.io/v2"
+}
+
+func addressPool(api string, ranges []spec.AddressRange) tree {
 	blocks := make([]tree, len(ranges))
 	for i, r := range ranges {
 		if blocks[i] = (tree{"start": r.First.String(), "stop": r.Last.String()}); r.Subnet.IsValid() {
 			blocks[i] = tree{"cidr": r.Subnet.String()}
 		}
 	}
-	return object("cilium.io/v2", "CiliumLoadBalancerIPPool", tree{"name": "default"}, tree{"blocks": blocks})
+	return object(api, "CiliumLoadBalancerIPPool", tree{"name": "default"}, tree{"blocks": blocks})
 }
 
-func bgpObjects(bgp spec.BGP, ipv4, ipv6 bool) []tree {
+func bgpObjects(api string, bgp spec.BGP, ipv4, ipv6 bool) []tree {
 	label := tree{"advertise": "bgp"}
 	var families []tree
 	for i, enabled := range []bool{ipv4, ipv6} {
@@ -86,10 +106,10 @@ func bgpObjects(bgp spec.BGP, ipv4, ipv6 bool) []tree {
 	// An absent selector matches no service, and this one matches all.
 	everything := tree{"matchExpressions": []tree{{"key": "talosgen.dev/unannounced", "operator": "NotIn", "values": []string{"true"}}}}
 	return []tree{
-		object("cilium.io/v2", "CiliumBGPClusterConfig", tree{"name": "default"},
+		object(api, "CiliumBGPClusterConfig", tree{"name": "default"},
 			tree{"bgpInstances": []tree{{"name": "default", "localASN": bgp.ASN.Val, "peers": []tree{peer}}}}),
-		object("cilium.io/v2", "CiliumBGPPeerConfig", tree{"name": "default"}, tree{"families": families}),
-		object("cilium.io/v2", "CiliumBGPAdvertisement", tree{"name": "load-balancers", "labels": label},
+		object(api, "CiliumBGPPeerConfig", tree{"name": "default"}, tree{"families": families}),
+		object(api, "CiliumBGPAdvertisement", tree{"name": "load-balancers", "labels": label},
 			tree{"advertisements": []tree{{"advertisementType": "Service", "service": tree{"addresses": []string{"LoadBalancerIP"}}, "selector": everything}}}),
 	}
 }

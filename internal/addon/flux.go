@@ -13,7 +13,7 @@ func (b *builder) flux() {
 	}
 	const name = "flux-system"
 	note(b, "addon flux", "", a)
-	r := release{addon: "flux", Chart: Chart{Name: "flux2", Namespace: name, Repository: "https://fluxcd-community.github.io/helm-charts", Version: "2.18.3"}}
+	r := pinned{Chart: Chart{Owner: "flux", Namespace: name, Source: Source{Repository: "https://fluxcd-community.github.io/helm-charts", Chart: "flux2", Version: "2.18.3"}}}
 	r.values = tree{"clusterDomain": b.cluster.DNSDomain.String()}
 	if b.follows(a) {
 		revision := cmp.Or(a.Revision.String(), "main")

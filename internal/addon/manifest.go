@@ -26,11 +26,15 @@ func (b *builder) manifests() {
 		case m.URL.Stated() && !strings.HasPrefix(string(m.URL.Val), "http"):
 			b.diags.Errorf(m.URL.At, "Invalid url", "Talos downloads manifests over HTTP only. Write an https:// URL.")
 		case m.Content.Stated():
-			b.checkObjects(m.Content)
+			if apis := b.checkObjects(m.Content); m.Manage.Val != spec.Never {
+				b.apiVersions = append(b.apiVersions, apis...)
+			}
 			manifest.YAML = []byte(markedAsYAML(string(m.Content.Val)) + "\n")
 		}
 		if m.Manage.Val != spec.Never {
 			b.Manifests = append(b.Manifests, manifest)
+		} else {
+			b.HandedOver = append(b.HandedOver, manifest.Name)
 		}
 	}
 }
@@ -57,17 +61,42 @@ type stated struct {
 	Metadata   struct{ Name string }
 	Data       yaml.Node
 	StringData yaml.Node `yaml:"stringData"`
+	Spec       yaml.Node
 	Items      []stated
+}
+
+// apiVersions gives what a CRD adds to the API, as Helm spells it.
+func (o stated) apiVersions() (apis []string) {
+	var crd struct {
+		Group    string
+		Names    struct{ Kind string }
+		Versions []struct {
+			Name   string
+			Served bool
+		}
+	}
+	if o.Kind == "CustomResourceDefinition" && o.Spec.Decode(&crd) == nil {
+		for _, v := range crd.Versions {
+			if v.Served {
+				apis = append(apis, crd.Group+"/"+v.Name, crd.Group+"/"+v.Name+"/"+crd.Names.Kind)
+			}
+		}
+	}
+	for _, item := range o.Items {
+		apis = append(apis, item.apiVersions()...)
+	}
+	return apis
 }
 
 func (o stated) holdsSecret() bool {
 	return o.Kind == "Secret" && len(o.Data.Content)+len(o.StringData.Content) > 0 || slices.ContainsFunc(o.Items, stated.holdsSecret)
 }
 
-func (b *builder) checkObjects(content spec.Value[spec.Text]) {
+// checkObjects gives the APIs that the CRDs among them add.
+func (b *builder) checkObjects(content spec.Value[spec.Text]) (apis []string) {
 	if err := spec.CheckYAML([]byte(content.Val)); err != nil {
 		b.diags.Errorf(content.At, "Invalid manifest", "%s", diag.Sentence(err))
-		return
+		return nil
 	}
 	decoder, objects := yaml.NewDecoder(strings.NewReader(string(content.Val))), 0
 	for {
@@ -76,19 +105,20 @@ func (b *builder) checkObjects(content spec.Value[spec.Text]) {
 		_, misshapen := errors.AsType[*yaml.TypeError](err)
 		switch {
 		case errors.Is(err, io.EOF) && objects > 0:
-			return
+			return apis
 		case err == nil && o == nil: // only comments
 			continue
 		case err != nil && !misshapen && !errors.Is(err, io.EOF):
 			b.diags.Errorf(content.At, "Invalid YAML", "In the content, %s. Correct it there; YAML is indented with spaces.", strings.TrimPrefix(err.Error(), "yaml: "))
-			return
+			return nil
 		case err != nil || o.APIVersion == "" || o.Kind == "" || o.Metadata.Name == "" && !strings.HasSuffix(o.Kind, "List"):
 			b.diags.Errorf(content.At, "Invalid content", `Its document %d is not a Kubernetes object. Write YAML with apiVersion, kind and metadata.name; for a file, write file("NAME.yaml").`, objects+1)
-			return
+			return nil
 		case o.holdsSecret():
 			b.diags.Errorf(content.At, "Secret in the spec", "This manifest would be copied into the module, which is meant to be committed. Use a secret block.")
-			return
+			return nil
 		}
 		objects++
+		apis = append(apis, o.apiVersions()...)
 	}
 }

@@ -11,9 +11,8 @@ func (b *builder) metricsServer() {
 	if !b.Talos.ServingCerts {
 		values["args"] = []string{"--kubelet-insecure-tls"}
 	}
-	b.install(release{
-		addon:  "metrics-server",
-		Chart:  Chart{Name: "metrics-server", Namespace: "kube-system", Repository: "https://kubernetes-sigs.github.io/metrics-server", Version: "3.13.1"},
+	b.install(pinned{
+		Chart:  Chart{Owner: "metrics-server", Namespace: "kube-system", Source: Source{Repository: "https://kubernetes-sigs.github.io/metrics-server", Chart: "metrics-server", Version: "3.13.1"}},
 		values: values,
 	}, a.Chart)
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 )
 
+const podSecurityLabel = "pod-security.kubernetes.io/enforce"
+
 // namespace has a namespace created, and returns its labels. An object whose namespace is missing
 // would keep Talos from creating any later one.
 func (b *builder) namespace(name string) tree {
@@ -21,7 +23,7 @@ func (b *builder) createNamespaces() {
 		if labels := b.namespaces[name]; len(labels) > 0 {
 			metadata["labels"] = labels
 		}
-		if name != "default" && name != "kube-system" {
+		if name != "default" && name != "kube-system" || len(b.namespaces[name]) > 0 {
 			objects = append(objects, tree{"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})
 		}
 	}

@@ -1,6 +1,10 @@
 package addon
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/talosgen/talosgen/internal/spec"
+)
 
 func (b *builder) proxmoxCCM() {
 	a := &b.cluster.Addons.ProxmoxCCM
@@ -14,11 +18,10 @@ func (b *builder) proxmoxCCM() {
 		}
 	}
 	const name = "proxmox-cloud-controller-manager"
-	b.Talos.ExternalCloud = true
+	b.Talos.ExternalCloud, b.InstallsCloudController = true, a.Manage.Val != spec.Never
 	b.grant("ccm", a.Block, a.Chart, name, "kube-system", "VM.Audit", "Sys.Audit")
-	b.install(release{
-		addon: "proxmox-ccm",
-		Chart: Chart{Name: name, Namespace: "kube-system", Repository: proxmoxCharts, Version: "0.2.27"},
+	b.install(pinned{
+		Chart: Chart{Owner: "proxmox-ccm", Namespace: "kube-system", Source: Source{Repository: proxmoxCharts, Chart: name, Version: "0.2.27"}},
 		// On the host's network, since cluster DNS waits for this to initialise the nodes.
 		values: tree{"existingConfigSecret": name, "useDaemonSet": true, "nodeSelector": tree{controlPlaneRole: ""}},
 	}, a.Chart)

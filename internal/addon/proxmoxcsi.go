@@ -1,6 +1,10 @@
 package addon
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/talosgen/talosgen/internal/diag"
+)
 
 // csiOwner is the VM ID under which the driver keeps its volumes.
 const csiOwner = 9999
@@ -12,7 +16,13 @@ func (b *builder) proxmoxCSI() {
 	}
 	const block, name, namespace = "addon proxmox-csi", "proxmox-csi-plugin", "csi-proxmox"
 	note(b, block, "", a)
+	// The Proxmox cloud controller has a check of its own. Talos's takes the provider ID from the snippet.
+	addons := &b.cluster.Addons
+	goesByName := !addons.ProxmoxCCM.Exists() && (!addons.TalosCCM.Exists() || b.cluster.Proxmox.SnippetsDatastore.Unset())
 	for _, n := range b.cluster.Nodes {
+		if goesByName && !strings.HasPrefix(n.VMName, n.Name) {
+			b.diags.Code(diag.VMNameHidesNode).Warnf(n.Block.VMName.Or(n.At), "VM name hides the node", "The CSI driver finds a node's VM by its name, so no volume can be attached to this one. Begin vm_name with %q.", n.Name)
+		}
 		if !strings.HasPrefix(n.SCSIHardware.Val, "virtio") {
 			b.diags.Errorf(n.SCSIHardware.At, "CSI needs VirtIO SCSI", "The Proxmox CSI driver attaches volumes to such a controller. Remove scsi_hardware.")
 		}
@@ -37,11 +47,10 @@ func (b *builder) proxmoxCSI() {
 	if _, replaced := valuesOf(a.Chart)["storageClass"]; replaced && len(classes) > 0 {
 		b.diags.Errorf(a.Values.At, "Storage classes given twice", "storageClass in values would replace the storage_class blocks. Write all classes in one of the two ways.")
 	}
-	b.namespace(namespace)["pod-security.kubernetes.io/enforce"] = "privileged"
+	b.namespace(namespace)[podSecurityLabel] = "privileged"
 	b.grant("csi", a.Block, a.Chart, name, namespace, "VM.Audit", "VM.Config.Disk", "Datastore.Allocate", "Datastore.AllocateSpace", "Datastore.Audit")
-	b.install(release{
-		addon: "proxmox-csi",
-		Chart: Chart{Name: name, Namespace: namespace, Repository: proxmoxCharts, Version: "0.5.9"},
+	b.install(pinned{
+		Chart: Chart{Owner: "proxmox-csi", Namespace: namespace, Source: Source{Repository: proxmoxCharts, Chart: name, Version: "0.5.9"}},
 		values: tree{
 			"existingConfigSecret": name,
 			"storageClass":         classes,

@@ -94,9 +94,9 @@ type Report struct {
 	Other []Cause
 }
 
-// Worst is the worst effect on any node.
+// Worst is the worst effect on any node, or the removal of a chart.
 func (r *Report) Worst() spec.Effect {
-	worst := spec.None
+	worst := Node{Causes: r.Other}.Effect()
 	for _, n := range r.Nodes {
 		worst = max(worst, n.Effect())
 	}

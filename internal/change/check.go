@@ -1,9 +1,12 @@
 package change
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/siderolabs/talos/pkg/machinery/constants"
 
 	"github.com/talosgen/talosgen/internal/cluster"
 	"github.com/talosgen/talosgen/internal/spec"
@@ -47,6 +50,12 @@ func (c *comparison) checkCluster() error {
 	if a, b := before.Cluster().Network().DNSDomain(), after.Cluster().Network().DNSDomain(); a != b {
 		c.diags.Warnf(is.DNSDomain.Or(is.At), "DNS domain changes", "It goes from %s to %s. "+NewDNSDomain, a, b)
 	}
+	if a, b := before.Cluster().Network().CNI().Name(), after.Cluster().Network().CNI().Name(); (a == constants.NoneCNI) != (b == constants.NoneCNI) {
+		c.diags.Warnf(cmp.Or(is.Addons.Cilium.At, is.At), "Network plugin changes", "%s", NewNetworkPlugin)
+	}
+	if a, b := was.Proxmox.Region.Val, is.Proxmox.Region.Val; a != b && was.Addons.ProxmoxCSI.Exists() && is.Addons.ProxmoxCSI.Exists() {
+		c.diags.Warnf(is.Proxmox.Region.Or(is.At), "Region changes", "It goes from %s to %s. The CSI driver's volumes have the old one in their IDs, so apply refuses this while there are any.", a, b)
+	}
 	if from, to := talos.EtcdOf(was.TalosVersion.Val.Line()), talos.EtcdOf(is.TalosVersion.Val.Line()); to.Before(from) {
 		c.diags.Warnf(is.TalosVersion.At, "etcd goes back a release", "%s", OlderEtcd(from, to))
 	}
@@ -60,10 +69,11 @@ func OlderEtcd(from, to talos.Minor) string {
 
 // What follows from changes that Kubernetes takes badly.
 const (
-	NewEndpoint     = "Every kubeconfig must be fetched again, and pods must restart, because their service account tokens name the old endpoint as issuer. Keep the old address working until then."
-	NewPodRange     = "A node keeps the pod subnet that it was given, so pod traffic breaks until each Node object has been deleted and its node has joined again. A new cluster is safer."
-	NewDNSDomain    = "Pods keep the old domain, and cannot look up a Service until each is created again."
-	NewServiceRange = "Services keep their addresses, cluster DNS included, until each is created again. A new cluster is safer."
+	NewEndpoint      = "Every kubeconfig must be fetched again, and pods must restart, because their service account tokens name the old endpoint as issuer. Keep the old address working until then."
+	NewPodRange      = "A node keeps the pod subnet that it was given, so pod traffic breaks until each Node object has been deleted and its node has joined again. A new cluster is safer."
+	NewNetworkPlugin = `Two network plugins would run side by side, or none, and pods keep the old one's addresses. To switch by hand, follow "Changing the network plugin" on the manual's page on add-ons. A new cluster is safer.`
+	NewDNSDomain     = "Pods keep the old domain, and cannot look up a Service until each is created again."
+	NewServiceRange  = "Services keep their addresses, cluster DNS included, until each is created again. A new cluster is safer."
 )
 
 // ErrLeavesISO is why VMs that have an ISO keep one.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
+	"github.com/talosgen/talosgen/internal/addon"
 	"github.com/talosgen/talosgen/internal/cluster"
 	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/machineconfig"
@@ -41,6 +42,8 @@ func Compare(before, after Side, diags *diag.List) (*Report, error) {
 		if err := c.checkCluster(); err != nil {
 			return nil, err
 		}
+	} else {
+		report.Other = compareReleases(new(addon.Set), after.Configs.Addons)
 	}
 	for _, n := range after.Cluster.Nodes {
 		changed := Node{Name: n.Name, Role: n.Role}

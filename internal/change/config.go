@@ -8,7 +8,10 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/siderolabs/talos/pkg/machinery/config"
+	talosconfig "github.com/siderolabs/talos/pkg/machinery/config/config"
+	"github.com/siderolabs/talos/pkg/machinery/config/types/v1alpha1"
 
+	"github.com/talosgen/talosgen/internal/addon"
 	"github.com/talosgen/talosgen/internal/cluster"
 	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/machineconfig"
@@ -156,10 +159,33 @@ func Fields(paths []string) string {
 
 // DiffConfigs gives the hunks of a unified diff of two configs, without their secrets.
 func DiffConfigs(before, after config.Provider) (string, error) {
-	was, err := machineconfig.Redact(before)
+	was, err := redactedBeside(before, after)
 	if err != nil {
 		return "", err
 	}
-	is, err := machineconfig.Redact(after)
+	is, err := redactedBeside(after, before)
 	return strings.TrimPrefix(udiff.Unified("a", "b", string(was), string(is)), "--- a\n+++ b\n"), err
+}
+
+// redactedBeside only names a chart that the other config lacks, which would fill thousands of lines.
+func redactedBeside(cfg, other config.Provider) ([]byte, error) {
+	isAlone := func(name string) bool {
+		return strings.HasPrefix(name, addon.ChartManifest("")) &&
+			!slices.ContainsFunc(other.Cluster().InlineManifests(), func(m talosconfig.InlineManifest) bool { return m.Name() == name })
+	}
+	if !slices.ContainsFunc(cfg.Cluster().InlineManifests(), func(m talosconfig.InlineManifest) bool { return isAlone(m.Name()) }) {
+		return machineconfig.Redact(cfg)
+	}
+	short, err := cfg.PatchV1Alpha1(func(c *v1alpha1.Config) error {
+		for i := range c.ClusterConfig.ClusterInlineManifests {
+			if m := &c.ClusterConfig.ClusterInlineManifests[i]; isAlone(m.InlineManifestName) {
+				m.InlineManifestContents = "# rendered by tofu for addon " + strings.TrimPrefix(m.InlineManifestName, addon.ChartManifest(""))
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return machineconfig.Redact(short)
 }

@@ -31,6 +31,12 @@ type Cluster struct {
 	// Nodes are the control planes, then the workers, each by pool name and slot, so that the
 	// order of blocks in the spec does not matter.
 	Nodes []*Node
+
+	// Pins are by the label of the chart or add-on.
+	Pins map[string]Pin
+	// InlineAddons are those of spec.ReleasedAddons that are still in the machine config. Only "talosgen apply" can move them.
+	InlineAddons   []string
+	hasFirstFormat bool
 }
 
 // Node is one VM and the Talos node in it.

@@ -59,5 +59,6 @@ func Expand(s *spec.Spec, lock *Lock, diags *diag.List) *Cluster {
 	x.ScheduleOnControlPlanes.Derive(len(x.WithRole(talos.Worker)) == 0)
 	x.settleIdentity()
 	x.settleEndpoint()
+	x.settleCharts()
 	return x.Cluster
 }

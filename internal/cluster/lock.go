@@ -16,15 +16,17 @@ import (
 	"github.com/talosgen/talosgen/internal/talos"
 )
 
-// LockFormat is the version of the lock's layout that this program writes.
-const LockFormat = 1
+// LockFormat is the newest layout of the lock.
+const LockFormat = 2
 
 // Lock remembers what a spec leaves open, and what must not drift. The zero value is no lock.
 type Lock struct {
 	spec.Block
-	Format         spec.Value[int]         `hcl:"format,required" range:"1..1"`
+	Format         spec.Value[int]         `hcl:"format,required" range:"1..2"`
 	Cluster        spec.Value[string]      `hcl:"cluster,required"`
 	ConfigContract spec.Value[talos.Minor] `hcl:"config_contract,required"`
+	InlineAddons   spec.List[string]       `hcl:"inline_addons"`
+	Charts         []LockedChart           `hcl:"chart" label:"NAME"`
 	Nodes          []LockedNode            `hcl:"node,required" label:"NAME"`
 	Templates      []LockedTemplate        `hcl:"template" label:"KEY"`
 
@@ -130,6 +132,13 @@ func (l *Lock) check(diags *diag.List) {
 		}
 		hold(n.Block, held...)
 	}
+	pinned := map[string]bool{}
+	for _, chart := range l.Charts {
+		if pinned[chart.Name] {
+			diags.Errorf(chart.At, "Conflict in the lock", "The chart %s is in it twice, as a merge can leave it. Delete the block whose version is not the spec's.", chart.Name)
+		}
+		pinned[chart.Name] = true
+	}
 	for _, t := range l.Templates {
 		hold(t.Block, fmt.Sprint("template slot ", t.Slot.Val))
 	}
@@ -140,7 +149,8 @@ func (l *Lock) check(diags *diag.List) {
 func (c *Cluster) Lock() []byte {
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "# Written by talosgen. Commit it: it keeps every node in its place when the spec changes.\n\n"+
-		"format          = %d\ncluster         = %s\nconfig_contract = %s\n", LockFormat, spec.Quote(c.Name), spec.Quote(c.ConfigContract.String()))
+		"format          = %d\ncluster         = %s\nconfig_contract = %s\n", c.lockFormat(), spec.Quote(c.Name), spec.Quote(c.ConfigContract.String()))
+	c.writeInlineAddons(&out)
 	for _, n := range slices.SortedFunc(slices.Values(c.Nodes), func(a, b *Node) int { return cmp.Compare(a.Name, b.Name) }) {
 		var macs [][]byte
 		for _, nic := range n.NICs {
@@ -166,5 +176,6 @@ func (c *Cluster) Lock() []byte {
 	for _, t := range c.Templates {
 		fmt.Fprintf(&out, "\ntemplate %s {\n  slot = %d\n}\n", spec.Quote(t.Key), t.Slot)
 	}
+	c.writePins(&out)
 	return out.Bytes()
 }

@@ -100,7 +100,7 @@ func TestWhatTheLockRefuses(t *testing.T) {
 		{edits{`cluster "c"`, `cluster "d"`}, nil, "Cluster renamed", `belongs to the cluster "c"`},
 		{edits{"1.12.6", "1.11.5", "1.35.2", "1.34.1"}, nil, "Talos older than the config contract", "holds contract 1.12"},
 		{nil, edits{`node "w-02"`, "<<<<<<< HEAD\nnode \"w-02\""}, "Merge conflict in the lock", "delete the markers"},
-		{nil, edits{"format          = 1", "format = 99\nunheard_of = ["}, "Lock is too new", "format 99"},
+		{nil, edits{"format          = 2", "format = 99\nunheard_of = ["}, "Lock is too new", "format 99"},
 		{nil, edits{"vm_id = 201", ""}, "Damaged lock", "Restore the lock"},
 		{nil, edits{`"1.12"`, `"1.99"`}, "Damaged lock", "If a newer one wrote this lock"},
 		{nil, edits{"vm_id = 201", "vm_id = 200"}, "Conflict in the lock", "both have VM ID 200"},

@@ -80,6 +80,8 @@ type (
 		Runs   talos.Version
 		Images []snapshot.Image
 	}
+	// RecordObjects writes entries into talosgen's inventory.
+	RecordObjects struct{ Entries []snapshot.Entry }
 	// NoteDue writes on a Node that it has to restart, for a run that is killed before it has.
 	NoteDue struct {
 		Node NodeName
@@ -122,6 +124,8 @@ type (
 	CompleteRecords struct{ VMs []RecordedVM }
 	// SpareDisks corrects the VMs' records, so that deleting one leaves the volumes that its config does not name.
 	SpareDisks struct{}
+	// ShrinkRecords drops from the state the charts that are no longer in some nodes' configs.
+	ShrinkRecords struct{ Nodes []NodeName }
 	// ForgetRecords takes instances out of the state, in order, and leaves the things alone.
 	ForgetRecords struct{ Addresses []snapshot.Address }
 )
@@ -170,9 +174,38 @@ type (
 	// DeleteNode deletes a Node object.
 	DeleteNode struct{ Node NodeName }
 	// SyncManifests applies the manifests as a control plane has them.
-	SyncManifests struct{ Source snapshot.NodeAt }
+	SyncManifests struct {
+		Source snapshot.NodeAt
+		// IsLast makes an error of an object that lacks its kind, its namespace or a webhook.
+		IsLast bool
+	}
+	// Prune deletes some objects that have left the manifests, and takes those and others out of the inventories.
+	Prune struct{ Deleted, Forgotten []snapshot.Entry }
+	// ReleaseAction is one step on the way of a Helm release.
+	ReleaseAction struct {
+		Step  ReleaseStep
+		Owner string
+		// Seen has only its ID if there is no such release yet.
+		Seen snapshot.Release
+		// Moves is set if its objects are taken over from the machine config.
+		Moves bool
+		// Timeout limits each hook.
+		Timeout time.Duration
+	}
 	// RunCheck runs the user's own test of whether the cluster can take a step.
 	RunCheck struct{ Nodes []NodeName }
+)
+
+// ReleaseStep is what is done to a release.
+type ReleaseStep string
+
+// The steps.
+const (
+	Deploy     ReleaseStep = "deploy"      // installs or upgrades it
+	MarkFailed ReleaseStep = "mark failed" // after a killed install
+	RollBack   ReleaseStep = "roll back"   // after a killed upgrade
+	HandOver   ReleaseStep = "hand over"
+	Uninstall  ReleaseStep = "uninstall"
 )
 
 // Order is a node that is told to go down, and the boot that it is on.

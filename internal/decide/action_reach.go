@@ -11,20 +11,22 @@ func (FinishStep) Reach() Reach { return Memory }
 func (Accept) Reach() Reach     { return Memory }
 func (Notify) Reach() Reach     { return Memory }
 
-func (TakeLease) Reach() Reach    { return Housekeeping }
-func (RenewLease) Reach() Reach   { return Housekeeping }
-func (ReleaseLease) Reach() Reach { return Housekeeping }
-func (KeepModule) Reach() Reach   { return Housekeeping }
-func (BackUpState) Reach() Reach  { return Housekeeping }
-func (BackUpEtcd) Reach() Reach   { return Housekeeping }
-func (BuildImages) Reach() Reach  { return Housekeeping }
-func (Pull) Reach() Reach         { return Housekeeping }
-func (NoteDue) Reach() Reach      { return Housekeeping }
+func (TakeLease) Reach() Reach     { return Housekeeping }
+func (RenewLease) Reach() Reach    { return Housekeeping }
+func (ReleaseLease) Reach() Reach  { return Housekeeping }
+func (KeepModule) Reach() Reach    { return Housekeeping }
+func (BackUpState) Reach() Reach   { return Housekeeping }
+func (BackUpEtcd) Reach() Reach    { return Housekeeping }
+func (BuildImages) Reach() Reach   { return Housekeeping }
+func (Pull) Reach() Reach          { return Housekeeping }
+func (RecordObjects) Reach() Reach { return Housekeeping }
+func (NoteDue) Reach() Reach       { return Housekeeping }
 
 func (ApplyPlan) Reach() Reach       { return World }
 func (Import) Reach() Reach          { return World }
 func (CompleteRecords) Reach() Reach { return World }
 func (SpareDisks) Reach() Reach      { return World }
+func (ShrinkRecords) Reach() Reach   { return World }
 func (ForgetRecords) Reach() Reach   { return World }
 func (StartVM) Reach() Reach         { return World }
 func (DeleteVM) Reach() Reach        { return World }
@@ -34,6 +36,8 @@ func (Uncordon) Reach() Reach        { return World }
 func (SwapTaints) Reach() Reach      { return World }
 func (DeleteNode) Reach() Reach      { return World }
 func (SyncManifests) Reach() Reach   { return World }
+func (Prune) Reach() Reach           { return World }
+func (ReleaseAction) Reach() Reach   { return World }
 func (RunCheck) Reach() Reach        { return World }
 func (Install) Reach() Reach         { return World }
 func (Upgrade) Reach() Reach         { return World }

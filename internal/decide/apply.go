@@ -10,7 +10,8 @@ import (
 var Apply = Command{
 	survey: append(slices.Clone(untilPlan), stage{"look beside the nodes", (*progress).lookBesideNodes}),
 	review: reviewApply,
-	work: slices.Concat([]stage{{"have nothing to do", (*progress).nothingToDo}}, beginStages, []stage{
+	work: slices.Concat(ifNothingToDo(idleStages), beginStages, []stage{
+		recordObjects,
 		{"delete leftovers", func(p *progress) Decision { return p.deleteNodesOf(p.approved.Leftovers) }},
 		{"pull Kubernetes", (*progress).pullKubernetes},
 		walk,
@@ -55,18 +56,29 @@ var (
 	planAgain  = stage{"plan again", (*progress).planAgain}
 )
 
-// nothingToDo only waits for the nodes that the survey found unwell. It changes nothing, so it takes no Lease.
-func (p *progress) nothingToDo() Decision {
-	if p.approved.HasWork {
+// idleStages only wait for what is unwell. They change nothing, so they take no Lease.
+var idleStages = []stage{
+	keepModule, recordObjects,
+	{"await the unwell", func(p *progress) Decision {
+		if problems, unwell := problemsOf(p.wanted(), p.Problem); len(problems) > 0 {
+			return p.waitOrStop(p.Timeout, Wait{Query: healthOf(unwell), Problems: problems}, Violation{Kind: NotHealthy, Problems: problems})
+		}
 		return nil
+	}},
+	awaitAddons, awaitCloud, tellOfUnshown, shrinkRecords,
+	{"have nothing to do", func(*progress) Decision { return Done{} }},
+}
+
+func ifNothingToDo(stages []stage) (guarded []stage) {
+	for _, s := range stages {
+		guarded = append(guarded, stage{s.name, func(p *progress) Decision {
+			if p.approved.HasWork {
+				return nil
+			}
+			return s.decide(p)
+		}})
 	}
-	if d := once(p, KeepModule{}); d != nil {
-		return d
-	}
-	if problems, unwell := problemsOf(p.wanted(), p.Problem); len(problems) > 0 {
-		return p.waitOrStop(p.Timeout, Wait{Query: healthOf(unwell), Problems: problems}, Violation{Kind: NotHealthy, Problems: problems})
-	}
-	return Done{}
+	return guarded
 }
 
 func (p *progress) wanted() []*Node {
@@ -143,6 +155,7 @@ func (p *Proposal) reviewAgain(c *Cluster, opts *Options) *Proposal {
 		return c.narrowToRecovery(next, opts)
 	}
 	next.HasWork = true
+	next.Pruned, next.Forgotten, next.Releases, next.MissedKubernetes = p.Pruned, p.Forgotten, p.Releases, p.MissedKubernetes
 	c.guard(next, opts)
 	return next
 }

@@ -22,6 +22,8 @@ type Wait struct {
 	// Node and Component belong to AwaitsPod.
 	Node      NodeName
 	Component snapshot.Component
+	// Workloads belong to AwaitsWorkloads.
+	Workloads []snapshot.Workload
 }
 
 // Awaited is a condition that is no node's problem.
@@ -39,6 +41,9 @@ const (
 	AwaitsEtcd       Awaited = "etcd"
 	AwaitsManifests  Awaited = "manifests"
 	AwaitsDownloads  Awaited = "downloads"
+	AwaitsKinds      Awaited = "kinds"
+	AwaitsWorkloads  Awaited = "workloads"
+	AwaitsCloud      Awaited = "cloud controller"
 	AwaitsProxmox    Awaited = "proxmox"
 	AwaitsUnlock     Awaited = "unlock"
 	AwaitsSafety     Awaited = "safety"

@@ -11,7 +11,7 @@ import (
 
 // guard adds every reason not to carry out a proposal.
 func (c *Cluster) guard(p *Proposal, opts *Options) {
-	p.Violations = slices.Concat(c.keepsIdentity(p), disksAreNamed(p, opts, DiskNotNamed), c.sparesProtectedVMs(p))
+	p.Violations = slices.Concat(c.keepsIdentity(p), disksAreNamed(p, opts, DiskNotNamed), c.sparesProtectedVMs(p), releasesAreNamed(p, opts), c.hasHelm(p))
 	for i := range p.Changes {
 		change := &p.Changes[i]
 		if n := c.Node(NodeName(change.Key)); change.Part == snapshot.PartVM && change.Verb != snapshot.Delete && (n == nil || n.Want == nil) {
@@ -21,7 +21,7 @@ func (c *Cluster) guard(p *Proposal, opts *Options) {
 	if c.Exists() {
 		p.Violations = slices.Concat(p.Violations,
 			c.keepsEtcd(p), c.keepsAPI(p, opts), c.nodesCanBeReached(p), c.kubeletsStayBehind(p, opts), c.keepsRanges(p, opts),
-			c.etcdCanStart(p), c.keepsObjects(p))
+			c.etcdCanStart(p), c.keepsObjects(p), c.keepsNetworkPlugin(p, opts), c.keepsVolumes(p))
 		p.Warnings = slices.Concat(c.endpointWarnings(p), c.upgradeWarnings(p), p.Warnings)
 	}
 	for i := range p.Jobs {

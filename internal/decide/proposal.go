@@ -24,7 +24,12 @@ type Proposal struct {
 	// Stale are the manifests whose objects differ, and Leftovers the Nodes whose removal was cut short.
 	Stale     []string
 	Leftovers []NodeName
-	Encrypts  bool
+	// Pruned and Forgotten are the objects that leave the manifests. Only the first are deleted.
+	Pruned, Forgotten []snapshot.Entry
+	Releases          []ReleaseJob
+	// MissedKubernetes is set if it could not see all of those.
+	MissedKubernetes bool
+	Encrypts         bool
 	// HasWork is false if applying it would change nothing.
 	HasWork bool
 	// Serial is that of the state which it was planned from.
@@ -32,6 +37,10 @@ type Proposal struct {
 
 	Violations []Violation
 	Warnings   []Notice
+}
+
+func (p *Proposal) changesObjects() bool {
+	return len(p.Stale)+len(p.Leftovers)+len(p.Pruned)+len(p.Forgotten) > 0 || slices.ContainsFunc(p.Releases, ReleaseJob.isCertain)
 }
 
 // Job finds a node's job. Without one it gives the zero job, which is nothing.

@@ -47,6 +47,14 @@ var spareDisks = stage{"spare unreferenced disks", func(p *progress) Decision {
 	return once(p, SpareDisks{})
 }}
 
+// shrinkRecords follows the move of add-ons to Helm.
+var shrinkRecords = stage{"shrink the records", func(p *progress) Decision {
+	if nodes := filter(p.Nodes, func(n *Node) bool { return n.Record.HasMovedCharts }); len(nodes) > 0 {
+		return once(p, ShrinkRecords{names(nodes)})
+	}
+	return nil
+}}
+
 func losesVM(changes []snapshot.Change, n *Node) bool {
 	vm := snapshot.FindChange(changes, snapshot.PartVM.Of(n.Name))
 	return vm != nil && (vm.Verb == snapshot.Delete || vm.Verb == snapshot.Replace)

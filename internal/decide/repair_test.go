@@ -49,3 +49,15 @@ func TestUnreferencedDisksAreSpared(t *testing.T) {
 		{"the VM stays", with(takesThem, retagged(w1)), steps("ApplyPlan ~vm/w1", lastly)},
 	})
 }
+
+func TestMovedChartsLeaveTheState(t *testing.T) {
+	moved := func(w *world) {
+		record := w.state.Nodes[cp1]
+		record.HasMovedCharts = true
+		w.state.Nodes[cp1] = record
+	}
+	verifyAll(t, runOf(Apply), []scenario{
+		{"at the end of the move", with(patchedLive(cp1), after("ApplyPlan", moved)), steps("ApplyPlan ~config/cp1", lastly, "ShrinkRecords")},
+		{"or by the next apply", moved, "ShrinkRecords"},
+	})
+}

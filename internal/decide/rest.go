@@ -19,19 +19,39 @@ var restStages = []stage{
 	}},
 	{"read the manifests", (*progress).readManifests},
 	{"await downloads", (*progress).awaitDownloads},
+	recordObjects,
 	{"sync the manifests", (*progress).syncManifests},
+	// Before the charts: the controller of a pruned object may be about to go, and a chart may bring an object of the same name.
+	{"prune", (*progress).prune},
 	{"await health", (*progress).awaitCluster},
-	{"tell of uninitialised nodes", (*progress).tellOfUninitialized},
+	{"take the Lease for the releases", (*progress).leaseForReleases},
+	{"change the releases", (*progress).changeReleases},
+	awaitAddons,
+	{"confirm the manifests", (*progress).confirmManifests},
+	awaitCloud, tellOfUnshown,
 	{"verify", (*progress).verify},
+	shrinkRecords,
 }
 
-// tellOfUninitialized does not wait for them: the user may install a cloud controller only once the cluster is up.
-func (p *progress) tellOfUninitialized() Decision {
+var (
+	awaitAddons = stage{"await the add-ons", func(p *progress) Decision { return p.awaitWorkloads(p.awaited()) }}
+	awaitCloud  = stage{"await the cloud controller", (*progress).awaitCloud}
+)
+
+// awaitCloud only tells of the nodes if the spec has no such controller: the user may install it once the cluster is up.
+func (p *progress) awaitCloud() Decision {
 	nodes := filter(p.wanted(), func(n *Node) bool { return n.Object.Uninitialized })
 	if len(nodes) == 0 {
 		return nil
 	}
-	return once(p, Notify{Notice{Kind: AwaitCloud, Nodes: names(nodes)}})
+	q := snapshot.Query{Kubernetes: true}
+	if d := p.look(q); d != nil {
+		return d
+	}
+	if !p.Spec.Addons.InstallsCloudController {
+		return once(p, Notify{Notice{Kind: AwaitCloud, Nodes: names(nodes)}})
+	}
+	return p.waitOrStop(p.Timeout, Wait{Query: q, For: AwaitsCloud}, violation(AwaitsCloudController, nodes...))
 }
 
 // deleteEarlyOrphans is for a cluster that is not bootstrapped, where they are members of nothing.
@@ -123,44 +143,6 @@ func (c *Cluster) mayHaveEtcd(n *Node) Problem {
 	return c.etcdIsUnknown(n)
 }
 
-// manifestsQuery reads the manifests from a control plane, which has rendered and downloaded them.
-func (p *progress) manifestsQuery() snapshot.Query {
-	q := healthOf(p.controlPlanes())
-	if source := p.Serving(); source != nil {
-		q.Manifests = &snapshot.ManifestsQuery{Source: source.At()}
-	}
-	return q
-}
-
-func (p *progress) readManifests() Decision {
-	if len(p.approved.Deferred) > 0 {
-		return nil
-	}
-	q := p.manifestsQuery()
-	if d := p.look(q); d != nil || q.Manifests != nil && p.Manifests.Known() && p.Kubernetes.Known() {
-		return d
-	}
-	return p.waitOrStop(min(settling, p.Timeout), Wait{Query: q, For: AwaitsManifests}, Violation{Kind: ManifestsUnread})
-}
-
-func (p *progress) awaitDownloads() Decision {
-	missing := p.Manifests.Value.Missing
-	if len(p.approved.Deferred) > 0 || len(missing) == 0 {
-		return nil
-	}
-	if d := p.waitBriefly(Wait{Query: snapshot.Query{Manifests: p.manifestsQuery().Manifests}, For: AwaitsDownloads}); d != nil {
-		return d
-	}
-	return once(p, Notify{Notice{Kind: ManifestsMissing, Names: missing}})
-}
-
-func (p *progress) syncManifests() Decision {
-	if source := p.Serving(); source != nil && len(p.approved.Deferred) == 0 {
-		return once(p, SyncManifests{source.At()})
-	}
-	return nil
-}
-
 // awaitCluster checks what the provider's own health check would, without blocking a plan.
 func (p *progress) awaitCluster() Decision {
 	if d := p.awaitNodes(p.wanted(), p.Problem, p.Timeout, having(NotHealthy)); d != nil || !p.past.applied(bootstrap, snapshot.Create) {
@@ -189,7 +171,8 @@ func (p *progress) verify() Decision {
 		return stop(violations...)
 	}
 	left := p.propose(&Options{})
-	if left.Stale = nil; p.Plan.Value.Empty && !slices.ContainsFunc(left.Jobs, func(j Job) bool { return len(j.Causes) > 0 }) {
+	left.Stale, left.Pruned, left.Forgotten, left.Releases = nil, nil, nil, nil // which were seen before their stages
+	if p.Plan.Value.Empty && !slices.ContainsFunc(left.Jobs, func(j Job) bool { return len(j.Causes) > 0 }) {
 		return nil
 	}
 	return Do{Notify{Notice{Kind: WorkLeft, Left: left}}}

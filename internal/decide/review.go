@@ -16,6 +16,9 @@ func reviewApply(c *Cluster, opts *Options) *Proposal {
 	p := c.propose(opts)
 	c.guard(p, opts)
 	c.addFindings(p)
+	if c.Exists() && !c.Releases.Known() && len(c.Spec.Addons.Releases) > 0 && len(p.Deferred) == 0 {
+		p.Warnings = append(p.Warnings, Notice{Kind: ReleasesNotCompared})
+	}
 	p.Warnings = slices.Concat(c.allowsNothing(opts), c.vmsLeftAlone(), p.Warnings)
 	return p
 }
@@ -44,7 +47,8 @@ func (c *Cluster) planIsKnown() []Violation {
 
 func (c *Cluster) allowsNothing(opts *Options) (warnings []Notice) {
 	for _, name := range opts.AllowDestroy {
-		if c.Node(name) == nil {
+		isChart := slices.ContainsFunc(c.Releases.Value.Found, func(r snapshot.Release) bool { return r.Owner == string(name) })
+		if c.Node(name) == nil && !isChart {
 			warnings = append(warnings, Notice{Kind: AllowsNothing, Name: string(name), Names: snapshot.Strings(names(c.Nodes))})
 		}
 	}
@@ -70,6 +74,7 @@ func (c *Cluster) propose(opts *Options) *Proposal {
 	p := &Proposal{
 		Planned: true, HasPlan: true, Changes: plan.Changes, Serial: c.State.Value.Serial,
 		Leftovers: c.strangers(true), Stale: c.Manifests.Value.Stale, Encrypts: c.State.Value.ToEncrypt,
+		MissedKubernetes: c.Exists() && (!c.Releases.Known() || !c.Manifests.Known() || c.Manifests.Value.Incomplete),
 	}
 	for _, n := range c.Nodes {
 		job := c.jobOf(n, plan.Changes, opts)
@@ -92,7 +97,13 @@ func (c *Cluster) propose(opts *Options) *Proposal {
 			p.Beside = append(p.Beside, change)
 		}
 	}
-	p.HasWork = len(p.Jobs) > 0 || p.Encrypts || len(p.Deferred) == 0 && (!plan.Empty || len(p.Stale)+len(p.Leftovers) > 0)
+	if len(p.Deferred) == 0 {
+		p.Pruned, p.Forgotten = c.sortLeft()
+		p.Releases = c.releaseJobs()
+	}
+	if p.HasWork = len(p.Jobs) > 0 || p.Encrypts || len(p.Deferred) == 0 && (!plan.Empty || p.changesObjects()); !p.HasWork {
+		p.Releases = nil
+	}
 	return p
 }
 

@@ -172,7 +172,7 @@ func (p *progress) compareConfigs() Decision {
 	return p.lookSince(snapshot.Query{Configs: names(kept), DryRun: true}, later(p.Plan.At, p.past.lastChange()))
 }
 
-// lookBesideNodes compares the manifests with their objects, and runs doctor's checks for the VMs
+// lookBesideNodes compares the manifests and charts with the cluster, and runs doctor's checks for the VMs
 // that are about to change, so that a missing datastore, bridge or privilege does not leave half a cluster.
 func (p *progress) lookBesideNodes() Decision {
 	if !p.Plan.Known() {
@@ -181,8 +181,9 @@ func (p *progress) lookBesideNodes() Decision {
 	proposal := p.propose(p.Options)
 	q := snapshot.Query{Preflight: p.preflight(), Removals: p.leavesKubernetesLine(proposal)}
 	if source := p.Serving(); source != nil && p.Kubernetes.Known() && len(proposal.Deferred) == 0 {
-		q.Manifests = &snapshot.ManifestsQuery{Source: source.At(), Compare: true}
+		q.Manifests, q.Releases = &snapshot.ManifestsQuery{Source: source.At(), Compare: true, Planned: true}, true
 	}
+	q.VolumeRegions = p.Kubernetes.Known() && p.changesCSIRegion(proposal)
 	return p.look(q)
 }
 

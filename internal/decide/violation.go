@@ -20,12 +20,13 @@ type Violation struct {
 	Names []string
 	ID    int
 	// Guest is nil for one that the credentials may not see.
-	Guest    *snapshot.Guest
-	Address  netip.Addr
-	Change   *snapshot.Change
-	Member   snapshot.Member
-	From, To talos.Version
-	Problems []Problem
+	Guest     *snapshot.Guest
+	Address   netip.Addr
+	Change    *snapshot.Change
+	Member    snapshot.Member
+	From, To  talos.Version
+	Problems  []Problem
+	Workloads []snapshot.Workload
 	// CannotUndo is set when undoing the edit is no way out.
 	CannotUndo bool
 }
@@ -83,77 +84,84 @@ const (
 
 // What a plan must not do.
 const (
-	NewSecrets         ViolationKind = "new_secrets"
-	SecondBootstrap    ViolationKind = "second_bootstrap"
-	DiskNotNamed       ViolationKind = "disk_not_named"
-	VMProtected        ViolationKind = "vm_protected"
-	EtcdDataLost       ViolationKind = "etcd_data_lost"
-	NoControlPlaneLeft ViolationKind = "no_control_plane_left"
-	NoQuorum           ViolationKind = "no_quorum"
-	APIWouldStop       ViolationKind = "api_would_stop" // Have control planes
-	CannotShutDown     ViolationKind = "cannot_shut_down"
-	CannotReboot       ViolationKind = "cannot_reboot" // Problems
-	CannotDryRun       ViolationKind = "cannot_dry_run"
-	ConfigRefused      ViolationKind = "config_refused"
-	KubeletTooNew      ViolationKind = "kubelet_too_new"
-	PodRangeChanges    ViolationKind = "pod_range_changes"
-	ServiceRangeMoves  ViolationKind = "service_range_changes"
-	DNSDomainChanges   ViolationKind = "dns_domain_changes"
-	EtcdGoesBack       ViolationKind = "etcd_goes_back"        // From one Talos To another
-	ObjectsWouldBeLost ViolationKind = "objects_would_be_lost" // the Names of their resources
-	FirmwareChanges    ViolationKind = "firmware_changes"
-	VolumeWouldNotOpen ViolationKind = "volume_would_not_open" // its Name
-	VIPStillEndpoint   ViolationKind = "vip_still_endpoint"    // Name
-	TalosStep          ViolationKind = "talos_step"            // From, To, and the Name of the Kubernetes version
-	KubernetesStep     ViolationKind = "kubernetes_step"       // From, To
-	DiskShrinks        ViolationKind = "disk_shrinks"          // Have and Need, in GiB
-	VolumeWouldDetach  ViolationKind = "volume_would_detach"   // the Names of the slots
-	LeavesISO          ViolationKind = "leaves_iso"
-	LeavesPool         ViolationKind = "leaves_pool" // its Name
-	CannotMigrate      ViolationKind = "cannot_migrate"
-	PreflightFailed    ViolationKind = "preflight_failed" // the finding's Name, and its place in the list as ID
-	NodeAlive          ViolationKind = "node_alive"
-	HostAnswers        ViolationKind = "host_answers"
-	QuorumReturned     ViolationKind = "quorum_returned"
-	RoleChanges        ViolationKind = "role_changes"
-	MayKeepOldData     ViolationKind = "may_keep_old_data"
-	EtcdIsHealthy      ViolationKind = "etcd_is_healthy"
-	EtcdMayBeNewer     ViolationKind = "etcd_may_be_newer"
+	NewSecrets           ViolationKind = "new_secrets"
+	SecondBootstrap      ViolationKind = "second_bootstrap"
+	DiskNotNamed         ViolationKind = "disk_not_named"
+	VMProtected          ViolationKind = "vm_protected"
+	EtcdDataLost         ViolationKind = "etcd_data_lost"
+	NoControlPlaneLeft   ViolationKind = "no_control_plane_left"
+	NoQuorum             ViolationKind = "no_quorum"
+	APIWouldStop         ViolationKind = "api_would_stop" // Have control planes
+	CannotShutDown       ViolationKind = "cannot_shut_down"
+	CannotReboot         ViolationKind = "cannot_reboot" // Problems
+	CannotDryRun         ViolationKind = "cannot_dry_run"
+	ConfigRefused        ViolationKind = "config_refused"
+	KubeletTooNew        ViolationKind = "kubelet_too_new"
+	PodRangeChanges      ViolationKind = "pod_range_changes"
+	ServiceRangeMoves    ViolationKind = "service_range_changes"
+	DNSDomainChanges     ViolationKind = "dns_domain_changes"
+	NetworkPluginChanges ViolationKind = "network_plugin_changes"
+	VolumesWouldStrand   ViolationKind = "volumes_would_strand" // the Names of their regions, if those are known
+	ChartNotNamed        ViolationKind = "chart_not_named"      // Names
+	HelmMissing          ViolationKind = "helm_missing"
+	EtcdGoesBack         ViolationKind = "etcd_goes_back"        // From one Talos To another
+	ObjectsWouldBeLost   ViolationKind = "objects_would_be_lost" // the Names of their resources
+	FirmwareChanges      ViolationKind = "firmware_changes"
+	VolumeWouldNotOpen   ViolationKind = "volume_would_not_open" // its Name
+	VIPStillEndpoint     ViolationKind = "vip_still_endpoint"    // Name
+	TalosStep            ViolationKind = "talos_step"            // From, To, and the Name of the Kubernetes version
+	KubernetesStep       ViolationKind = "kubernetes_step"       // From, To
+	DiskShrinks          ViolationKind = "disk_shrinks"          // Have and Need, in GiB
+	VolumeWouldDetach    ViolationKind = "volume_would_detach"   // the Names of the slots
+	LeavesISO            ViolationKind = "leaves_iso"
+	LeavesPool           ViolationKind = "leaves_pool" // its Name
+	CannotMigrate        ViolationKind = "cannot_migrate"
+	PreflightFailed      ViolationKind = "preflight_failed" // the finding's Name, and its place in the list as ID
+	NodeAlive            ViolationKind = "node_alive"
+	HostAnswers          ViolationKind = "host_answers"
+	QuorumReturned       ViolationKind = "quorum_returned"
+	RoleChanges          ViolationKind = "role_changes"
+	MayKeepOldData       ViolationKind = "may_keep_old_data"
+	EtcdIsHealthy        ViolationKind = "etcd_is_healthy"
+	EtcdMayBeNewer       ViolationKind = "etcd_may_be_newer"
 )
 
 // Why a run stops on its way.
 const (
-	LeaseHeld          ViolationKind = "lease_held"
-	LeaseLost          ViolationKind = "lease_lost"
-	NoLease            ViolationKind = "no_lease"
-	RestUnhealthy      ViolationKind = "rest_unhealthy"    // Problems
-	CannotTakeOrder    ViolationKind = "cannot_take_order" // Problems
-	OthersHeld         ViolationKind = "others_held"
-	WouldLoseQuorum    ViolationKind = "would_lose_quorum"     // Have and Need votes, Problems
-	TooManyWorkersDown ViolationKind = "too_many_workers_down" // Have and Need, the most that may be; Problems
-	StrangerInEtcd     ViolationKind = "stranger_in_etcd"      // Member
-	StrangerJoins      ViolationKind = "stranger_joins"        // Member
-	VMLocked           ViolationKind = "vm_locked"             // ID, and the Name of the lock
-	EndpointSilent     ViolationKind = "endpoint_silent"
-	NeedsKubernetes    ViolationKind = "needs_kubernetes"
-	OutsideApproval    ViolationKind = "outside_approval" // Change, and the Name of its attribute
-	VMWouldStay        ViolationKind = "vm_would_stay"
-	PulledIn           ViolationKind = "pulled_in" // Change
-	MayReboot          ViolationKind = "may_reboot"
-	NeedsRestart       ViolationKind = "needs_restart"
-	NeedsMore          ViolationKind = "needs_more"
-	LostItsConfig      ViolationKind = "lost_its_config"
-	VolumeStays        ViolationKind = "volume_stays" // the Names of the slots
-	StillRunning       ViolationKind = "still_running"
-	OldImage           ViolationKind = "old_image" // From
-	NotBack            ViolationKind = "not_back"  // Problems
-	NoPeer             ViolationKind = "no_peer"
-	StillAMember       ViolationKind = "still_a_member"
-	MayHaveEtcd        ViolationKind = "may_have_etcd" // Problems
-	ManifestsUnread    ViolationKind = "manifests_unread"
-	NotHealthy         ViolationKind = "not_healthy"       // Problems
-	EtcdNotWiped       ViolationKind = "etcd_not_wiped"    // Problems
-	RestoredNotHealthy ViolationKind = "restored_not_back" // Problems
+	LeaseHeld             ViolationKind = "lease_held"
+	LeaseLost             ViolationKind = "lease_lost"
+	NoLease               ViolationKind = "no_lease"
+	RestUnhealthy         ViolationKind = "rest_unhealthy"    // Problems
+	CannotTakeOrder       ViolationKind = "cannot_take_order" // Problems
+	OthersHeld            ViolationKind = "others_held"
+	WouldLoseQuorum       ViolationKind = "would_lose_quorum"     // Have and Need votes, Problems
+	TooManyWorkersDown    ViolationKind = "too_many_workers_down" // Have and Need, the most that may be; Problems
+	StrangerInEtcd        ViolationKind = "stranger_in_etcd"      // Member
+	StrangerJoins         ViolationKind = "stranger_joins"        // Member
+	VMLocked              ViolationKind = "vm_locked"             // ID, and the Name of the lock
+	EndpointSilent        ViolationKind = "endpoint_silent"
+	NeedsKubernetes       ViolationKind = "needs_kubernetes"
+	OutsideApproval       ViolationKind = "outside_approval" // Change, and the Name of its attribute
+	VMWouldStay           ViolationKind = "vm_would_stay"
+	PulledIn              ViolationKind = "pulled_in" // Change
+	MayReboot             ViolationKind = "may_reboot"
+	NeedsRestart          ViolationKind = "needs_restart"
+	NeedsMore             ViolationKind = "needs_more"
+	LostItsConfig         ViolationKind = "lost_its_config"
+	VolumeStays           ViolationKind = "volume_stays" // the Names of the slots
+	StillRunning          ViolationKind = "still_running"
+	OldImage              ViolationKind = "old_image" // From
+	NotBack               ViolationKind = "not_back"  // Problems
+	NoPeer                ViolationKind = "no_peer"
+	StillAMember          ViolationKind = "still_a_member"
+	MayHaveEtcd           ViolationKind = "may_have_etcd" // Problems
+	ManifestsUnread       ViolationKind = "manifests_unread"
+	ReleaseBusy           ViolationKind = "release_busy"     // Name
+	AddonsNotReady        ViolationKind = "addons_not_ready" // Workloads
+	AwaitsCloudController ViolationKind = "awaits_cloud_controller"
+	NotHealthy            ViolationKind = "not_healthy"       // Problems
+	EtcdNotWiped          ViolationKind = "etcd_not_wiped"    // Problems
+	RestoredNotHealthy    ViolationKind = "restored_not_back" // Problems
 )
 
 func violation(kind ViolationKind, nodes ...*Node) Violation {
@@ -183,7 +191,8 @@ const (
 	EndpointChanges      NoticeKind = "endpoint changes"
 	ManifestsNotCompared NoticeKind = "manifests not compared"
 	ManifestsMissing     NoticeKind = "manifests missing" // Names
-	PreflightWarns       NoticeKind = "preflight warns"   // Name, Index
+	ReleasesNotCompared  NoticeKind = "releases not compared"
+	PreflightWarns       NoticeKind = "preflight warns" // Name, Index
 	OnlyStateForgets     NoticeKind = "only state forgets"
 	StrangersListed      NoticeKind = "strangers listed"
 	MayBeOff             NoticeKind = "may be off"

@@ -95,6 +95,14 @@ func objectWords(action Action) string {
 		for _, vm := range a.VMs {
 			words = append(append(words, string(vm.Node)), vm.Slots...)
 		}
+	case ReleaseAction:
+		return phrase(string(a.Step), a.Owner, wordIf(a.Moves, "moving"))
+	case SyncManifests:
+		return wordIf(a.IsLast, "last")
+	case Prune:
+		for _, e := range slices.Concat(a.Deleted, a.Forgotten) {
+			words = append(words, wordIf(slices.Contains(a.Deleted, e), "-")+e.Name)
+		}
 	case BeginStep:
 		return nodeWords(a.Nodes)
 	case RunCheck:

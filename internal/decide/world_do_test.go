@@ -37,6 +37,12 @@ func (w *world) do(action Action) bool {
 		delete(w.objects, a.Node)
 	case SyncManifests:
 		w.manifests.Stale = nil
+	case RecordObjects:
+		w.manifests.Unrecorded = nil
+	case Prune:
+		w.manifests.Left = slices.DeleteFunc(slices.Clone(w.manifests.Left), func(e snapshot.Entry) bool { return hasRef(slices.Concat(a.Deleted, a.Forgotten), e.Ref) })
+	case ReleaseAction:
+		w.changeRelease(a)
 	case ApplyPlan:
 		for _, c := range a.Plan.Changes {
 			w.applyChange(c)

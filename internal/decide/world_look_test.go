@@ -82,6 +82,15 @@ func (w *world) lookAtKubernetes(s *snapshot.Snapshot, q snapshot.Query) {
 	if q.Removals {
 		s.Removals = answerIf(s, w.apiWorks(), w.removals)
 	}
+	if q.Releases {
+		s.Releases = answerIf(s, !w.outages[releaseList], w.releases)
+	}
+	if q.Workloads {
+		s.Workloads = answerIf(s, !w.outages[releaseList], w.workloads)
+	}
+	if q.VolumeRegions {
+		s.VolumeRegions = snapshot.Answer(s, w.volumeRegions)
+	}
 	if q.Manifests != nil {
 		s.Manifests = answerIf(s, !w.outages[manifestList], w.manifests)
 	}

@@ -43,9 +43,12 @@ type world struct {
 	members  []snapshot.Member
 	lease    snapshot.Lease
 
-	manifests snapshot.Manifests
-	findings  []snapshot.Finding
-	removals  snapshot.Removals
+	manifests     snapshot.Manifests
+	releases      snapshot.Releases
+	workloads     []snapshot.Workload
+	volumeRegions []string
+	findings      []snapshot.Finding
+	removals      snapshot.Removals
 	// listeners are strangers that accept connections, and hiddenIDs the guests that the token may not see.
 	listeners []netip.AddrPort
 	hiddenIDs []int
@@ -68,6 +71,7 @@ const (
 	apiEndpoint
 	tofuPlan
 	manifestList
+	releaseList
 )
 
 // machine is a guest in Proxmox, and the Talos in it.

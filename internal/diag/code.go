@@ -29,6 +29,7 @@ const (
 	SettingHasNoEffect  Code = "setting-has-no-effect"
 	TalosWarning        Code = "talos-warning"
 	UnknownExtension    Code = "unknown-extension"
+	VMNameHidesNode     Code = "vm-name-hides-node"
 )
 
 var codeSyntax = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)

@@ -16,6 +16,7 @@ import (
 	"github.com/talosgen/talosgen/internal/addon"
 	"github.com/talosgen/talosgen/internal/cluster"
 	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/helm"
 	"github.com/talosgen/talosgen/internal/proxmox"
 	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/tofu"
@@ -81,13 +82,18 @@ func (e *exam) failed(subject string, err error) bool {
 	return err != nil
 }
 
-// All runs every check. binary is the user's choice of tofu, or "".
-func All(ctx context.Context, c *cluster.Cluster, addons *addon.Set, binary string) Findings {
+// All runs every check. binary and helmPath are the user's choices of tofu and Helm, or "".
+func All(ctx context.Context, c *cluster.Cluster, addons *addon.Set, binary, helmPath string) Findings {
 	e := &exam{ctx: ctx, cluster: c, addons: addons, thorough: true}
 	if b, err := tofu.Find(ctx, binary); !e.failed("binary", err) {
 		e.add(OK, "binary", "%s", b)
 		if c.State.Encrypt.Val && !e.failed("state", tofu.CheckEncryption(b)) {
 			e.add(OK, "state", "there is a passphrase to encrypt it with")
+		}
+	}
+	if len(addons.Installed()) > 0 {
+		if h, err := helm.Find(ctx, helmPath); !e.failed("helm", err) {
+			e.add(OK, "helm", "%s", h)
 		}
 	}
 	e.endpoint()

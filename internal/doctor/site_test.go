@@ -143,7 +143,7 @@ func (s site) expand(t *testing.T) (*cluster.Cluster, *addon.Set) {
 func problems(t *testing.T, c *cluster.Cluster, addons *addon.Set) []string {
 	t.Helper()
 	var lines []string
-	for _, f := range doctor.All(t.Context(), c, addons, t.TempDir()) {
+	for _, f := range doctor.All(t.Context(), c, addons, t.TempDir(), "") {
 		if f.Verdict != doctor.OK && f.Subject != "binary" && f.Subject != "certificate" {
 			lines = append(lines, fmt.Sprintf("%s %s: %s", f.Verdict, f.Subject, f.Text))
 		}

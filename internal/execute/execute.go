@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/talosgen/talosgen/internal/access"
+	"github.com/talosgen/talosgen/internal/charts"
 	"github.com/talosgen/talosgen/internal/decide"
 	"github.com/talosgen/talosgen/internal/parallel"
 	"github.com/talosgen/talosgen/internal/proxmox"
@@ -17,6 +18,7 @@ import (
 type Executor struct {
 	Workspace *workspace.Workspace
 	Clients   *access.Clients
+	Charts    *charts.Charts
 	Listener  Listener
 	// Parallelism is how many things tofu does at once.
 	Parallelism int
@@ -58,6 +60,8 @@ func (e *Executor) do(ctx context.Context, action decide.Action) error {
 		return e.completeRecords(ctx, a.VMs)
 	case decide.SpareDisks:
 		return e.spareDisks(ctx)
+	case decide.ShrinkRecords:
+		return e.shrinkRecords(ctx, a.Nodes)
 	case decide.BuildImages:
 		e.buildImages(ctx)
 		return nil
@@ -74,7 +78,11 @@ func (e *Executor) do(ctx context.Context, action decide.Action) error {
 	case decide.DeleteNode:
 		return e.deleteNode(ctx, a.Node)
 	case decide.SyncManifests:
-		return e.syncManifests(ctx, a.Source)
+		return e.syncManifests(ctx, a)
+	case decide.RecordObjects, decide.Prune:
+		return e.changeInventory(ctx, action)
+	case decide.ReleaseAction:
+		return e.changeRelease(ctx, a)
 
 	case decide.Pull, decide.Install, decide.Upgrade, decide.Reboot, decide.ShutDown, decide.WipeEtcd:
 		return e.order(ctx, action)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/talosgen/talosgen/internal/decide"
 	"github.com/talosgen/talosgen/internal/kube"
-	"github.com/talosgen/talosgen/internal/manifests"
 	"github.com/talosgen/talosgen/internal/snapshot"
 )
 
@@ -32,32 +31,4 @@ func (e *Executor) changeNode(ctx context.Context, action decide.Action) error {
 // deleteNode may need another control plane's own address: the endpoint can be on the node that is gone.
 func (e *Executor) deleteNode(ctx context.Context, node snapshot.NodeName) error {
 	return e.Clients.AtAnyServer(func(api *kube.Client) error { return api.DeleteNode(ctx, node) })
-}
-
-// RefusedError lists the objects that Kubernetes has not taken.
-type RefusedError []manifests.Refusal
-
-func (RefusedError) Error() string { return "some objects are refused" }
-
-func (e *Executor) syncManifests(ctx context.Context, source snapshot.NodeAt) error {
-	all, _, err := manifests.Read(ctx, e.Clients.Talos(source.Address), e.Workspace.Project.Configs.Addons)
-	if err != nil {
-		return err
-	}
-	objects, err := e.Clients.Objects()
-	if err != nil {
-		return err
-	}
-	var refusals RefusedError
-	for _, m := range all {
-		changed, refused := m.Apply(ctx, objects)
-		for _, object := range changed {
-			e.Listener.UpdatedObject(m.Name, object)
-		}
-		refusals = append(refusals, refused...)
-	}
-	if len(refusals) > 0 {
-		return refusals
-	}
-	return nil
 }

@@ -59,6 +59,10 @@ func (e *Executor) spareDisks(ctx context.Context) error {
 	})
 }
 
+func (e *Executor) shrinkRecords(ctx context.Context, nodes []snapshot.NodeName) error {
+	return e.Workspace.Module.Rewrite(ctx, func(state *tfstate.State) ([]byte, error) { return tfmodule.WithCurrentConfigs(state, nodes) })
+}
+
 func (e *Executor) forgetRecords(ctx context.Context, addresses []snapshot.Address) error {
 	for _, address := range tfmodule.SpellAll(addresses) {
 		if err := e.Workspace.Module.Forget(ctx, address); err != nil {

@@ -1,15 +1,12 @@
 package kube
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -35,12 +32,7 @@ func NewObject(content map[string]any) Object {
 	return Object{unstructured.Unstructured{Object: content}}
 }
 
-func (o Object) String() string {
-	if o.GetNamespace() == "" {
-		return o.GetKind() + " " + o.GetName()
-	}
-	return fmt.Sprintf("%s %s/%s", o.GetKind(), o.GetNamespace(), o.GetName())
-}
+func (o Object) String() string { return o.Ref("").String() }
 
 // Objects compares and applies objects, server-side.
 type Objects struct {
@@ -54,17 +46,10 @@ func (c *Client) Objects() (*Objects, error) {
 	return &Objects{api, restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(c.api.Discovery()))}, err
 }
 
-// find gives no place for a kind that the API lacks, and no live object for one that is missing.
+// find gives no live object for one that is missing.
 func (s *Objects) find(ctx context.Context, o Object) (place dynamic.ResourceInterface, live *unstructured.Unstructured, err error) {
-	kind := o.GroupVersionKind()
-	mapping, err := s.mapper.RESTMapping(kind.GroupKind(), kind.Version)
-	if meta.IsNoMatchError(err) {
-		return nil, nil, nil
-	} else if err != nil {
+	if place, _, err = s.placeOf(o.Ref(""), o.GroupVersionKind().Version); err != nil {
 		return nil, nil, err
-	}
-	if place = s.api.Resource(mapping.Resource); mapping.Scope.Name() == meta.RESTScopeNameNamespace {
-		place = s.api.Resource(mapping.Resource).Namespace(cmp.Or(o.GetNamespace(), metav1.NamespaceDefault))
 	}
 	if live, err = place.Get(ctx, o.GetName(), metav1.GetOptions{}); err != nil {
 		return place, nil, unlessGone(err)
@@ -85,16 +70,24 @@ func apply(ctx context.Context, place dynamic.ResourceInterface, o Object, live 
 	return place.Apply(ctx, o.GetName(), wanted, metav1.ApplyOptions{FieldManager: fieldManager, Force: true, DryRun: dryRun})
 }
 
-// Stale reports whether Apply would change an object or, with a path, that part of it.
+// MayPass holds for the errors of an object that lacks only its kind, its namespace or a webhook.
+func MayPass(err error) bool {
+	return errors.Is(err, ErrUnknownKind) || apierrors.IsNotFound(err) || apierrors.IsInternalError(err) && strings.Contains(err.Error(), "webhook") || apierrors.IsServiceUnavailable(err)
+}
+
+// Stale reports whether Apply would change an object or, with a path, that part of it. One that is missing
+// is stale, and has an error too if that MayPass.
 func (s *Objects) Stale(ctx context.Context, o Object, path ...string) (bool, error) {
 	place, live, err := s.find(ctx, o)
-	if place == nil || err != nil {
-		return false, err
+	if err != nil {
+		return errors.Is(err, ErrUnknownKind), err
 	}
 	next, err := apply(ctx, place, o, live, metav1.DryRunAll)
 	switch {
+	case live == nil && MayPass(err):
+		return true, err
 	case live == nil:
-		return err == nil, nil
+		return true, nil
 	case apierrors.IsInvalid(err): // for Apply to report
 		return true, nil
 	case err != nil:
@@ -110,25 +103,30 @@ func (s *Objects) Stale(ctx context.Context, o Object, path ...string) (bool, er
 	return !reflect.DeepEqual(part(live), part(next)), nil
 }
 
-// Apply brings an object up to date, and reports whether that changed it. One that is missing and
-// cannot be made yet, for want of its kind or a webhook, is left to Talos, which keeps trying.
+// Apply brings an object up to date, and reports whether that changed it.
 func (s *Objects) Apply(ctx context.Context, o Object) (changed bool, err error) {
 	place, live, err := s.find(ctx, o)
-	if place == nil || err != nil {
+	if err != nil {
 		return false, err
 	}
 	if live == nil {
 		_, err := apply(ctx, place, o, nil)
-		return err == nil, nil
+		return err == nil, err
 	}
-	// Before 1.13 Talos used a plain create, whose fields an apply would never remove.
-	if patch, _ := csaupgrade.UpgradeManagedFieldsPatch(live, sets.New(fieldManager), fieldManager); patch != nil {
-		if upgraded, err := place.Patch(ctx, o.GetName(), types.JSONPatchType, patch, metav1.PatchOptions{}); err == nil {
-			live = upgraded
-		}
+	if upgraded, err := asApplied(ctx, place, live); err == nil { // otherwise the next run does it
+		live = upgraded
 	}
 	next, err := apply(ctx, place, o, live)
 	return err == nil && next.GetResourceVersion() != live.GetResourceVersion(), err
+}
+
+// asApplied is for what Talos made before 1.13, with a plain create, whose fields an apply would never remove.
+func asApplied(ctx context.Context, place dynamic.ResourceInterface, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	patch, err := csaupgrade.UpgradeManagedFieldsPatch(live, sets.New(fieldManager), fieldManager)
+	if patch == nil {
+		return live, err
+	}
+	return place.Patch(ctx, live.GetName(), types.JSONPatchType, patch, metav1.PatchOptions{})
 }
 
 // Data reads one key of the ConfigMap that an object stands for. It is "" if there is none.

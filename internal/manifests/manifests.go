@@ -1,14 +1,16 @@
-// Package manifests keeps the objects of the add-ons up to date. Talos itself only creates what is missing.
+// Package manifests keeps the objects of the manifests up to date, and prunes them. Talos itself only creates what is missing.
 package manifests
 
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/talosgen/talosgen/internal/addon"
 	"github.com/talosgen/talosgen/internal/kube"
+	"github.com/talosgen/talosgen/internal/parallel"
 	"github.com/talosgen/talosgen/internal/talosapi"
 )
 
@@ -21,50 +23,72 @@ type Managed struct {
 	builtIn bool
 }
 
-// Read takes them from a control plane, which has rendered and downloaded them. missing names those
-// of the spec that it does not have yet.
-func Read(ctx context.Context, source talosapi.Node, addons *addon.Set) (found []Managed, missing []string, err error) {
-	all, err := source.Manifests(ctx)
-	if err != nil {
-		return nil, nil, err
+// All are a control plane's manifests, by their IDs in Talos.
+type All map[string][]kube.Object
+
+// fromConfig begins the ID of a manifest that the machine config has or names.
+const fromConfig = "99-"
+
+func idOf(m addon.Manifest) string { return fromConfig + cmp.Or(string(m.URL), m.Name) }
+
+// ids are in the order in which Talos applies them.
+func (all All) ids() []string { return slices.Sorted(maps.Keys(all)) }
+
+// Read takes them from a control plane, which has rendered and downloaded them.
+func Read(ctx context.Context, source talosapi.Node) (All, error) {
+	found, err := source.Manifests(ctx)
+	all := All{}
+	for _, m := range found {
+		all[m.ID] = make([]kube.Object, len(m.Objects))
+		for i, content := range m.Objects {
+			all[m.ID][i] = kube.NewObject(content)
+		}
 	}
-	const fromConfig = "99-"
-	for _, m := range all {
-		if _, name, _ := strings.Cut(m.ID, "-"); !strings.HasPrefix(m.ID, fromConfig) && !strings.Contains(name, "://") {
-			found = append(found, Managed{name, objectsOf(m), true})
+	return all, err
+}
+
+// Managed picks those that talosgen keeps up to date. missing names those of the spec that are not there yet.
+func (all All) Managed(addons *addon.Set) (found []Managed, missing []string) {
+	for _, id := range all.ids() {
+		if _, name, _ := strings.Cut(id, "-"); !strings.HasPrefix(id, fromConfig) && !strings.Contains(name, "://") {
+			found = append(found, Managed{name, withoutJobs(all[id]), true})
 		}
 	}
 	for _, wanted := range addons.Manifests {
-		id := fromConfig + cmp.Or(string(wanted.URL), wanted.Name)
-		switch i := slices.IndexFunc(all, func(m talosapi.Manifest) bool { return m.ID == id }); {
+		name := cmp.Or(wanted.Block, "the namespaces")
+		switch objects, exists := all[idOf(wanted)]; {
 		case wanted.Frozen:
-		case i < 0:
-			missing = append(missing, wanted.Block)
+		case !exists:
+			missing = append(missing, name)
 		default:
-			found = append(found, Managed{wanted.Block, objectsOf(all[i]), false})
+			found = append(found, Managed{name, withoutJobs(objects), false})
 		}
 	}
-	return found, missing, nil
+	return found, missing
 }
 
-// objectsOf leaves out Jobs, which cannot change and must not run again.
-func objectsOf(m talosapi.Manifest) (objects []kube.Object) {
-	for _, content := range m.Objects {
-		if o := kube.NewObject(content); o.GetKind() != "Job" {
-			objects = append(objects, o)
-		}
-	}
-	return objects
+// withoutJobs leaves them out, since they cannot change and must not run again.
+func withoutJobs(objects []kube.Object) []kube.Object {
+	return slices.DeleteFunc(slices.Clone(objects), func(o kube.Object) bool { return o.GetKind() == "Job" })
 }
 
-// IsStale reports whether Apply would change one of its objects.
-func (m Managed) IsStale(ctx context.Context, api *kube.Objects) (bool, error) {
-	for _, o := range m.objects {
-		if stale, err := m.differs(ctx, api, o); stale || err != nil {
-			return stale, err
+// Compare reports whether Apply has anything to do, and names the objects that it could not make yet.
+func (m Managed) Compare(ctx context.Context, api *kube.Objects) (isStale bool, unplaced []string, err error) {
+	type result struct {
+		differs bool
+		err     error
+	}
+	for i, r := range parallel.Map(m.objects, func(o kube.Object) (r result) {
+		r.differs, r.err = m.differs(ctx, api, o)
+		return r
+	}) {
+		if isStale = isStale || r.differs; r.differs && r.err != nil {
+			unplaced = append(unplaced, m.objects[i].String())
+		} else {
+			err = cmp.Or(err, r.err)
 		}
 	}
-	return false, nil
+	return isStale, unplaced, err
 }
 
 func (m Managed) differs(ctx context.Context, api *kube.Objects, o kube.Object) (differs bool, err error) {
@@ -98,13 +122,17 @@ func (m Managed) due(ctx context.Context, api *kube.Objects) (objects []kube.Obj
 }
 
 // Refusal is an object that Kubernetes has not taken.
-type Refusal struct{ Object, Manifest, Reason string }
+type Refusal struct {
+	Object, Manifest, Reason string
+	// MayPass is set if it only lacks its kind, its namespace or a webhook.
+	MayPass bool
+}
 
 // Apply brings its objects up to date, server-side, and names those that this has changed. It deletes nothing.
 func (m Managed) Apply(ctx context.Context, api *kube.Objects) (changed []string, refused []Refusal) {
 	for _, o := range m.due(ctx, api) {
 		if differed, err := api.Apply(ctx, o); err != nil {
-			refused = append(refused, Refusal{o.String(), m.Name, kube.Reason(o, err)})
+			refused = append(refused, Refusal{o.String(), m.Name, kube.Reason(o, err), kube.MayPass(err)})
 		} else if differed {
 			changed = append(changed, o.String())
 		}

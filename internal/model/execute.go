@@ -17,6 +17,7 @@ const (
 	drainTime   = 70 * time.Second
 	checkTime   = 90 * time.Second
 	installTime = 40 * time.Second
+	podTime     = 20 * time.Second
 )
 
 var (
@@ -35,6 +36,8 @@ func (r *run) Do(_ context.Context, actions decide.Do) []error {
 	fault, unowned := r.arrive(momentsOf(actions[0])), r.unowned(&r.shown)
 	if a, ok := actions[0].(decide.ApplyPlan); ok {
 		errs[0] = r.apply(r.saved(a), fault)
+	} else if a, ok := actions[0].(decide.ReleaseAction); ok {
+		errs[0] = r.runHelm(a, fault)
 	} else {
 		r.doEach(actions, fault, errs)
 	}
@@ -79,6 +82,8 @@ func momentsOf(action decide.Action) Moment {
 		return InAction | InCheck
 	case decide.ApplyPlan:
 		return InAction | InApply
+	case decide.ReleaseAction, decide.Prune:
+		return InAction | InHelm
 	case decide.Reboot, decide.ShutDown, decide.Upgrade, decide.LeaveEtcd, decide.RemoveMember, decide.WipeEtcd, decide.DeleteVM:
 		return InAction | InOrder
 	}
@@ -115,6 +120,8 @@ func (r *run) do(action decide.Action) error {
 		}
 		r.start(m)
 		return nil
+	case decide.RecordObjects, decide.Prune:
+		return r.changeInventory(action)
 	case decide.DeleteVM:
 		return r.deleteVM(a.ID)
 	case decide.Drain:
@@ -216,6 +223,8 @@ func (r *run) callTalos(action decide.Action) error {
 		}
 		if _, ok := a.(decide.BackUpEtcd); ok {
 			r.backup = r.kubernetes
+		} else if m.active.Manifest {
+			r.kubernetes.manifest.exists = true
 		}
 	}
 	return nil

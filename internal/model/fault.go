@@ -36,6 +36,7 @@ const (
 	InDrain
 	InApply
 	InOrder // to a node that it go down
+	InHelm
 )
 
 // FaultKind is what goes wrong.
@@ -80,6 +81,7 @@ const (
 	ImageLeftInstalled
 	ListLags
 	EditUndone
+	ReleaseLeftPending
 
 	// FaultKinds is their number.
 	FaultKinds
@@ -129,6 +131,7 @@ var faultKinds = [FaultKinds]struct {
 	ImageLeftInstalled:  {name: "image left installed"},
 	ListLags:            {name: "list of guests lags"},
 	EditUndone:          {name: "edit undone"},
+	ReleaseLeftPending:  {name: "Helm killed at work"},
 }
 
 func (k FaultKind) String() string { return faultKinds[k].name }

@@ -44,6 +44,7 @@ func (p *player) finish() {
 		p.breaks(Finishes, "the plan is not empty after an apply that has succeeded")
 	}
 	p.judgeResult(&p.spec)
+	p.judgeAddons(&p.spec.Addons)
 }
 
 // replaceLostHosts forgets their nodes, and puts an empty host in the place of each.
@@ -95,6 +96,9 @@ func addFlags(options *decide.Options, violations []decide.Violation) (added boo
 			added, options.AllowDowntime = added || !options.AllowDowntime, true
 		case decide.AllowDestroy:
 			added, options.AllowDestroy = true, slices.Concat(options.AllowDestroy, v.Nodes)
+			for _, chart := range v.Names {
+				options.AllowDestroy = append(options.AllowDestroy, snapshot.NodeName(chart))
+			}
 		}
 	}
 	return added

@@ -32,8 +32,9 @@ type Turn struct {
 	// Pause lies between the end of the last turn and this one.
 	Pause time.Duration
 	// Undoes takes back the edits of the last turn that had any.
-	Undoes bool
-	Edits  []Edit
+	Undoes     bool
+	Edits      []Edit
+	AddonEdits []AddonEdit
 	Call
 	// Elsewhere is set for a command from another machine.
 	Elsewhere bool
@@ -86,6 +87,9 @@ func Draw(d Dice) History {
 	}
 	for i := range pick(d, 3, 3, 4, 5) {
 		h.Turns = append(h.Turns, drawTurn(d, i == 0))
+	}
+	if d.oneIn(3) {
+		drawAddons(d, &h)
 	}
 	return h
 }

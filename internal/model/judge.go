@@ -76,6 +76,10 @@ func (r *run) judge(actions decide.Do) {
 			for _, i := range a.Imports {
 				r.judgeOwnership(r.holderOf(i.VMID), "imports")
 			}
+		case decide.ReleaseAction:
+			r.judgeRelease(a)
+		case decide.Prune:
+			r.judgePrune(a)
 		case decide.Cordon:
 			r.judgeCordon(nodeCalled(a.Node))
 		}

@@ -10,8 +10,10 @@ import (
 
 // kubernetes is what etcd holds.
 type kubernetes struct {
-	nodes [maxNodes]object
-	lease lease
+	nodes    [maxNodes]object
+	lease    lease
+	releases [maxCharts]release
+	manifest manifestObject
 }
 
 // object is a Node.

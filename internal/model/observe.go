@@ -53,6 +53,7 @@ func (r *run) Look(_ context.Context, s *snapshot.Snapshot, q snapshot.Query) {
 	for _, name := range q.Configs {
 		s.Configs[name] = snapshot.Answer(s, r.compareConfigs(nodeCalled(name), q.DryRun))
 	}
+	r.lookAtAddons(s, q, r.hasAPI() && !fails(2))
 	if q.Removals {
 		s.Removals = snapshot.Answer(s, snapshot.Removals{})
 	}

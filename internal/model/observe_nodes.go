@@ -81,6 +81,7 @@ func fields(a, b config) (paths []string) {
 		differs bool
 	}{
 		{"machine.env.A", a.Boot != b.Boot}, {spec.FieldInstaller, a.Talos != b.Talos}, {spec.FieldTaints, a.Taint != b.Taint},
+		{"cluster.inlineManifests", a.Manifest != b.Manifest},
 		{spec.FieldKubeletImage, a.Kubernetes != b.Kubernetes}, {spec.FieldLabels + ".a", a.Label != b.Label}, {"machine.sysctls.a", a.Live != b.Live},
 	} {
 		if field.differs {
@@ -132,11 +133,6 @@ func (w *world) lookAtKubernetes(s *snapshot.Snapshot, q snapshot.Query, answers
 		s.SeeLease(w.kubernetes.lease.seen())
 	} else if q.Lease {
 		s.MissLease()
-	}
-	if q.Manifests != nil {
-		if s.Manifests = snapshot.NoAnswer[snapshot.Manifests](s, snapshot.Failed); w.at(q.Manifests.Source.Address).isConfigured() {
-			s.Manifests = snapshot.Answer(s, snapshot.Manifests{})
-		}
 	}
 }
 

@@ -79,7 +79,7 @@ func (r reading) attributes() []snapshot.Attribute {
 
 func (c config) digest() string {
 	var digest []byte
-	for _, value := range []int{c.Talos, c.Kubernetes, c.Label, c.Live, c.Boot, c.Taint} {
+	for _, value := range []int{c.Talos, c.Kubernetes, c.Label, c.Live, c.Boot, c.Taint, map[bool]int{true: 1}[c.Manifest]} {
 		digest = append(digest, byte('a'+value))
 	}
 	return string(digest)

@@ -87,11 +87,14 @@ func (p *player) take(t *Turn) {
 		p.spec = p.beforeEdits
 		p.count(EditUndone)
 	}
-	if len(t.Edits) > 0 {
+	if len(t.Edits)+len(t.AddonEdits) > 0 {
 		p.beforeEdits = p.spec
 	}
 	for _, e := range t.Edits {
 		p.spec.edit(e)
+	}
+	for _, e := range t.AddonEdits {
+		p.spec.editAddons(e)
 	}
 	checkout := "here"
 	if t.Elsewhere {

@@ -98,6 +98,8 @@ type config struct {
 	Talos, Kubernetes int
 	// Label cannot break a node, Live can, and Boot takes a reboot.
 	Label, Live, Boot, Taint int
+	// Manifest is set for a control plane's that has the one manifest.
+	Manifest bool
 }
 
 func (c config) exists() bool { return c.Talos != 0 }
@@ -116,6 +118,7 @@ type module struct {
 	Nodes    [maxNodes]want
 	Budget   int
 	HasCheck bool
+	Addons   addons
 }
 
 func (w *world) talosVersion(release int) talos.Version {
@@ -151,6 +154,7 @@ func (m *module) seen(world *world) snapshot.Spec {
 		Name: clusterName, Tag: clusterName, Endpoint: endpoint, Contract: "1.12",
 		TalosVersion: world.talosVersion(first.Talos), KubernetesVersion: talos.Version{Major: 1, Minor: 35, Patch: first.Kubernetes},
 		MaxUnavailableWorkers: m.Budget, NodeTimeout: nodeTimeout, DrainTimeout: nodeTimeout, HasCheck: m.HasCheck,
+		Addons: m.Addons.seen(),
 	}
 	for n := range maxNodes {
 		if w := &m.Nodes[n]; w.Present {

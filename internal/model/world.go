@@ -109,6 +109,7 @@ func (w *world) settle() {
 		if m := w.ours(n); m != nil && m.phase == up && m.active.exists() {
 			m.certified = m.certified || n.isControlPlane() || w.hasAPI() // a worker finds its signer at the VIP
 			w.settleEtcd(m)
+			w.settleManifest(m)
 		}
 		w.settleNode(n)
 	}

@@ -9,9 +9,11 @@ import (
 	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/config"
+	talosconfig "github.com/siderolabs/talos/pkg/machinery/config/config"
 	"github.com/siderolabs/talos/pkg/machinery/config/configloader"
 	"github.com/siderolabs/talos/pkg/machinery/constants"
 
+	"github.com/talosgen/talosgen/internal/addon"
 	"github.com/talosgen/talosgen/internal/change"
 	"github.com/talosgen/talosgen/internal/machineconfig"
 	"github.com/talosgen/talosgen/internal/parallel"
@@ -116,6 +118,7 @@ func reduceConfig(cfg config.Provider) *snapshot.Config {
 		HasCNI: network.CNI().Name() != constants.NoneCNI, PodCIDRs: network.PodCIDRs(), ServiceCIDRs: network.ServiceCIDRs(), DNSDomain: network.DNSDomain(),
 		Labels: machine.NodeLabels(), Addresses: addressesOf(cfg), Images: []snapshot.Image{{Name: machine.Kubelet().Image()}},
 	}
+	c.HasCilium = slices.ContainsFunc(cluster.InlineManifests(), func(m talosconfig.InlineManifest) bool { return m.Name() == addon.ChartManifest("cilium") })
 	taints, _ := json.Marshal(machine.Kubelet().ExtraConfig()["registerWithTaints"]) // it was YAML with text for keys
 	_ = json.Unmarshal(taints, &c.Taints)                                            // what is no list of taints fails in the kubelet
 	if machine.Type().IsControlPlane() {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/talosgen/talosgen/internal/kube"
-	"github.com/talosgen/talosgen/internal/manifests"
 	"github.com/talosgen/talosgen/internal/parallel"
 	"github.com/talosgen/talosgen/internal/snapshot"
 	"github.com/talosgen/talosgen/internal/talos"
@@ -94,28 +93,4 @@ func (o *Observer) lookAtRemovals(ctx context.Context, s *snapshot.Snapshot) {
 		return err
 	})
 	s.Removals = answer(s, found, err)
-}
-
-func (o *Observer) lookAtManifests(ctx context.Context, s *snapshot.Snapshot, q snapshot.ManifestsQuery) {
-	all, missing, err := manifests.Read(ctx, o.Clients.Talos(q.Source.Address), o.Workspace.Project.Configs.Addons)
-	s.Manifests, o.Notes.Manifests = answer(s, snapshot.Manifests{Missing: missing}, err), err
-	if err == nil && q.Compare {
-		s.Manifests.Value.Stale, o.Notes.Manifests = o.findStale(ctx, all)
-		s.Manifests.Value.Incomplete = o.Notes.Manifests != nil
-	}
-}
-
-// findStale names the manifests whose objects have drifted, or that an interrupted run did not get to.
-func (o *Observer) findStale(ctx context.Context, all []manifests.Managed) (names []string, err error) {
-	objects, err := o.Clients.Objects()
-	if err != nil {
-		return nil, err
-	}
-	for _, m := range all {
-		stale, compareErr := m.IsStale(ctx, objects)
-		if err = cmp.Or(err, compareErr); stale && !slices.Contains(names, m.Name) {
-			names = append(names, m.Name)
-		}
-	}
-	return names, err
 }

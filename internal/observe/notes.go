@@ -3,6 +3,7 @@ package observe
 import (
 	"github.com/siderolabs/talos/pkg/machinery/config"
 
+	"github.com/talosgen/talosgen/internal/charts"
 	"github.com/talosgen/talosgen/internal/doctor"
 	"github.com/talosgen/talosgen/internal/snapshot"
 	"github.com/talosgen/talosgen/internal/talosapi"
@@ -12,13 +13,17 @@ import (
 // Notes are what the latest looks have found beside the snapshot: error texts and configs, which may
 // hold secrets. They are for words to the user. No rule reads them.
 type Notes struct {
-	State, Proxmox, Plan, Kubernetes, Endpoint, Manifests error
+	State, Proxmox, Plan, Kubernetes, Endpoint, Manifests, Releases error
 
 	VMs   map[int]error
 	Talos map[snapshot.NodeName]error
 
 	// Troubles are what nodes have told of why they are not up.
 	Troubles map[snapshot.NodeName][]talosapi.Trouble
+
+	// Values are those of each release that change, and Workloads has Kubernetes's words for why one is not ready.
+	Values    charts.Changes
+	Workloads map[snapshot.Ref]string
 
 	Configs      map[snapshot.NodeName]Configs
 	PlanWarnings []tofu.Diagnostic
@@ -35,5 +40,8 @@ type Configs struct {
 
 // NewNotes gives empty ones.
 func NewNotes() *Notes {
-	return &Notes{Troubles: map[snapshot.NodeName][]talosapi.Trouble{}, VMs: map[int]error{}, Talos: map[snapshot.NodeName]error{}, Configs: map[snapshot.NodeName]Configs{}}
+	return &Notes{
+		Troubles: map[snapshot.NodeName][]talosapi.Trouble{}, VMs: map[int]error{}, Talos: map[snapshot.NodeName]error{},
+		Configs: map[snapshot.NodeName]Configs{}, Workloads: map[snapshot.Ref]string{},
+	}
 }

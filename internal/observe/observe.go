@@ -9,6 +9,7 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/config"
 
 	"github.com/talosgen/talosgen/internal/access"
+	"github.com/talosgen/talosgen/internal/charts"
 	"github.com/talosgen/talosgen/internal/snapshot"
 	"github.com/talosgen/talosgen/internal/tfmodule"
 	"github.com/talosgen/talosgen/internal/tfstate"
@@ -20,9 +21,14 @@ type Observer struct {
 	// Workspace is needed only for the state, plans, configs, manifests and the preflight.
 	Workspace *workspace.Workspace
 	Clients   *access.Clients
-	Notes     *Notes
+	// Charts are needed only for releases and workloads.
+	Charts *charts.Charts
+	Notes  *Notes
 	// Hurried gives up within seconds on whatever does not answer.
 	Hurried bool
+
+	// inlineOwners gives the add-on of each object in the manifests that were read last.
+	inlineOwners map[snapshot.Ref]string
 
 	// These have secrets, and so stay out of the snapshot.
 	records *tfmodule.Records
@@ -66,6 +72,15 @@ func (o *Observer) Look(ctx context.Context, s *snapshot.Snapshot, q snapshot.Qu
 	o.lookAtConfigs(ctx, s, q.Configs, q.DryRun)
 	if q.Manifests != nil {
 		o.lookAtManifests(ctx, s, *q.Manifests)
+	}
+	if q.Releases {
+		o.lookAtReleases(ctx, s)
+	}
+	if q.Workloads {
+		o.lookAtWorkloads(ctx, s)
+	}
+	if q.VolumeRegions {
+		o.lookAtVolumeRegions(ctx, s)
 	}
 	if q.Preflight != nil {
 		o.lookAtPreflight(ctx, s, *q.Preflight)

@@ -178,7 +178,7 @@ func TestEverySettingHasItsEffect(t *testing.T) {
 		}
 	}
 	chart := []string{`version = "9.9.9"`, `values = { a = 1 }`, `chart_repository = "https://charts.example.net"`, `manage = "never"`}
-	inBlock("cilium", "addon \"cilium\" {\n# here", append(chart, `load_balancer_ips = ["10.0.0.240/28"]`)...)
+	inBlock("cilium", "addon \"cilium\" {\n# here", append(chart, `load_balancer_ips = ["10.0.0.240/28"]`, `api_versions = ["a/v1"]`)...)
 	inBlock("bgp", "addon \"cilium\" {\nbgp {\nasn = 1\npeer = \"10.0.0.1\"\npeer_asn = 2\n}", "asn = 3", `peer = "10.0.0.3"`, "peer_asn = 4")
 	inBlock("talos-ccm", "addon \"talos-ccm\" {\n# here", chart...)
 	inBlock("proxmox-csi", "addon \"proxmox-csi\" {\n# here", chart...)
@@ -187,6 +187,16 @@ func TestEverySettingHasItsEffect(t *testing.T) {
 	inBlock("manifest", "manifest \"m\" {\nurl = \"https://a/b\"\n# here", `url = "https://a/c"`, `manage = "never"`)
 	inBlock("manifest", "manifest \"m\" {\ncontent = \"{apiVersion: v1, kind: A, metadata: {name: a}}\"", `content = "{apiVersion: v1, kind: B, metadata: {name: a}}"`)
 	inBlock("secret", "secret \"s\" {\nfrom_env = { b = \"B\" }\n# here", `namespace = "n"`, `type = "t"`, `labels = { a = "b" }`, `from_env = { c = "C" }`, `from_file = { d = "d" }`)
+
+	// A Helm release is not.
+	inBlock("chart", "chart \"c\" {\nrepository = \"https://a/b\"\nversion = \"1.0.0\"\n# here", `repository = "https://a/c"`, `version = "2.0.0"`, `name = "n"`,
+		`namespace = "n"`, `pod_security = "restricted"`, `values = { a = 1 }`, `values_files = []`, `after = []`, `manage = "never"`)
+	inBlock("chart", "chart \"c\" {\npath = \"a.tgz\"", `path = "b.tgz"`)
+	for name, e := range edits {
+		if regexp.MustCompile(`^(chart|storage_class)\.|^(proxmox-csi|argocd)\.(version|values|chart_repository)|^proxmox-csi\.manage`).MatchString(name) && name != "chart.pod_security" {
+			edits[name] = edit{e.old, e.text, ""}
+		}
+	}
 
 	for _, section := range spec.Reference() {
 		for _, setting := range section.Settings {

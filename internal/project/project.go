@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/talosgen/talosgen/internal/addon"
 	"github.com/talosgen/talosgen/internal/cluster"
 	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/machineconfig"
@@ -76,12 +77,23 @@ func Render(paths Paths, read spec.ReadFunc, diags *diag.List) (*Project, render
 	if render.Check(p.Cluster, p.Configs, diags); diags.HasErrors() {
 		return nil, nil, ErrInvalid
 	}
-	toSpec, err := relative(paths.Module, filepath.Dir(paths.Spec))
-	if err != nil {
-		return nil, nil, err
-	}
-	files, err := render.Module(p.Cluster, p.Configs, toSpec)
+	files, err := p.module()
 	return p, files, err
+}
+
+func (p *Project) module() (render.Files, error) {
+	toSpec, err := relative(p.Module, filepath.Dir(p.Spec))
+	if err != nil {
+		return nil, err
+	}
+	return render.Module(p.Cluster, p.Configs, toSpec)
+}
+
+// MoveAddons takes out of the machine config the add-ons that can be Helm releases, and makes the module anew.
+func (p *Project) MoveAddons() (render.Files, error) {
+	p.Cluster.MoveAddons()
+	p.Configs.Addons = addon.Build(p.Cluster, new(diag.List)) // which has had its messages; no patch depends on where a chart is
+	return p.module()
 }
 
 func expand(paths Paths, read spec.ReadFunc, diags *diag.List) (*Project, error) {

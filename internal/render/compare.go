@@ -101,7 +101,7 @@ func leftovers(dir string, files Files) ([]Edit, error) {
 			return nil
 		case err != nil:
 			return err
-		case entry.IsDir() && name != "." && name != manifestDir && !strings.HasPrefix(name+"/", patchDir+"/"):
+		case entry.IsDir() && !slices.Contains([]string{".", manifestDir, chartDir, chartDir + "/" + valuesDir}, name) && !strings.HasPrefix(name+"/", patchDir+"/"):
 			return fs.SkipDir
 		case files[name] == nil && entry.Type() == fs.ModeSymlink:
 			if slices.ContainsFunc(files.Paths(), func(file string) bool { return strings.HasPrefix(file, name+"/") }) {
@@ -110,7 +110,7 @@ func leftovers(dir string, files Files) ([]Edit, error) {
 				edits = append(edits, Edit{Path: path, Old: []byte{}}) // the rest of its swap has been deleted
 			}
 			return nil
-		case files[name] != nil || !entry.Type().IsRegular() || !slices.Contains([]string{".tf", ".yaml"}, filepath.Ext(name)):
+		case files[name] != nil || !entry.Type().IsRegular() || !slices.Contains([]string{".tf", ".yaml", ".md"}, filepath.Ext(name)):
 			return nil
 		}
 		raw, err := fs.ReadFile(root, name)

@@ -28,8 +28,8 @@ func (f Files) addManifests(set *addon.Set, toSpec string) object {
 		case m.Chart != nil:
 			c := m.Chart
 			f.add(file+".values.yaml", c.Values)
-			record = append(record, nested("chart", text("name", c.Name), text("repository", c.Repository), text("version", c.Version),
-				text("namespace", c.Namespace), text("values", file+".values.yaml"), flag("hooks", c.Hooks)))
+			record = append(record, nested("chart", text("name", c.Chart), text("repository", c.Repository), text("version", c.Version),
+				text("namespace", c.Namespace), text("values", file+".values.yaml"), flag("hooks", c.Hooks), only(len(c.APIVersions) > 0, texts("api_versions", c.APIVersions))))
 		case m.Secret != nil:
 			s, files := m.Secret, map[string]string{}
 			for key, name := range s.FromFile {

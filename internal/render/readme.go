@@ -14,7 +14,7 @@ import (
 
 // readme shows only names and numbers that were validated. Of their characters, just the
 // underscore means anything to Markdown.
-func readme(c *cluster.Cluster) ([]byte, error) {
+func readme(c *cluster.Cluster, hasReleases bool) ([]byte, error) {
 	page, err := template.New("README.md").Funcs(template.FuncMap{"text": strings.NewReplacer("_", `\_`).Replace}).Parse(templates.Readme)
 	if err != nil {
 		return nil, err
@@ -22,8 +22,9 @@ func readme(c *cluster.Cluster) ([]byte, error) {
 	var out bytes.Buffer
 	err = page.Execute(&out, struct {
 		*cluster.Cluster
-		Topology string
-	}{c, topology(c)})
+		Topology    string
+		HasReleases bool
+	}{c, topology(c), hasReleases})
 	return out.Bytes(), err
 }
 

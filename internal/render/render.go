@@ -64,6 +64,9 @@ func variants(c *cluster.Cluster, addons *addon.Set) map[string]string {
 	if addons.HasCharts() {
 		chosen["charts.tf"], chosen["versions.tf"] = "charts.tf", "versions.helm.tf"
 	}
+	if len(addons.Installed()) > 0 {
+		chosen[chartDir+"/main.tf"], chosen[chartDir+"/README.md"] = "releases.main.tf", "releases.README.md"
+	}
 	return chosen
 }
 
@@ -96,6 +99,11 @@ func Module(c *cluster.Cluster, configs *machineconfig.Configs, toSpec string) (
 		files.add("backend.tf", hclwrite.Format(file.Bytes()))
 	}
 
+	hasReleases := len(configs.Addons.Installed()) > 0
+	if hasReleases {
+		files.addReleases(configs.Addons, toSpec)
+	}
+
 	patches := patchPaths{byNode: map[*cluster.Node][]string{}, secret: map[string]bool{}}
 	for _, n := range c.Nodes {
 		for _, p := range configs.Patches(n) {
@@ -112,7 +120,7 @@ func Module(c *cluster.Cluster, configs *machineconfig.Configs, toSpec string) (
 	// These two have a part for each node, and take about as long as each other.
 	var page []byte
 	var beside sync.WaitGroup
-	beside.Go(func() { page, err = readme(c) })
+	beside.Go(func() { page, err = readme(c, hasReleases) })
 	files.add(tfvarsFile, tfvars(c, patches, files.addManifests(configs.Addons, toSpec)))
 	beside.Wait()
 	files.add("README.md", page)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -21,13 +22,15 @@ func (p *Printer) notify(n decide.Notice) {
 	case decide.VMsLeftAlone:
 		p.Warnf("These VMs have the tag %s, and are in neither the state nor the spec, so they are left alone: %s.", p.Snapshot.Spec.Tag, change.Abridge(n.Names))
 	case decide.AllowsNothing:
-		p.Warnf("--allow-destroy names %q, which is no node. %s", n.Name, diag.Suggest(n.Name, n.Names, "It allows nothing."))
+		p.Warnf("--allow-destroy names %q, which is no node or chart. %s", n.Name, diag.Suggest(n.Name, n.Names, "It allows nothing."))
 	case decide.EndpointIsOnNode:
 		p.Warnf("The cluster's endpoint is the address of %s, so kubectl gets no answer while that is down. A vip avoids that.", abridge(n.Nodes))
 	case decide.EndpointChanges:
 		p.Warnf("The cluster's endpoint changes. %s", change.NewEndpoint)
 	case decide.ManifestsNotCompared:
 		p.Warnf("The add-ons' objects cannot all be compared: %s.", reason(p.Notes.Manifests))
+	case decide.ReleasesNotCompared:
+		p.Warnf("The Helm releases cannot be compared: %s.", reason(cmp.Or(p.Notes.Releases, p.Notes.Kubernetes)))
 	case decide.ManifestsMissing:
 		p.Warnf("The control planes have not got %s yet. Check its URL or content, and run apply again.", diag.Join(n.Names, "or"))
 	case decide.PreflightWarns:

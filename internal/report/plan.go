@@ -42,7 +42,7 @@ func (p *Printer) Present(proposal *decide.Proposal, layout Layout) {
 
 // Changes puts a proposal into the words of "talosgen diff".
 func (p *Printer) Changes(proposal *decide.Proposal) *change.Report {
-	report := &change.Report{Unchanged: proposal.Unchanged, Other: besideNodes(proposal)}
+	report := &change.Report{Unchanged: proposal.Unchanged, Other: slices.Concat(besideNodes(proposal), p.inKubernetes(proposal))}
 	for i := range proposal.Jobs {
 		job := &proposal.Jobs[i]
 		node := change.Node{Name: string(job.Node), Role: job.Role}

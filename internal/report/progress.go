@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/talosgen/talosgen/internal/decide"
@@ -36,6 +37,12 @@ func (p *Printer) doing(action decide.Action) {
 			if i.Address.Part == snapshot.PartVM {
 				p.Step(i.Address.Key, "recording the VM")
 			}
+		}
+	case decide.ReleaseAction:
+		p.Step(a.Owner, releaseActivity(a))
+	case decide.Prune:
+		for _, e := range a.Deleted {
+			p.Step(e.Block, "deleting the "+e.String())
 		}
 	case decide.SpareDisks:
 		p.Notef("Correcting the state, by which a deleted VM would take along every volume that is named for its ID.")
@@ -102,6 +109,8 @@ var awaited = map[decide.Awaited]string{
 	decide.AwaitsEndpoint:   "the Kubernetes API to answer at the new endpoint",
 	decide.AwaitsEtcd:       "etcd to agree on its members",
 	decide.AwaitsDownloads:  "the control planes to download their manifests",
+	decide.AwaitsKinds:      "the kinds, namespaces or webhooks that some objects need",
+	decide.AwaitsCloud:      "the cloud controller to initialise the nodes",
 	decide.AwaitsProxmox:    "Proxmox to answer",
 	decide.AwaitsSafety:     "Proxmox and the Kubernetes API to answer, before a node goes down",
 }
@@ -111,6 +120,13 @@ func (p *Printer) waiting(wait decide.Wait, now time.Time) {
 		if text := p.problem(problem); text != p.told[problem.Node] {
 			p.told[problem.Node] = text
 			p.Step(string(problem.Node), "waiting: it "+text)
+		}
+	}
+	for i, w := range wait.Workloads {
+		owner, text := decide.NodeName(w.Owner), workloadTrouble(w)
+		if isFirst := !slices.ContainsFunc(wait.Workloads[:i], func(o snapshot.Workload) bool { return o.Owner == w.Owner }); isFirst && text != p.told[owner] {
+			p.told[owner] = text
+			p.Step(w.Owner, "waiting: "+text)
 		}
 	}
 	const unnoticed = 2 * time.Second

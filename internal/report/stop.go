@@ -68,6 +68,12 @@ func (p *Printer) failure(attempt decide.Attempt, stopped string) string {
 		return fmt.Sprintf("cannot delete the Node %s: %s", a.Node, err)
 	case decide.SyncManifests:
 		return syncFailure(err)
+	case decide.RecordObjects:
+		return fmt.Sprintf("%s, since the inventory of the manifests' objects cannot be written: %s. Run apply again", stopped, err)
+	case decide.Prune:
+		return fmt.Sprintf("the nodes are done, but what has left the manifests cannot be pruned: %s. Run apply again", err)
+	case decide.ReleaseAction:
+		return fmt.Sprintf("the nodes are done, but %s failed at %s:\n\n%s\n\nCorrect that, and run apply again", a.Owner, releaseActivity(a), indent(err.Error()))
 	case decide.Upgrade, decide.Reboot, decide.ShutDown, decide.WipeEtcd:
 		node, doing := activityOf(a)
 		return fmt.Sprintf("stopped, since %s failed at %s: %s.\nIt stays cordoned. Run the command again when that is mended, or undo the edit and apply", node, doing, err)

@@ -117,7 +117,7 @@ func (p *Printer) unwell(v decide.Violation) string {
 		return fmt.Sprintf(`stopped, since etcd still counts %s, whose VM is untouched: look at "talosctl etcd members", and run the command again`, first(v))
 	case decide.ManifestsUnread:
 		cause := "no control plane is healthy"
-		for _, err := range []error{p.Notes.Kubernetes, p.Notes.Manifests} {
+		for _, err := range []error{p.Notes.Kubernetes, p.Notes.Manifests, p.Notes.Releases} {
 			if err != nil {
 				cause = err.Error()
 			}

@@ -5,12 +5,11 @@ import (
 
 	"github.com/talosgen/talosgen/internal/change"
 	"github.com/talosgen/talosgen/internal/decide"
-	"github.com/talosgen/talosgen/internal/workspace"
 )
 
 // Apply makes the cluster what the spec says, and waits until it is healthy.
 func Apply(ctx context.Context, r *Request) error {
-	if err := workspace.CheckSecrets(r.Project); err != nil {
+	if err := r.prepare(ctx); err != nil {
 		return err
 	}
 	return r.WithNewModule(ctx, func(d *Driver) error {

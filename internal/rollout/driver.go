@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/talosgen/talosgen/internal/access"
+	"github.com/talosgen/talosgen/internal/charts"
 	"github.com/talosgen/talosgen/internal/decide"
 	"github.com/talosgen/talosgen/internal/execute"
 	"github.com/talosgen/talosgen/internal/observe"
@@ -23,15 +24,21 @@ type Request struct {
 	Files render.Files
 	UI    report.UI
 	// Command is its name, for the Lease.
-	Command     string
-	Tofu        workspace.Options
+	Command string
+	Tofu    workspace.Options
+	// Helm is the path of that program, or "" to look for it.
+	Helm        string
 	Parallelism int
 	Choices     decide.Options
+
+	// charts are nil for a command that leaves the releases alone.
+	charts *charts.Charts
 }
 
 // Printer gives one with a snapshot in which nothing has been seen yet.
 func (r *Request) Printer() *report.Printer {
 	s := snapshot.New(snapshot.SpecOf(r.Project.Cluster, r.Project.Configs.Addons.InstallsCNI))
+	s.Spec.Addons = r.addons()
 	printer := report.NewPrinter(r.UI, r.Project.Paths, s)
 	printer.Timeout, printer.Cluster = r.Choices.Timeout, r.Project.Cluster
 	return printer
@@ -74,6 +81,7 @@ func (r *Request) driver(w *workspace.Workspace, printer *report.Printer) *Drive
 		Printer: printer, Workspace: w, Observer: observe.New(w, clients), command: r.Command,
 		Executor: &execute.Executor{Workspace: w, Clients: clients, Listener: printer, Parallelism: max(r.Parallelism, 1)},
 	}
+	d.Observer.Charts, d.Executor.Charts = r.charts, r.charts
 	printer.Notes, printer.Tofu = d.Observer.Notes, w.Module.Binary.Kind
 	d.lease = &leaseKeeper{others: d.Executor, clients: clients}
 	d.loop = Loop{Observer: d.Observer, Executor: d.lease, Clock: wallClock{}, Witness: printer, Snapshot: printer.Snapshot, Options: r.Choices}

@@ -8,7 +8,6 @@ import (
 	"github.com/talosgen/talosgen/internal/decide"
 	"github.com/talosgen/talosgen/internal/project"
 	"github.com/talosgen/talosgen/internal/report"
-	"github.com/talosgen/talosgen/internal/workspace"
 )
 
 // Plan shows what Apply would do, and reports whether that is anything.
@@ -42,7 +41,7 @@ func Replay(inspection *Inspection, paths project.Paths, ui report.UI) (differs 
 }
 
 func (r *Request) withPlan(ctx context.Context, f func(*Driver, *decide.Proposal) error) error {
-	if err := workspace.CheckSecrets(r.Project); err != nil {
+	if err := r.prepare(ctx); err != nil {
 		return err
 	}
 	return r.WithNewModule(ctx, func(d *Driver) error {

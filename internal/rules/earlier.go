@@ -36,4 +36,6 @@ var ofEarlierStages = []*Rule{
 		About: `Talos's own validator accepts the config and warns about it, most often of a deprecated field. The message has Talos's words.`},
 	{Code: diag.UnknownExtension, Summary: "Unknown extension", Level: Either,
 		About: `The Image Factory builds only official extensions, and this is none that talosgen knows. It is a warning when talos_version is newer than talosgen, and may have it.`},
+	{Code: diag.VMNameHidesNode, Summary: "VM name hides the node", Level: Warning,
+		About: `Unless a cloud controller gives a node its provider ID, the Proxmox CSI driver looks for a VM whose name begins with the node's, and attaches no volume without one. Begin vm_name with the node's name.`},
 }

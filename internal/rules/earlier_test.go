@@ -44,6 +44,10 @@ var ofEarlierStages = map[diag.Code][]example{
 		{"elsewhere", in("file", `addon "cilium" { load_balancer_ips = ["172.16.0.0/28"] }`), "warning: 172.16.0.0/28"},
 		{"within it", in("file", `addon "cilium" { load_balancer_ips = ["192.168.1.240/29"] }`), ""},
 	},
+	diag.VMNameHidesNode: {
+		{"another name", csiWithVMName("vm"), "warning: no volume"},
+		{"one that begins with the node's", csiWithVMName("worker-01.lan"), ""},
+	},
 	diag.NewerTalos: {
 		{"a later one", versions("1.30.0", "1.50.0"), "warning: 1.30.0"},
 		{"the last that is known", versions("1.14.1", "1.37.0"), ""},
@@ -96,4 +100,9 @@ var ofEarlierStages = map[diag.Code][]example{
 		{"on a later Talos", with(versions("1.30.0", "1.50.0"), extensions(`"future"`)), "warning: future"},
 		{"a known one", extensions(`"iscsi-tools"`), ""},
 	},
+}
+
+func csiWithVMName(name string) edit {
+	return with(replaced(`hosts = ["pve-1"] }`, "hosts = [\"pve-1\"]\nendpoint = \"pve\"\n}"), replaced("proxmox { ", "proxmox {\n"),
+		in("worker", `node "worker-01" { vm_name = "`+name+`" }`), in("file", `addon "proxmox-csi" {}`))
 }

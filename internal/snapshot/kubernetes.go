@@ -56,14 +56,6 @@ func (t Taint) String() string {
 	return t.Key + "=" + t.Value + ":" + t.Effect
 }
 
-// Manifests is how the add-ons' objects compare with what the control planes have rendered.
-type Manifests struct {
-	// Stale names those whose objects differ, and Missing those that the control plane has not got yet.
-	Stale, Missing []string
-	// Incomplete is set if some could not be compared.
-	Incomplete bool
-}
-
 // SeeHeartbeat notes when a kubelet last renewed its lease. A zero time is no answer.
 func (s *Snapshot) SeeHeartbeat(name NodeName, beat time.Time) {
 	beats := s.Heartbeats[name].Value

@@ -24,11 +24,14 @@ type Query struct {
 	// Plan fills Step if it has targets, and otherwise Plan.
 	Plan *PlanRequest `json:",omitzero"`
 	// Configs compares what nodes run with what they should. DryRun also asks them what that takes.
-	Configs   []NodeName      `json:",omitzero"`
-	DryRun    bool            `json:",omitzero"`
-	Manifests *ManifestsQuery `json:",omitzero"`
-	Preflight *PreflightQuery `json:",omitzero"`
-	Removals  bool            `json:",omitzero"`
+	Configs       []NodeName      `json:",omitzero"`
+	DryRun        bool            `json:",omitzero"`
+	Manifests     *ManifestsQuery `json:",omitzero"`
+	Releases      bool            `json:",omitzero"`
+	Workloads     bool            `json:",omitzero"`
+	VolumeRegions bool            `json:",omitzero"`
+	Preflight     *PreflightQuery `json:",omitzero"`
+	Removals      bool            `json:",omitzero"`
 }
 
 // VMQuery asks who has an ID.
@@ -50,6 +53,8 @@ type NodeAt struct {
 type ManifestsQuery struct {
 	Source  NodeAt
 	Compare bool
+	// Planned compares the inventory with the manifests of that node's planned config.
+	Planned bool `json:",omitzero"`
 }
 
 // PreflightQuery names the nodes whose VMs are about to be changed, and those of them that are created, or stopped for it.
@@ -62,6 +67,7 @@ type PreflightQuery struct {
 // IsEmpty reports whether the query asks nothing.
 func (q Query) IsEmpty() bool {
 	return !q.State && !q.Guests && !q.Kubernetes && !q.Endpoint && !q.Lease && !q.Removals && q.Plan == nil && q.Manifests == nil && q.Preflight == nil &&
+		!q.Releases && !q.Workloads && !q.VolumeRegions &&
 		len(q.VMs)+len(q.Talos)+len(q.Ports)+len(q.Heartbeats)+len(q.Configs) == 0
 }
 
@@ -69,13 +75,16 @@ func (q Query) IsEmpty() bool {
 func (s *Snapshot) Missing(q Query, since time.Time) Query {
 	old := func(at time.Time) bool { return at.IsZero() || at.Before(since) }
 	missing := Query{
-		State:      q.State && old(s.State.At),
-		Guests:     q.Guests && old(s.Guests.At),
-		Kubernetes: q.Kubernetes && old(s.Kubernetes.At),
-		Endpoint:   q.Endpoint && old(s.Endpoint.At),
-		Lease:      q.Lease && old(s.Lease.At),
-		Removals:   q.Removals && old(s.Removals.At),
-		VMs:        those(q.VMs, func(vm VMQuery) bool { return old(s.VMs[vm.ID].At) }),
+		State:         q.State && old(s.State.At),
+		Guests:        q.Guests && old(s.Guests.At),
+		Kubernetes:    q.Kubernetes && old(s.Kubernetes.At),
+		Endpoint:      q.Endpoint && old(s.Endpoint.At),
+		Lease:         q.Lease && old(s.Lease.At),
+		Removals:      q.Removals && old(s.Removals.At),
+		Releases:      q.Releases && old(s.Releases.At),
+		Workloads:     q.Workloads && old(s.Workloads.At),
+		VolumeRegions: q.VolumeRegions && old(s.VolumeRegions.At),
+		VMs:           those(q.VMs, func(vm VMQuery) bool { return old(s.VMs[vm.ID].At) }),
 		Talos: those(q.Talos, func(n NodeAt) bool {
 			seen := s.Talos[n.Name]
 			return old(seen.At) || seen.Value.Address != n.Address

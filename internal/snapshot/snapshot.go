@@ -65,10 +65,15 @@ type Snapshot struct {
 	// Heartbeats are the distinct times at which each kubelet was seen to have renewed its lease.
 	Heartbeats map[NodeName]Seen[[]time.Time] `json:",omitzero"`
 	// Endpoint tells whether Kubernetes answers at the endpoint of the spec.
-	Endpoint  Seen[bool]         `json:",omitzero"`
-	Manifests Seen[Manifests]    `json:",omitzero"`
-	Removals  Seen[Removals]     `json:",omitzero"`
-	Lease     Seen[WatchedLease] `json:",omitzero"`
+	Endpoint  Seen[bool]      `json:",omitzero"`
+	Manifests Seen[Manifests] `json:",omitzero"`
+	Releases  Seen[Releases]  `json:",omitzero"`
+	// Workloads are those of the add-ons and charts that are not ready.
+	Workloads Seen[[]Workload] `json:",omitzero"`
+	// VolumeRegions are those in which the Proxmox CSI driver has volumes.
+	VolumeRegions Seen[[]string]     `json:",omitzero"`
+	Removals      Seen[Removals]     `json:",omitzero"`
+	Lease         Seen[WatchedLease] `json:",omitzero"`
 }
 
 // New gives a snapshot in which nothing has been seen yet.

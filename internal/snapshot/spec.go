@@ -25,6 +25,7 @@ type Spec struct {
 	Nodes       []SpecNode
 	Templates   []Template
 	Schematics  map[string]Schematic // by ID
+	Addons      Addons               `json:",omitzero"`
 
 	MaxUnavailableWorkers     int
 	NodeTimeout, DrainTimeout time.Duration

@@ -45,6 +45,8 @@ type Record struct {
 	HasVIP bool
 	// OtherPatches is set if the spec's patches are not those that it was last sent.
 	OtherPatches bool
+	// HasMovedCharts is set while the record of its first config has charts that have left the current one.
+	HasMovedCharts bool `json:",omitzero"`
 }
 
 // VMRecord is what the state has of a VM.

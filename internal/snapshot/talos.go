@@ -98,7 +98,9 @@ type Config struct {
 	Endpoint, EndpointHost, VIP string
 	APIPort                     int
 	// HasCNI is false when the network plugin is left to an add-on or to the user.
-	HasCNI                 bool
+	HasCNI bool
+	// HasCilium is set if the cilium add-on is among its manifests.
+	HasCilium              bool `json:",omitzero"`
 	PodCIDRs, ServiceCIDRs []string
 	DNSDomain              string
 	Labels                 map[string]string

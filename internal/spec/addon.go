@@ -17,8 +17,30 @@ type Addons struct {
 	ProxmoxCSI    CSI        `hcl:"addon" only:"proxmox-csi" doc:"The Proxmox CSI driver, with a Proxmox token of its own."`
 	ArgoCD        GitOps     `hcl:"addon" only:"argocd" doc:"Argo CD, with an application for a repository."`
 	Flux          GitOps     `hcl:"addon" only:"flux" doc:"Flux, with a Kustomization for a repository."`
+	Charts        []Release  `hcl:"chart" label:"NAME" doc:"Any Helm chart, installed as a release of this name."`
 	Manifests     []Manifest `hcl:"manifest" label:"NAME" doc:"Kubernetes objects, applied before the add-ons."`
 	Secrets       []Secret   `hcl:"secret" label:"NAME" doc:"A Kubernetes Secret, whose values are in no committed file."`
+}
+
+// ReleasedAddons are Helm releases. No ordinary pod runs without the others, so those are in the machine config.
+var ReleasedAddons = []string{"argocd", "flux", "metrics-server", "proxmox-csi"}
+
+// ByName gives the add-ons that the spec has.
+func (a *Addons) ByName() map[string]*Chart {
+	present := map[string]*Chart{}
+	add := func(name string, block Block, chart *Chart) {
+		if block.Exists() {
+			present[name] = chart
+		}
+	}
+	add("cilium", a.Cilium.Block, &a.Cilium.Chart)
+	add("talos-ccm", a.TalosCCM.Block, &a.TalosCCM.Chart)
+	add("proxmox-ccm", a.ProxmoxCCM.Block, &a.ProxmoxCCM.Chart)
+	add("metrics-server", a.MetricsServer.Block, &a.MetricsServer.Chart)
+	add("proxmox-csi", a.ProxmoxCSI.Block, &a.ProxmoxCSI.Chart)
+	add("argocd", a.ArgoCD.Block, &a.ArgoCD.Chart)
+	add("flux", a.Flux.Block, &a.Flux.Chart)
+	return present
 }
 
 // Chart holds what every add-on has.
@@ -26,7 +48,7 @@ type Chart struct {
 	Version    Value[ChartVersion] `hcl:"version" unset:"the one that talosgen pins" doc:"The version of its Helm chart."`
 	Values     Value[Object]       `hcl:"values" doc:"Chart values, merged over talosgen's."`
 	Repository Value[URL]          `hcl:"chart_repository" unset:"its makers'" doc:"A mirror of the chart's repository."`
-	Manage     Value[Manage]       `hcl:"manage" default:"always" doc:"always: the machine config follows the spec. bootstrap: it keeps the first rendering, for GitOps to take over. never: only Talos and credentials are prepared."`
+	Manage     Value[Manage]       `hcl:"manage" default:"always" doc:"always: it follows the spec. bootstrap: it is installed once, for GitOps to take over. never: only Talos and credentials are prepared."`
 }
 
 // Plain is an add-on without settings of its own.
@@ -40,6 +62,7 @@ type Cilium struct {
 	Block
 	Chart
 	LoadBalancerIPs List[AddressRange] `hcl:"load_balancer_ips" doc:"Addresses for LoadBalancer services, as subnets or FIRST-LAST. Without a bgp block they are announced on the LAN."`
+	APIVersions     List[Text]         `hcl:"api_versions" doc:"The APIs that the chart may count on beside Kubernetes's own and those of the CRDs in manifest content, as GROUP/VERSION or GROUP/VERSION/KIND."`
 	BGP             BGP                `hcl:"bgp" doc:"Announces the load balancers' addresses to a router."`
 }
 

@@ -54,6 +54,7 @@ func (l *loader) checkNames(s *Spec) {
 			}
 		}
 	}
+	objectNames(l, "chart", s.Charts)
 	objectNames(l, "manifest", s.Manifests)
 	objectNames(l, "secret", s.Secrets)
 	objectNames(l, "storage_class", s.ProxmoxCSI.StorageClasses)

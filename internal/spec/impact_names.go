@@ -24,6 +24,7 @@ const (
 	BlockBGP          = "bgp"
 	BlockStorageClass = "storage_class"
 	BlockGitOps       = "gitops" // argocd and flux
+	BlockChart        = "chart"
 	BlockManifest     = "manifest"
 	BlockSecret       = "secret"
 )
@@ -52,6 +53,7 @@ var blockNames = map[reflect.Type]string{
 	reflect.TypeFor[BGP]():          BlockBGP,
 	reflect.TypeFor[StorageClass](): BlockStorageClass,
 	reflect.TypeFor[GitOps]():       BlockGitOps,
+	reflect.TypeFor[Release]():      BlockChart,
 	reflect.TypeFor[Manifest]():     BlockManifest,
 	reflect.TypeFor[Secret]():       BlockSecret,
 }

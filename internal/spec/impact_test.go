@@ -40,7 +40,7 @@ func TestRowsAreSound(t *testing.T) {
 		if len(i.Effects) == 0 || !slices.IsSorted(i.Effects) {
 			t.Fatalf("%s: want effects, least first, got %v", name, i.Effects)
 		}
-		if restarts := i.Effect() == Reboot || i.Effect() >= Replace; restarts && i.Pace != Drained {
+		if restarts := i.Effect() == Reboot || i.Effect() >= Replace; restarts && i.Pace != Drained && i.Block != BlockChart {
 			t.Errorf("%s takes the node down without a drain", name)
 		}
 		if i.restartsVM && !slices.Contains(i.Effects, Reboot) {

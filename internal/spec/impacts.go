@@ -154,18 +154,19 @@ var impacts = []Impact{
 	inKubernetes(BlockManifest, "manage"),
 	// An add-on may also change how every node runs, as Cilium does by taking Flannel's place.
 	{Block: BlockFile, Setting: "addon", Effects: effects{Live}, Pace: InTurn, Fields: paths{fieldAddon}},
-	inKubernetes(BlockAddon, "version"),
-	inKubernetes(BlockAddon, "values"),
-	inKubernetes(BlockAddon, "chart_repository"),
-	inKubernetes(BlockAddon, "manage"),
+	inChart(BlockAddon, "version"),
+	inChart(BlockAddon, "values"),
+	inChart(BlockAddon, "chart_repository"),
+	inChart(BlockAddon, "manage"),
 	inKubernetes(BlockCilium, "load_balancer_ips"),
+	inKubernetes(BlockCilium, "api_versions"),
 	inKubernetes(BlockBGP, "asn"),
 	inKubernetes(BlockBGP, "peer"),
 	inKubernetes(BlockBGP, "peer_asn"),
-	inKubernetes(BlockStorageClass, "datastore"),
-	inKubernetes(BlockStorageClass, "fs_type"),
-	inKubernetes(BlockStorageClass, "reclaim_policy"),
-	inKubernetes(BlockStorageClass, "default"),
+	inChart(BlockStorageClass, "datastore"),
+	inChart(BlockStorageClass, "fs_type"),
+	inChart(BlockStorageClass, "reclaim_policy"),
+	inChart(BlockStorageClass, "default"),
 	inKubernetes(BlockGitOps, "repository"),
 	inKubernetes(BlockGitOps, "path"),
 	inKubernetes(BlockGitOps, "revision"),
@@ -175,11 +176,30 @@ var impacts = []Impact{
 	inKubernetes(BlockSecret, "labels"),
 	inKubernetes(BlockSecret, "from_env"),
 	inKubernetes(BlockSecret, "from_file"),
+
+	// A release touches no node. In another namespace it is another release.
+	{Block: BlockChart, Setting: "repository", Effects: effects{None}},
+	{Block: BlockChart, Setting: "path", Effects: effects{None}},
+	{Block: BlockChart, Setting: "name", Effects: effects{None}},
+	{Block: BlockChart, Setting: "version", Effects: effects{None}},
+	{Block: BlockChart, Setting: "values", Effects: effects{None}},
+	{Block: BlockChart, Setting: "values_files", Effects: effects{None}},
+	{Block: BlockChart, Setting: "after", Effects: effects{None}},
+	{Block: BlockChart, Setting: "manage", Effects: effects{None}},
+	{Block: BlockChart, Setting: "namespace", Effects: effects{Destroy}},
+	inKubernetes(BlockChart, "pod_security"),
 }
 
 // inKubernetes is the row of a setting that changes only the manifests in the control planes' configs.
 func inKubernetes(block, setting string) Impact {
 	return Impact{Block: block, Setting: setting, Effects: effects{Live}, Pace: Together, Fields: paths{fieldAddon}, ControlPlanesOnly: true}
+}
+
+// inChart is inKubernetes for a setting that touches no node if its add-on is a Helm release.
+func inChart(block, setting string) Impact {
+	row := inKubernetes(block, setting)
+	row.Effects = effects{None, Live}
+	return row
 }
 
 // withoutSetting has what only drift, an override or a patch changes by itself.

@@ -52,6 +52,9 @@ func Load(filename string, data []byte, read ReadFunc, diags *diag.List) *Spec {
 	for _, pool := range s.Pools {
 		checkPool(pool, diags)
 	}
+	for i := range s.Charts {
+		l.loadRelease(&s.Charts[i])
+	}
 	return s
 }
 

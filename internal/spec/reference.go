@@ -112,6 +112,8 @@ var typeNames = map[reflect.Type]string{
 	reflect.TypeFor[Argument]():        "text",
 	reflect.TypeFor[Duration]():        "duration",
 	reflect.TypeFor[ASN]():             "number",
+	reflect.TypeFor[ChartName]():       "name",
+	reflect.TypeFor[ChartTag]():        "version",
 	reflect.TypeFor[ChartVersion]():    "version",
 	reflect.TypeFor[EnvName]():         "variable",
 	reflect.TypeFor[FileID]():          "file ID",

@@ -9,6 +9,7 @@ import (
 
 	tfjson "github.com/hashicorp/terraform-json"
 
+	"github.com/talosgen/talosgen/internal/snapshot"
 	"github.com/talosgen/talosgen/internal/tfstate"
 )
 
@@ -69,4 +70,11 @@ func manifestName(patch string) string {
 		return ""
 	}
 	return strings.Trim(patch[at+len(key):], "\"\n")
+}
+
+// WithCurrentConfigs gives the state in which the record of each of some nodes' first config has the current one. The
+// module ignores every change to that record, so it would keep for ever the charts that the node was built with.
+func WithCurrentConfigs(state *tfstate.State, nodes []snapshot.NodeName) ([]byte, error) {
+	return state.Copied(ResourceOf(snapshot.PartConfig), ResourceOf(snapshot.PartFirstConfig), snapshot.Strings(nodes),
+		[]string{"machine_configuration_input", "config_patches", "machine_configuration", "machine_configuration_hash"})
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/talosgen/talosgen/internal/addon"
 	"github.com/talosgen/talosgen/internal/machineconfig"
 	"github.com/talosgen/talosgen/internal/snapshot"
 	"github.com/talosgen/talosgen/internal/spec"
@@ -109,6 +110,9 @@ func (r *Records) nodes(vip netip.Addr) map[snapshot.NodeName]snapshot.Record {
 				record.Configured, record.Role = true, roleInConfig(first.Config)
 				record.Address, _ = netip.ParseAddr(cmp.Or(current.Node, first.Node))
 				record.HasVIP = vip.IsValid() && (hasValue(first.Config, vip.String()) || hasValue(current.Config, vip.String()))
+				record.HasMovedCharts = current.Config != "" && slices.ContainsFunc(spec.ReleasedAddons, func(name string) bool {
+					return hasValue(first.Config, addon.ChartManifest(name)) && !hasValue(current.Config, addon.ChartManifest(name))
+				})
 			}
 			nodes[snapshot.NodeName(key)] = record
 		}

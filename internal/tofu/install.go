@@ -34,35 +34,42 @@ func Install(ctx context.Context, d Download) (Binary, error) {
 	if err != nil || wanted.Core().LessThan(oldest) {
 		return Binary{}, fmt.Errorf("%q is not a version from %s on: name one such as %s", d.Version, oldest, Tested[d.Kind])
 	}
-	cache, err := CacheDir()
-	if err == nil {
-		err = os.MkdirAll(cache, 0o755)
-	}
-	if err != nil {
-		return Binary{}, err
-	}
-	// Only a whole, verified binary takes the place of an earlier one.
-	staging, err := os.MkdirTemp(cache, "download-")
-	if err != nil {
-		return Binary{}, err
-	}
-	defer os.RemoveAll(staging)
-
 	fetch := fetchTofu
 	if d.Kind == Terraform {
 		fetch = fetchTerraform
 	}
 	d.Mirror = strings.TrimRight(d.Mirror, "/")
-	if err := fetch(ctx, d, wanted, staging); err != nil {
-		return Binary{}, fmt.Errorf("could not download and verify %s %s, so nothing was installed: %w", d.Kind, wanted, err)
+	var b Binary
+	path, err := PutInCache(d.Kind.binaryName(), func(dir string) (err error) {
+		if err := fetch(ctx, d, wanted, dir); err != nil {
+			return fmt.Errorf("could not download and verify %s %s, so nothing was installed: %w", d.Kind, wanted, err)
+		}
+		b, err = inspect(ctx, filepath.Join(dir, d.Kind.binaryName()))
+		return err
+	})
+	b.Path = path
+	return b, err
+}
+
+// PutInCache has stage write and check a program in a folder of its own, so that only a whole one takes the place of an earlier one.
+func PutInCache(name string, stage func(dir string) error) (path string, err error) {
+	cache, err := CacheDir()
+	if err == nil {
+		err = os.MkdirAll(cache, 0o755)
 	}
-	b, err := inspect(ctx, filepath.Join(staging, d.Kind.binaryName()))
 	if err != nil {
-		return b, err
+		return "", err
 	}
-	staged := b.Path
-	b.Path = filepath.Join(cache, d.Kind.binaryName())
-	return b, os.Rename(staged, b.Path)
+	staging, err := os.MkdirTemp(cache, "download-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(staging)
+	if err := stage(staging); err != nil {
+		return "", err
+	}
+	path = filepath.Join(cache, name)
+	return path, os.Rename(filepath.Join(staging, name), path)
 }
 
 func fetchTofu(ctx context.Context, d Download, wanted *version.Version, dir string) error {

@@ -31,11 +31,16 @@ func (m *Module) Overwrite(ctx context.Context, plain []byte) error { return m.p
 
 // Edit changes the attributes of each instance of a resource. It fails if somebody else writes the state meanwhile.
 func (m *Module) Edit(ctx context.Context, resource tfstate.Resource, change func(key string, attributes tfstate.Attributes)) error {
+	return m.Rewrite(ctx, func(state *tfstate.State) ([]byte, error) { return state.Edited(resource, change) })
+}
+
+// Rewrite is Edit for any successor of the state. It writes nothing if that is nil.
+func (m *Module) Rewrite(ctx context.Context, successor func(*tfstate.State) ([]byte, error)) error {
 	state, err := m.State(ctx)
 	if err != nil {
 		return err
 	}
-	edited, err := state.Edited(resource, change)
+	edited, err := successor(state)
 	if edited == nil {
 		return err
 	}

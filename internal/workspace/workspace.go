@@ -9,8 +9,12 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/talosgen/talosgen/internal/addon"
 	"github.com/talosgen/talosgen/internal/backups"
+	"github.com/talosgen/talosgen/internal/charts"
 	"github.com/talosgen/talosgen/internal/doctor"
 	"github.com/talosgen/talosgen/internal/project"
 	"github.com/talosgen/talosgen/internal/proxmox"
@@ -96,6 +100,9 @@ func (w *Workspace) readyTofu(ctx context.Context, binary tofu.Binary, opts Opti
 	for _, name := range w.Project.Configs.Addons.Variables() {
 		variables["TF_VAR_"+addon.ModuleVariable(name)] = doctor.SecretValue(name)
 	}
+	if archives := charts.InlineArchives(w.Project); len(archives) > 0 {
+		variables["TF_VAR_chart_archives"] = asHCL(archives)
+	}
 	if w.Module, err = openModule(w.Project.Module, binary, opts, variables); err != nil {
 		return err
 	}
@@ -105,6 +112,14 @@ func (w *Workspace) readyTofu(ctx context.Context, binary tofu.Binary, opts Opti
 	}
 	listener.Initialising(w.Project.Module, binary)
 	return w.Module.Init(ctx)
+}
+
+func asHCL(texts map[string]string) string {
+	values := map[string]cty.Value{}
+	for key, text := range texts {
+		values[key] = cty.StringVal(text)
+	}
+	return string(hclwrite.TokensForValue(cty.MapVal(values)).Bytes())
 }
 
 // Read readies tofu for the state of a project's module as it is. It neither writes nor holds the module.

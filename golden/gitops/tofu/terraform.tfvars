@@ -34,16 +34,6 @@ manifests = {
   talosgen-0-namespaces = {
     file = "manifests/talosgen-0-namespaces.yaml"
   }
-  talosgen-3-argocd = {
-    chart = {
-      name       = "argo-cd"
-      repository = "https://argoproj.github.io/argo-helm"
-      version    = "10.1.1"
-      namespace  = "argocd"
-      values     = "manifests/talosgen-3-argocd.values.yaml"
-      hooks      = true
-    }
-  }
   talosgen-3-cilium = {
     chart = {
       name       = "cilium"
@@ -52,16 +42,6 @@ manifests = {
       namespace  = "kube-system"
       values     = "manifests/talosgen-3-cilium.values.yaml"
       hooks      = true
-    }
-  }
-  talosgen-3-metrics-server = {
-    chart = {
-      name       = "metrics-server"
-      repository = "https://kubernetes-sigs.github.io/metrics-server"
-      version    = "3.13.1"
-      namespace  = "kube-system"
-      values     = "manifests/talosgen-3-metrics-server.values.yaml"
-      hooks      = false
     }
   }
   talosgen-3-talos-ccm = {

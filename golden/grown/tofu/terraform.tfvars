@@ -21,6 +21,19 @@ schematics = {
   }
 }
 
+manifests = {
+  talosgen-3-metrics-server = {
+    chart = {
+      name       = "metrics-server"
+      repository = "https://kubernetes-sigs.github.io/metrics-server"
+      version    = "3.13.1"
+      namespace  = "kube-system"
+      values     = "manifests/talosgen-3-metrics-server.values.yaml"
+      hooks      = false
+    }
+  }
+}
+
 nodes = {
   cp-01 = {
     role          = "controlplane"

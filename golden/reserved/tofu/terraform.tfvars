@@ -65,26 +65,6 @@ manifests = {
       }
     }
   }
-  talosgen-3-argocd = {
-    chart = {
-      name       = "argo-cd"
-      repository = "https://argoproj.github.io/argo-helm"
-      version    = "10.1.1"
-      namespace  = "argocd"
-      values     = "manifests/talosgen-3-argocd.values.yaml"
-      hooks      = true
-    }
-  }
-  talosgen-3-proxmox-csi = {
-    chart = {
-      name       = "proxmox-csi-plugin"
-      repository = "oci://ghcr.io/sergelogvinov/charts"
-      version    = "0.5.8"
-      namespace  = "csi-proxmox"
-      values     = "manifests/talosgen-3-proxmox-csi.values.yaml"
-      hooks      = false
-    }
-  }
   talosgen-4-argocd = {
     file = "manifests/talosgen-4-argocd.yaml"
   }

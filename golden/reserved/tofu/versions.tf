@@ -4,10 +4,6 @@ terraform {
   required_version = ">= 1.9"
 
   required_providers {
-    helm = {
-      source  = "hashicorp/helm"
-      version = "3.1.2"
-    }
     proxmox = {
       source  = "bpg/proxmox"
       version = "0.111.1"

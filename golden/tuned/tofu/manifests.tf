@@ -7,12 +7,13 @@ variable "manifests" {
     url    = optional(string)
     file   = optional(string)
     chart = optional(object({
-      name       = string
-      repository = string
-      version    = string
-      namespace  = string
-      values     = string # a file
-      hooks      = bool
+      name         = string
+      repository   = string
+      version      = string
+      namespace    = string
+      values       = string # a file
+      hooks        = bool
+      api_versions = optional(list(string))
     }))
     secret = optional(object({
       name        = string
@@ -66,6 +67,9 @@ resource "terraform_data" "frozen" {
   }
 }
 
+# This goes by the variable, since a plan with targets still has the instances that have left it.
 locals {
-  manifest_patches = values(merge(local.latest_patches, { for name, first in terraform_data.frozen : name => first.triggers_replace }))
+  manifest_patches = values(merge(local.latest_patches, {
+    for name, manifest in var.manifests : name => terraform_data.frozen[name].triggers_replace if manifest.frozen
+  }))
 }

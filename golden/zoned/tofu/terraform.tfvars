@@ -77,16 +77,6 @@ manifests = {
       hooks      = true
     }
   }
-  talosgen-3-flux = {
-    chart = {
-      name       = "flux2"
-      repository = "https://fluxcd-community.github.io/helm-charts"
-      version    = "2.18.3"
-      namespace  = "flux-system"
-      values     = "manifests/talosgen-3-flux.values.yaml"
-      hooks      = false
-    }
-  }
   talosgen-3-proxmox-ccm = {
     chart = {
       name       = "proxmox-cloud-controller-manager"
@@ -94,16 +84,6 @@ manifests = {
       version    = "0.2.27"
       namespace  = "kube-system"
       values     = "manifests/talosgen-3-proxmox-ccm.values.yaml"
-      hooks      = false
-    }
-  }
-  talosgen-3-proxmox-csi = {
-    chart = {
-      name       = "proxmox-csi-plugin"
-      repository = "oci://ghcr.io/sergelogvinov/charts"
-      version    = "0.5.9"
-      namespace  = "csi-proxmox"
-      values     = "manifests/talosgen-3-proxmox-csi.values.yaml"
       hooks      = false
     }
   }

@@ -156,3 +156,52 @@ func BenchmarkApply(b *testing.B) {
 	reportTime(b, apply, "ms")
 	b.ReportMetric(float64(apply)/float64(plan), "times-plan")
 }
+
+// largeChart renders to about as many objects and bytes as the real chart of an add-on. Nearly all of Argo CD's and Flux's are CRDs.
+func largeChart(name string) chart {
+	size, found := map[string]struct{ objects, kib, crdKiB int }{"argo-cd": {55, 130, 1900}, "flux2": {35, 50, 440}, "cilium": {35, 90, 0}}[name]
+	if !found {
+		size.objects, size.kib = 12, 15
+	}
+	var objects, properties strings.Builder
+	for i := range size.objects {
+		fmt.Fprintf(&objects, "---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: %s-%d\ndata:\n", name, i)
+		for line := range size.kib * 1024 / size.objects / 32 {
+			fmt.Fprintf(&objects, "  key-%04d: some words of a text\n", line)
+		}
+	}
+	large := standIn.with(chart{"templates/objects.yaml": objects.String()})
+	const crds = 4
+	for line := range size.crdKiB * 1024 / crds / 128 {
+		fmt.Fprintf(&properties, "\n    field%05d: {type: string, description: %s},", line, strings.Repeat("some words ", 8))
+	}
+	for i := 0; i < crds && size.crdKiB > 0; i++ {
+		large[fmt.Sprintf("templates/crd-%d.yaml", i)] = strings.Replace(definitionOf(fmt.Sprintf("%c%d", name[0]-'a'+'A', i), ""), "type: object,", "type: object, properties: {"+properties.String()+"},", 1)
+	}
+	return large
+}
+
+// BenchmarkAddons has nothing to do on two clusters in turn, of which one has all seven add-ons.
+func BenchmarkAddons(b *testing.B) {
+	bare, full := newSite(b), newSite(b)
+	full.edit("proxmox {", "proxmox {\ninsecure = true")
+	for _, name := range strings.Fields("cilium talos-ccm proxmox-ccm proxmox-csi metrics-server argocd flux") {
+		full.add(`addon "` + name + `" {}`)
+	}
+	full.shell, _ = full.mirror(largeChart)
+	full.grantPrinted()
+	var took [2]time.Duration
+	var peak [2]float64
+	bare.apply()
+	full.apply()
+	for b.Loop() {
+		for i, s := range []*site{bare, full} {
+			t, mib := s.timed(talosgen(b), "apply")
+			took[i], peak[i] = took[i]+t, max(peak[i], mib)
+		}
+	}
+	reportTime(b, took[1], "ms")
+	b.ReportMetric(float64(took[1])/float64(took[0]), "times-time")
+	b.ReportMetric(peak[1]/peak[0], "times-memory")
+	b.ReportMetric(float64(len(full.read("tofu/terraform.tfstate")))/1e6, "MB-state")
+}

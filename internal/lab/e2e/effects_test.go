@@ -84,7 +84,15 @@ network "san" {
 #<node>
 }
 }
+chart "remote" {
+repository = "{charts}"
+name = "metrics-server"
+version = "9.9.9"
+#<chart>
+}
+chart "local" { path = "one" }
 addon "cilium" {
+#<cilium>
 load_balancer_ips = ["{lan}.240/29"]
 bgp {
 asn = 64512
@@ -162,8 +170,9 @@ var editsOfEveryNode = slices.Concat(
 var editsOfControlPlane = slices.Concat(
 	linesAt("<cluster>", "cluster", "live", "schedule_on_control_planes = true"),
 	linesAt("<proxmox>", "proxmox", "live", "insecure = true"),
-	linesAt("<flux>", "addon", "live", `version = "9.9.9"`, `values = { a = 1 }`, `manage = "never"`, `path = "p"`, `revision = "r"`, `secret = "git"`),
-	linesAt("<storage_class>", "storage_class", "live", `fs_type = "xfs"`, `reclaim_policy = "Retain"`, "default = true"),
+	linesAt("<cilium>", "addon", "live", `version = "9.9.9"`, `values = { a = 1 }`, `api_versions = ["example.net/v1"]`),
+	linesAt("<chart>", "chart", "live", `pod_security = "restricted"`),
+	linesAt("<flux>", "addon", "live", `manage = "never"`, `path = "p"`, `revision = "r"`, `secret = "git"`),
 	linesAt("<manifest>", "manifest", "live", `manage = "never"`),
 	linesAt("<secret>", "secret", "live", `namespace = "n"`, `type = "t"`, `labels = { a = "b" }`, `from_file = { file = "secret.txt" }`),
 	[]settingEdit{
@@ -174,7 +183,6 @@ var editsOfControlPlane = slices.Concat(
 		editOf("bgp.asn", "live", "64512", "64600"),
 		editOf("bgp.peer", "live", `peer = "{lan}.3"`, `peer = "{lan}.4"`),
 		editOf("bgp.peer_asn", "live", "64513", "64601"),
-		editOf("storage_class.datastore", "live", `"local-lvm"`, `"shared"`),
 		editOf("manifest.content", "live", "name: one", "name: two"),
 		editOf("manifest.url", "live", "{web}/one", "{web}/two"),
 		editOf("secret.from_env", "live", `key = "ONE"`, `key = "TWO"`),
@@ -229,6 +237,17 @@ var groupedEdits = [][]settingEdit{
 		},
 		linesAt("<cluster>", "cluster", "", `ignore_warnings = ["no-gateway"]`),
 		linesAt("<rollout>", "rollout", "", "max_unavailable_workers = 2", `drain_timeout = "1m"`, `node_timeout = "1m"`, `check = ["true"]`),
+	),
+	slices.Concat(
+		linesAt("<storage_class>", "storage_class", "", `fs_type = "xfs"`, `reclaim_policy = "Retain"`, "default = true"),
+		linesAt("<chart>", "chart", "", `namespace = "other"`, `values = { a = 1 }`, `values_files = ["values.yaml"]`, `after = ["local"]`, `manage = "bootstrap"`),
+		[]settingEdit{
+			editOf("storage_class.datastore", "", `"local-lvm"`, `"shared"`),
+			editOf("chart.repository", "", "{charts}\"\nname", "{registry}\"\nname"),
+			editOf("chart.name", "", `name = "metrics-server"`, `name = "argo-cd"`),
+			editOf("chart.version", "", `"9.9.9"`, `"2.18.3"`),
+			editOf("chart.path", "", `path = "one"`, `path = "two"`),
+		},
 	),
 	{
 		editOf("image.file_id", "", "<image>", `file_id = "local:import/own.qcow2"`),
@@ -344,11 +363,19 @@ func effectsSite(t *testing.T) (s *site, fill *strings.Replacer) {
 	stated := func(setting string) string {
 		return regexp.MustCompile(setting + ` += "(.*)"`).FindStringSubmatch(s.read("cluster.hcl"))[1]
 	}
-	fill = strings.NewReplacer("{lan}", strings.TrimSuffix(s.lab.Address(0), ".0"), "{san}", strings.TrimSuffix(s.lab.SecondAddress(0), ".0"),
+	var charts *repository
+	s.shell, charts = s.withRepository()
+	charts.stock("", standInFor)
+	for name, content := range standIn.named("local", "1.0.0") {
+		s.write("one/"+name, content)
+		s.write("two/"+name, content)
+	}
+	s.write("values.yaml", "b: 1")
+	fill = strings.NewReplacer("{charts}", charts.URL, "{registry}", charts.oci(), "{lan}", strings.TrimSuffix(s.lab.Address(0), ".0"), "{san}", strings.TrimSuffix(s.lab.SecondAddress(0), ".0"),
 		"{proxmox}", stated("endpoint"), "{proxy}", "https://"+s.forward(strings.TrimPrefix(stated("endpoint"), "https://")), "{factory}", stated("factory_url"), "{web}", web.URL)
 	s.write("cluster.hcl", fill.Replace(effectsSpec))
 	s.write("secret.txt", rand.Text())
-	s.write(".gitignore", "*\n!cluster.hcl\n!cluster.lock.hcl\n")
+	s.write(".gitignore", "*\n!cluster.hcl\n!cluster.lock.hcl\n!one\n!Chart.yaml\n")
 	s.shell = s.mirrorCharts().with("ONE="+rand.Text(), "TWO="+rand.Text(), "TALOSGEN_STATE_PASSPHRASE="+rand.Text())
 	s.grantPrinted()
 	s.apply()

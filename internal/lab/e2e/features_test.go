@@ -159,7 +159,8 @@ mount = false
 func TestLongAddonsManifestsAndSecrets(t *testing.T) {
 	s := smallSite(t)
 	s.write("key.bin", "\x00\xff")
-	s.add(`addon "flux" {
+	s.add(`addon "cilium" {}
+addon "flux" {
   manage = "bootstrap"
   values = { a = "$${b}" }
 }
@@ -181,16 +182,17 @@ secret "age" {
 	contains(t, s.kubectl("-n", "flux-system", "get", "secret", "age", "-o", "jsonpath={.data}"), s.secrets[len(s.secrets)-1], `"bin":"AP8="`)
 	contains(t, s.kubectl("-n", "flux-system", "get", "configmap", "flux2", "-o", "jsonpath={.data.values}"), `"a":"${b}"`, `"clusterDomain":"cluster.local"`)
 
-	// What is left to GitOps stays as it was. The others reach the control planes' configs.
+	// What is left to GitOps stays as it was. Cilium reaches the control planes' configs.
 	s.seen = len(s.lab.Events())
 	s.edit(`manage = "bootstrap"`, "manage = \"bootstrap\"\nversion = \"9.9.9\"")
 	s.expectEmptyPlan()
-	s.edit(`addon "metrics-server" {`, "addon \"metrics-server\" {\nversion = \"9.9.9\"")
-	contains(t, s.apply().stdout, "cluster.inlineManifests")
+	s.edit(`addon "metrics-server" {`, "addon \"metrics-server\" {\nversion = \"9.9.9\"", `addon "cilium" {`, "addon \"cilium\" {\nversion = \"9.9.9\"")
+	contains(t, s.apply().stdout, "cluster.inlineManifests", "addon metrics-server: 3.13.1 → 9.9.9")
 	s.expect("cp-01 configured")
 	version := func(namespace, chart string) string {
 		return s.kubectl("-n", namespace, "get", "configmap", chart, "-o", "jsonpath={.data.version}")
 	}
+	s.equal("Cilium's chart", "9.9.9", version("kube-system", "cilium"))
 	if s.equal("the chart", "9.9.9", version("kube-system", "metrics-server")); version("flux-system", "flux2") == "9.9.9" {
 		t.Error("what is left to GitOps was changed")
 	}
@@ -214,30 +216,16 @@ secret "age" {
 	s.expectEmptyPlan()
 
 	// A chart that never renders the same, as one that makes certificates, still lies within the approved plan.
-	s.edit(`addon "metrics-server" {`, "addon \"metrics-server\" {\nvalues = { random = true }")
+	s.edit(`addon "cilium" {`, "addon \"cilium\" {\nvalues = { random = true }")
 	s.apply()
-	contains(t, s.kubectl("-n", "kube-system", "get", "configmap", "metrics-server", "-o", "jsonpath={.data}"), `"random":`)
+	contains(t, s.kubectl("-n", "kube-system", "get", "configmap", "cilium", "-o", "jsonpath={.data}"), `"random":`)
 }
 
-// TestLongOurManifestsAreAccepted gives the real API server every manifest of the golden cases. The
-// charts' own definitions cannot be had, so the custom kinds are declared without a schema.
+// TestLongOurManifestsAreAccepted gives the real API server every manifest of the golden cases.
 func TestLongOurManifestsAreAccepted(t *testing.T) {
 	s := smallSite(t)
 	s.apply()
-	var definitions strings.Builder
-	for _, kind := range []string{
-		"cilium.io v2 CiliumLoadBalancerIPPool Cluster", "cilium.io v2alpha1 CiliumL2AnnouncementPolicy Cluster",
-		"cilium.io v2 CiliumBGPClusterConfig Cluster", "cilium.io v2 CiliumBGPPeerConfig Cluster", "cilium.io v2 CiliumBGPAdvertisement Cluster",
-		"argoproj.io v1alpha1 Application Namespaced", "source.toolkit.fluxcd.io v1 GitRepository Namespaced", "kustomize.toolkit.fluxcd.io v1 Kustomization Namespaced",
-	} {
-		f := strings.Fields(kind)
-		definitions.WriteString(strings.NewReplacer("GROUP", f[0], "VERSION", f[1], "KIND", f[2], "PLURAL", strings.ToLower(f[2])+"s", "SCOPE", f[3]).Replace(`---
-{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: PLURAL.GROUP},
- spec: {group: GROUP, scope: SCOPE, names: {kind: KIND, plural: PLURAL},
-  versions: [{name: VERSION, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}
-`))
-	}
-	s.write("definitions.yaml", definitions.String())
+	s.write("definitions.yaml", definitionsOf("cilium")+definitionsOf("argo-cd")+definitionsOf("flux2"))
 	s.kubectl("apply", "-f", "definitions.yaml")
 	files := slices.DeleteFunc(must(filepath.Glob(filepath.Join(tools.Root(), "golden", "*", "tofu", "manifests", "*"))), func(name string) bool {
 		return strings.HasSuffix(name, ".values.yaml")

@@ -11,3 +11,10 @@ metadata:
   labels:
     pod-security.kubernetes.io/enforce: privileged
   name: csi-proxmox
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+  name: secrets

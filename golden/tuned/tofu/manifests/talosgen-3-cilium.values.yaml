@@ -4,12 +4,18 @@ cgroup:
   autoMount:
     enabled: false
   hostRoot: /sys/fs/cgroup
+envoy:
+  rollOutPods: true
 gatewayAPI:
   enabled: true
 hubble:
+  relay:
+    rollOutPods: true
   tls:
     auto:
       method: cronJob
+  ui:
+    rollOutPods: true
 ipam:
   mode: kubernetes
 ipv4:
@@ -23,6 +29,8 @@ l2announcements:
   enabled: true
 operator:
   replicas: 2
+  rollOutPods: true
+rollOutCiliumPods: true
 securityContext:
   capabilities:
     ciliumAgent:

@@ -4,10 +4,16 @@ cgroup:
   autoMount:
     enabled: false
   hostRoot: /sys/fs/cgroup
+envoy:
+  rollOutPods: true
 hubble:
+  relay:
+    rollOutPods: true
   tls:
     auto:
       method: cronJob
+  ui:
+    rollOutPods: true
 ipam:
   mode: kubernetes
 ipv4:
@@ -19,6 +25,8 @@ k8sServicePort: 7445
 kubeProxyReplacement: true
 operator:
   replicas: 2
+  rollOutPods: true
+rollOutCiliumPods: true
 securityContext:
   capabilities:
     ciliumAgent:

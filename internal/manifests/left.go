@@ -1,0 +1,138 @@
+package manifests
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/siderolabs/talos/pkg/machinery/config"
+
+	"github.com/talosgen/talosgen/internal/addon"
+	"github.com/talosgen/talosgen/internal/helm"
+	"github.com/talosgen/talosgen/internal/kube"
+	"github.com/talosgen/talosgen/internal/snapshot"
+)
+
+// Planned gives the manifests that a control plane will have under another config. It lacks those that it has yet to download.
+func (all All) Planned(next config.Provider) All {
+	planned := All{}
+	for id, objects := range all {
+		address := strings.TrimPrefix(id, fromConfig)
+		if id == address || slices.Contains(next.Cluster().ExtraManifestURLs(), address) {
+			planned[id] = objects
+		}
+	}
+	for _, m := range next.Cluster().InlineManifests() {
+		if objects, err := kube.ParseObjects([]byte(m.Contents())); err == nil { // Talos, too, does without it otherwise
+			planned[fromConfig+m.Name()] = objects
+		}
+	}
+	return planned
+}
+
+// Inventory compares talosgen's inventory with the manifests that a control plane has now, and those that it is to have.
+func Inventory(ctx context.Context, api *kube.Client, addons *addon.Set, now, next All) (unrecorded, left []snapshot.Entry, err error) {
+	recorded, err := readInventory(ctx, api)
+	if err != nil {
+		return nil, nil, err
+	}
+	wanted, unknown := next.entries(addons)
+	earlier := now.earlierEntries()
+	if len(recorded)+len(wanted)+len(earlier) == 0 {
+		return nil, nil, nil
+	}
+	objects, err := api.Objects()
+	if err != nil {
+		return nil, nil, err
+	}
+	others := next.entriesOf(func(string) bool { return true })
+	if err := errors.Join(canonicalise(objects, recorded), canonicalise(objects, wanted), canonicalise(objects, earlier), canonicalise(objects, others)); err != nil {
+		return nil, nil, err
+	}
+	unrecorded, left = compareInventory(recorded, wanted, earlier, unknown)
+	for i := range left {
+		live, err := objects.Get(ctx, left[i].Ref)
+		if err != nil {
+			return nil, nil, err
+		}
+		left[i].Stays = left[i].Stays || live == nil || isTakenOver(live) || slices.Contains(refsOf(others), left[i].Ref)
+	}
+	return unrecorded, left, nil
+}
+
+// compareInventory gives the entries to write, and those that have left. An earlier object that was never recorded is
+// written too, but only to be hidden from Talos once it has left. The manifests in unknown may still have anything.
+func compareInventory(recorded, wanted, earlier []snapshot.Entry, unknown []string) (unrecorded, left []snapshot.Entry) {
+	stored, isWanted := map[snapshot.Ref]snapshot.Entry{}, map[snapshot.Ref]bool{}
+	for _, e := range recorded {
+		stored[e.Ref] = e
+	}
+	for _, e := range wanted {
+		if !isWanted[e.Ref] && stored[e.Ref] != e {
+			unrecorded = append(unrecorded, e)
+		}
+		isWanted[e.Ref] = true
+	}
+	for _, e := range earlier {
+		if _, isStored := stored[e.Ref]; !isStored && !isWanted[e.Ref] {
+			e.Stays = true
+			stored[e.Ref], recorded, unrecorded = e, append(recorded, e), append(unrecorded, e)
+		}
+	}
+	for _, e := range recorded {
+		if !isWanted[e.Ref] && !slices.Contains(unknown, e.Manifest) {
+			left = append(left, e)
+		}
+	}
+	return unrecorded, left
+}
+
+// isTakenOver holds for an object that Helm, Flux or Argo CD has marked as theirs, or that was there before its manifest and has never had it applied.
+func isTakenOver(live *kube.Object) bool {
+	annotations := live.GetAnnotations()
+	mark := cmp.Or(annotations[helm.NameAnnotation], annotations["argocd.argoproj.io/tracking-id"], live.GetLabels()["kustomize.toolkit.fluxcd.io/name"])
+	return mark != "" || !live.WrittenByTalos()
+}
+
+// entries are those of the spec's manifests. unknown names the ones that are missing.
+func (all All) entries(addons *addon.Set) (entries []snapshot.Entry, unknown []string) {
+	for _, m := range addons.Manifests {
+		objects, found := all[idOf(m)]
+		if !found {
+			unknown = append(unknown, m.Name)
+		}
+		for _, o := range objects {
+			entries = append(entries, snapshot.Entry{Ref: o.Ref(""), Manifest: m.Name, Block: m.Block, Stays: m.Frozen})
+		}
+	}
+	return entries, unknown
+}
+
+// earlierEntries are those of the manifests that some version of the spec has put into the config.
+func (all All) earlierEntries() []snapshot.Entry { return all.entriesOf(addon.IsOurs) }
+
+func (all All) entriesOf(counts func(name string) bool) (entries []snapshot.Entry) {
+	for _, id := range all.ids() {
+		if name := strings.TrimPrefix(id, fromConfig); counts(name) {
+			for _, o := range all[id] {
+				entries = append(entries, snapshot.Entry{Ref: o.Ref(""), Manifest: name})
+			}
+		}
+	}
+	return entries
+}
+
+// Owners gives the add-on of each object that belongs to a chart in the config.
+func (all All) Owners(addons *addon.Set) map[snapshot.Ref]string {
+	owners := map[snapshot.Ref]string{}
+	for _, m := range addons.Manifests {
+		for _, o := range all[idOf(m)] {
+			if m.Chart != nil {
+				owners[o.Ref("")] = m.Chart.Owner
+			}
+		}
+	}
+	return owners
+}

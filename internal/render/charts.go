@@ -1,0 +1,70 @@
+package render
+
+import (
+	"path"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/talosgen/talosgen/internal/addon"
+	"github.com/talosgen/talosgen/internal/spec"
+)
+
+// chartDir holds a second root module, with which plain tofu installs the releases. talosgen never runs it.
+const (
+	chartDir  = "charts"
+	valuesDir = "values"
+)
+
+// addReleases writes a resource for each, since instances of one resource cannot wait for each other.
+func (f Files) addReleases(set *addon.Set, toSpec string) {
+	file := hclwrite.NewEmptyFile()
+	for i, r := range set.Installed() {
+		if i > 0 {
+			file.Body().AppendNewline()
+		}
+		values := path.Join(valuesDir, r.Owner+".yaml")
+		f.add(path.Join(chartDir, values), r.Values)
+		body := file.Body().AppendNewBlock("resource", []string{"helm_release", resourceName(r.Owner)}).Body()
+		body.SetAttributeValue("name", cty.StringVal(r.Name))
+		body.SetAttributeValue("namespace", cty.StringVal(r.Namespace))
+		if r.Path != "" {
+			body.SetAttributeValue("chart", cty.StringVal(path.Join("..", toSpec, string(r.Path))))
+		} else {
+			body.SetAttributeValue("repository", cty.StringVal(string(r.Repository)))
+			body.SetAttributeValue("chart", cty.StringVal(r.Chart))
+			body.SetAttributeValue("version", cty.StringVal(r.Version))
+		}
+		body.SetAttributeRaw("values", hclwrite.TokensForTuple([]hclwrite.Tokens{hclwrite.TokensForFunctionCall("file", hclwrite.TokensForValue(cty.StringVal(values)))}))
+		body.SetAttributeValue("create_namespace", cty.True)
+		body.SetAttributeValue("upgrade_install", cty.True)
+		if after := dependencies(set, r.After); len(after) > 0 {
+			body.SetAttributeRaw("depends_on", hclwrite.TokensForTuple(after))
+		}
+		if r.Manage == spec.Bootstrap {
+			body.AppendNewline()
+			body.AppendNewBlock("lifecycle", nil).Body().SetAttributeRaw("ignore_changes", hclwrite.TokensForIdentifier("all"))
+		}
+	}
+	f.add(path.Join(chartDir, "releases.tf"), hclwrite.Format(file.Bytes()))
+}
+
+// dependencies leaves out what is not installed by this module.
+func dependencies(set *addon.Set, owners []string) (references []hclwrite.Tokens) {
+	for _, owner := range owners {
+		if r := set.Release(owner); r != nil && r.Manage != spec.Never {
+			references = append(references, hclwrite.TokensForTraversal(hcl.Traversal{hcl.TraverseRoot{Name: "helm_release"}, hcl.TraverseAttr{Name: resourceName(owner)}}))
+		}
+	}
+	return references
+}
+
+// resourceName is for a label that begins with a digit.
+func resourceName(owner string) string {
+	if hclsyntax.ValidIdentifier(owner) {
+		return owner
+	}
+	return "_" + owner
+}
