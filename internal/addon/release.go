@@ -52,13 +52,21 @@ func (s *Set) Release(owner string) *Release {
 	return nil
 }
 
-// charts adds the chart blocks in the order of their names, unless after says otherwise.
+// charts adds the chart blocks in the order of their names, unless after says otherwise. The add-ons' releases
+// come last, since their values may use a chart's CRDs.
 func (b *builder) charts() {
 	blocks := map[string]*spec.Release{}
 	for i := range b.cluster.Addons.Charts {
 		blocks[b.cluster.Addons.Charts[i].Name] = &b.cluster.Addons.Charts[i]
 	}
 	addons, added := b.cluster.Addons.ByName(), map[string]bool{}
+	ofAddons := b.Releases
+	b.Releases = nil
+	addAddon := func(name string) {
+		if i := slices.IndexFunc(ofAddons, func(r Release) bool { return r.Owner == name }); i >= 0 && b.Release(name) == nil {
+			b.Releases = append(b.Releases, ofAddons[i])
+		}
+	}
 	var add func(r *spec.Release, waiting []string)
 	add = func(r *spec.Release, waiting []string) {
 		if added[r.Name] {
@@ -74,19 +82,24 @@ func (b *builder) charts() {
 			case addons[name] == nil:
 				known := slices.Concat(slices.Sorted(maps.Keys(blocks)), slices.Sorted(maps.Keys(addons)))
 				b.diags.Errorf(item.At, "Unknown chart", "There is no chart or add-on %q. %s", name, diag.Suggest(name, known, "Add it, or remove it from after."))
+			default:
+				addAddon(name)
 			}
 		}
-		b.chart(r, addons[r.Name] != nil)
+		b.chart(r, addons[r.Name] != nil || slices.ContainsFunc(ofAddons, func(o Release) bool { return o.Name == r.Name && o.Namespace == r.Namespace.String() }))
 	}
 	for _, name := range slices.Sorted(maps.Keys(blocks)) {
 		add(blocks[name], nil)
+	}
+	for _, r := range ofAddons {
+		addAddon(r.Owner)
 	}
 }
 
 func (b *builder) chart(r *spec.Release, namesAddon bool) {
 	block, namespace := "chart "+r.Name, r.Namespace.String()
 	switch {
-	case namesAddon || slices.ContainsFunc(b.Releases, func(o Release) bool { return o.IsAddon && o.Name == r.Name && o.Namespace == namespace }):
+	case namesAddon:
 		b.diags.Errorf(r.At, "Name used twice", "An add-on is installed as %q already. Remove one of the two, or rename the chart.", r.Name)
 	case b.cluster.Node(r.Name) != nil:
 		b.diags.Errorf(r.At, "Name used twice", "A node is called %q, and --allow-destroy could not tell the two apart. Rename the chart.", r.Name)

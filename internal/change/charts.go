@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	kubeyaml "k8s.io/apimachinery/pkg/util/yaml"
@@ -60,7 +59,7 @@ func compareReleases(before, after *addon.Set) (causes []Cause) {
 			causes = append(causes, Cause{Setting: is.Block, Note: ChartMoves})
 		case was == nil || was.Manage == spec.Never:
 			causes = append(causes, ChartInstalled(is.Block, is.Version, is.Namespace))
-		case was.Manage != is.Manage || was.Source != is.Source || !bytes.Equal(was.Values, is.Values) || !slices.Equal(was.After, is.After):
+		case was.Manage != is.Manage || was.Source != is.Source || !bytes.Equal(was.Values, is.Values):
 			causes = append(causes, ChartUpgraded(is.Block, was.Version, is.Version, releaseChanges(was, &is)))
 		}
 	}
@@ -72,7 +71,7 @@ func releaseChanges(was, is *addon.Release) (changes []string) {
 		changes = append(changes, "only for a cluster that lacks it")
 	}
 	for _, d := range []ValueChange{
-		{"source", was.String(), is.String()}, {"manage", string(was.Manage), string(is.Manage)}, {"after", strings.Join(was.After, " "), strings.Join(is.After, " ")},
+		{"source", was.String(), is.String()}, {"manage", string(was.Manage), string(is.Manage)},
 	} {
 		if d.Old != d.New {
 			changes = append(changes, d.String())

@@ -119,7 +119,7 @@ func readRecord(ctx context.Context, api *kube.Client, id snapshot.ReleaseID, re
 	return record, nil
 }
 
-// hasObjects does not count what an uninstall leaves. For an add-on to move, they must not be Helm's already.
+// hasObjects does not count what an uninstall leaves. For an add-on to move, Talos must have made them.
 func (r *release) hasObjects(ctx context.Context, api *kube.Client) (bool, error) {
 	objects, err := api.Objects()
 	if err != nil {
@@ -127,7 +127,7 @@ func (r *release) hasObjects(ctx context.Context, api *kube.Client) (bool, error
 	}
 	for _, ref := range slices.DeleteFunc(slices.Clone(r.objects), snapshot.Ref.HoldsData) {
 		live, err := objects.Get(ctx, ref)
-		if err != nil || live != nil && (r.Manage == spec.Bootstrap || releaseOf(live.GetAnnotations()) != r.ReleaseID) {
+		if err != nil || live != nil && (r.Manage == spec.Bootstrap || live.WrittenByTalos()) {
 			return err == nil, err
 		}
 	}

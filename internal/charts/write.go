@@ -3,7 +3,6 @@ package charts
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -45,8 +44,13 @@ func (w *Writer) Deploy(ctx context.Context, moves bool) error {
 		labels[hashLabel] = moving
 	}
 	err := w.withHelm(ctx, func(s helm.Session) error {
-		if err := errors.Join(w.protectData(ctx), w.applyCRDs(ctx, s.Helm, want)); err != nil {
-			return err
+		for _, prepare := range []func() error{
+			func() error { return w.protectData(ctx, want.objects) }, func() error { return w.dropFailed(ctx, want) },
+			func() error { return w.applyCRDs(ctx, s.Helm, want) }, func() error { return w.adoptData(ctx, want) },
+		} {
+			if err := prepare(); err != nil {
+				return err
+			}
 		}
 		return s.Deploy(ctx, want.chart, helm.Revision{Labels: labels, IsFirst: w.seen.Deployed == 0, TakesOver: moves})
 	})
@@ -56,31 +60,34 @@ func (w *Writer) Deploy(ctx context.Context, moves bool) error {
 	return w.completeMove(ctx, want, revision)
 }
 
-// applyCRDs does for the crds folder what Helm does only where a CRD is missing. It leaves out those of dependencies that are turned off.
-func (w *Writer) applyCRDs(ctx context.Context, h helm.Helm, want *release) error {
-	text, err := h.CRDs(ctx, want.chart.Archive)
+// dropFailed deletes what only the revisions that have failed have made. Helm compares with the deployed one, and would leave that.
+func (w *Writer) dropFailed(ctx context.Context, want *release) error {
+	failed, err := w.recordedObjects(ctx, w.seen.Deployed+1, w.seen.Revision)
+	if err != nil || len(failed) == 0 || want.objects == nil {
+		return err
+	}
+	deployed, err := w.recordedObjects(ctx, w.seen.Deployed, w.seen.Deployed)
 	if err != nil {
 		return err
 	}
-	crds, err := kube.ParseObjects(text)
-	if err != nil {
-		return fmt.Errorf("its crds folder: %w", err)
-	}
-	for _, crd := range crds {
-		ref := crd.Ref(want.Namespace)
-		if want.objects != nil && !slices.Contains(want.objects, ref) {
+	for _, o := range failed {
+		ref := o.Ref(w.seen.Namespace)
+		if ref.HoldsData() || slices.Contains(want.objects, ref) || w.hasRef(deployed, ref) {
 			continue
 		}
-		// Only an install waits until a new one is served, so it is left to make it.
 		live, err := w.objects.Get(ctx, ref)
-		if err == nil && (live != nil || w.seen.Deployed > 0) {
-			err = w.objects.ApplyAs(ctx, "helm", crd)
+		if err == nil && live != nil && releaseOf(live.GetAnnotations()) == w.seen.ReleaseID && live.GetAnnotations()[helm.PolicyAnnotation] == "" {
+			err = w.objects.Delete(ctx, ref)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", crd, err)
+			return fmt.Errorf("%s: %w", o, err)
 		}
 	}
 	return nil
+}
+
+func (w *Writer) hasRef(objects []kube.Object, ref snapshot.Ref) bool {
+	return slices.ContainsFunc(objects, func(o kube.Object) bool { return o.Ref(w.seen.Namespace) == ref })
 }
 
 // completeMove takes Talos's hand off the objects. Otherwise a field that the chart later drops would stay for
@@ -114,13 +121,21 @@ func (w *Writer) completeMove(ctx context.Context, want *release, revision int) 
 
 // RollBack undoes an upgrade that was killed. Deleting its record would orphan the objects that it has added.
 func (w *Writer) RollBack(ctx context.Context) error {
-	if err := w.protectData(ctx); err != nil {
+	deployed, err := w.recordedObjects(ctx, w.seen.Deployed, w.seen.Deployed)
+	if err != nil {
+		return err
+	}
+	staying := make([]snapshot.Ref, len(deployed))
+	for i, o := range deployed {
+		staying[i] = o.Ref(w.seen.Namespace)
+	}
+	if err := w.protectData(ctx, staying); err != nil {
 		return err
 	}
 	return w.withHelm(ctx, func(s helm.Session) error { return s.RollBack(ctx, w.stored(ctx), w.seen.Deployed) })
 }
 
-// MarkFailed lets Helm install again after it was killed. The record stays, so that the release can still be removed.
+// MarkFailed lets Helm deploy again after it was killed in an install or an uninstall. The record stays, so that the release can still be removed.
 func (w *Writer) MarkFailed(ctx context.Context) error {
 	return w.editRecord(ctx, w.seen.Revision, func(secret *corev1.Secret, record *helm.Record) {
 		secret.Labels[helm.StatusLabel], record.Status = string(snapshot.ReleaseFailed), string(snapshot.ReleaseFailed)
@@ -149,21 +164,13 @@ func (w *Writer) Uninstall(ctx context.Context) error {
 			manifest = fmt.Appendf(manifest, "---\n# Source: talosgen\n%s\n", text)
 		}
 	}
+	if err := w.protectData(ctx, nil); err != nil {
+		return err
+	}
 	if err := w.editRecord(ctx, w.seen.Revision, func(_ *corev1.Secret, record *helm.Record) { record.Manifest = string(manifest) }); err != nil {
 		return err
 	}
 	return w.withHelm(ctx, func(s helm.Session) error { return s.Uninstall(ctx, w.stored(ctx)) })
-}
-
-// protectData keeps an upgrade or a rollback from deleting a CRD or a volume that has left the chart. Those go by the live object.
-func (w *Writer) protectData(ctx context.Context) error {
-	objects, err := w.recordedObjects(ctx, w.seen.Deployed, w.seen.Revision)
-	for _, o := range objects {
-		if ref := o.Ref(w.seen.Namespace); ref.HoldsData() && err == nil {
-			err = w.objects.Annotate(ctx, ref, helm.PolicyAnnotation, helm.KeepPolicy)
-		}
-	}
-	return err
 }
 
 // recordedObjects are those in the manifests of some revisions.
@@ -180,7 +187,7 @@ func (w *Writer) recordedObjects(ctx context.Context, first, last int) (all []ku
 			return nil, fmt.Errorf("the manifest of its revision %d: %w", revision, err)
 		}
 		for _, o := range objects {
-			if !slices.ContainsFunc(all, func(known kube.Object) bool { return known.Ref(w.seen.Namespace) == o.Ref(w.seen.Namespace) }) {
+			if !w.hasRef(all, o.Ref(w.seen.Namespace)) {
 				all = append(all, o)
 			}
 		}

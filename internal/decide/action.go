@@ -175,9 +175,8 @@ type (
 	DeleteNode struct{ Node NodeName }
 	// SyncManifests applies the manifests as a control plane has them.
 	SyncManifests struct {
-		Source snapshot.NodeAt
-		// IsLast makes an error of an object that lacks its kind, its namespace or a webhook.
-		IsLast bool
+		Source  snapshot.NodeAt
+		Excuses Excuses
 	}
 	// Prune deletes some objects that have left the manifests, and takes those and others out of the inventories.
 	Prune struct{ Deleted, Forgotten []snapshot.Entry }
@@ -196,13 +195,23 @@ type (
 	RunCheck struct{ Nodes []NodeName }
 )
 
+// Excuses says which refused objects are no error yet.
+type Excuses string
+
+// The choices.
+const (
+	ExcusesWhatMayPass Excuses = ""    // those that lack their kind, their namespace or a webhook
+	ExcusesAll         Excuses = "all" // while a chart is still to change the CRDs and webhooks
+	ExcusesNone        Excuses = "none"
+)
+
 // ReleaseStep is what is done to a release.
 type ReleaseStep string
 
 // The steps.
 const (
 	Deploy     ReleaseStep = "deploy"      // installs or upgrades it
-	MarkFailed ReleaseStep = "mark failed" // after a killed install
+	MarkFailed ReleaseStep = "mark failed" // after a killed install or uninstall
 	RollBack   ReleaseStep = "roll back"   // after a killed upgrade
 	HandOver   ReleaseStep = "hand over"
 	Uninstall  ReleaseStep = "uninstall"

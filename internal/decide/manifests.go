@@ -41,18 +41,24 @@ func (p *progress) awaitDownloads() Decision {
 var recordObjects = stage{"record the objects", (*progress).recordObjects}
 
 func (p *progress) recordObjects() Decision {
-	if entries := p.Manifests.Value.Unrecorded; len(entries) > 0 && len(p.approved.Deferred) == 0 {
-		return once(p, RecordObjects{entries})
+	_, i := last[RecordObjects](p.past)
+	if entries := p.Manifests.Value.Unrecorded; len(entries) > 0 && (i < 0 || p.Manifests.At.After(p.past[i].Ended)) {
+		return Do{RecordObjects{entries}}
 	}
 	return nil
 }
 
 // syncManifests lets pass what a chart may yet make room for.
 func (p *progress) syncManifests() Decision {
-	if source := p.Serving(); source != nil && len(p.approved.Deferred) == 0 {
-		return once(p, SyncManifests{Source: source.At()})
+	source := p.Serving()
+	if source == nil || len(p.approved.Deferred) > 0 {
+		return nil
 	}
-	return nil
+	sync := SyncManifests{Source: source.At()}
+	if len(p.approved.Releases) > 0 && p.Spec.Addons.HasManifests {
+		sync.Excuses = ExcusesAll
+	}
+	return once(p, sync)
 }
 
 // confirmManifests gives the objects that lack a kind or a webhook some time, and then has each refusal named.
@@ -71,7 +77,7 @@ func (p *progress) confirmManifests() Decision {
 		return d
 	}
 	if isDoubtful || len(seen.Stale) > 0 {
-		return Do{SyncManifests{Source: source.At(), IsLast: true}}
+		return Do{SyncManifests{Source: source.At(), Excuses: ExcusesNone}}
 	}
 	return nil
 }
@@ -106,6 +112,9 @@ func (p *progress) prune() Decision {
 	q := snapshot.Query{Manifests: p.manifestsQuery().Manifests}
 	if d := p.look(q); d != nil {
 		return d
+	}
+	if len(p.Manifests.Value.Missing) > 0 { // which may have the objects
+		return nil
 	}
 	// A node takes a moment to publish the manifests of a new config.
 	if slices.ContainsFunc(shown, func(e snapshot.Entry) bool { return !hasRef(p.Manifests.Value.Left, e.Ref) }) {

@@ -25,6 +25,7 @@ func TestPruning(t *testing.T) {
 		{"what the plan did not show stays for the next", with(haveLeft(one), after(theQuestion, haveLeft(one, two))), steps(lastly, "Prune -one", "Notify work left")},
 		{"what a config still has is not deleted", with(haveLeft(one), after(theQuestion, haveLeft())), lastly},
 		{"a node is slow to tell of its new config", with(haveLeft(one), after(theQuestion, haveLeft()), in(20*time.Second, haveLeft(one))), steps(lastly, "Prune -one")},
+		{"a download may have it", with(haveLeft(one), after(theQuestion, func(w *world) { w.manifests.Missing = []string{"url"} })), steps("Notify manifests missing url", lastly, "Notify work left")},
 		{"nothing goes while a control plane is left out", with(haveLeft(one), patchedLive(cp1), patchedLive(cp2), only("cp1")), "ApplyPlan ~config/cp1"},
 	})
 }
@@ -34,6 +35,7 @@ func TestObjectsAreRecordedFirst(t *testing.T) {
 	verifyAll(t, runOf(Apply), []scenario{
 		{"before a config is sent", with(unrecorded, patchedLive(cp1)), steps("RecordObjects", "ApplyPlan ~config/cp1", lastly)},
 		{"before a download is applied", with(patchedLive(cp1), after("ApplyPlan", unrecorded)), steps("ApplyPlan ~config/cp1", "RecordObjects", lastly)},
+		{"also with --only", with(unrecorded, patchedLive(cp1), patchedLive(cp2), only("cp1")), steps("RecordObjects", "ApplyPlan ~config/cp1")},
 		{"also with nothing else to do", unrecorded, "RecordObjects"},
 	})
 }
@@ -43,8 +45,8 @@ func TestEveryObjectIsConfirmed(t *testing.T) {
 	unplaced := func(names ...string) edit { return func(w *world) { w.manifests.Unplaced = names } }
 	verifyAll(t, runOf(Apply), []scenario{
 		{"all are there", has, lastly},
-		{"a chart brings the kind of one", with(has, chartWanted("a"), unplaced("x"), after("ReleaseAction", unplaced(), staleManifest)), steps(lastly, "ReleaseAction deploy a", lastly+" last")},
+		{"a chart brings the kind of one", with(has, chartWanted("a"), unplaced("x"), after("ReleaseAction", unplaced(), staleManifest)), steps(lastly+" all", "ReleaseAction deploy a", lastly+" none")},
 		{"Talos makes it meanwhile", with(has, unplaced("x"), in(20*time.Second, unplaced())), lastly},
-		{"its kind never comes", with(has, unplaced("x"), failing(lastly+" last")), steps(lastly, lastly+" last", "STOP failed")},
+		{"its kind never comes", with(has, unplaced("x"), failing(lastly+" none")), steps(lastly, lastly+" none", "STOP failed")},
 	})
 }

@@ -166,14 +166,14 @@ func (p *progress) changeRelease(job ReleaseJob) Decision {
 	return Do{action}
 }
 
-// stepFor first repairs what a killed Helm has left.
+// stepFor first repairs what a killed Helm has left. An uninstall whose edit is undone is not finished, since it may not have deleted anything yet.
 func stepFor(verb ReleaseVerb, have *snapshot.Release) ReleaseStep {
 	switch {
 	case verb == HandsOver:
 		return HandOver
-	case verb == Uninstalls || have.Status.IsGoing():
+	case verb == Uninstalls:
 		return Uninstall
-	case have.Status.IsPending() && have.Deployed == 0:
+	case have.Status.IsPending() && have.Deployed == 0, have.Status.IsGoing():
 		return MarkFailed
 	case have.Status.IsPending():
 		return RollBack

@@ -96,7 +96,7 @@ func TestWhatAReleaseNeeds(t *testing.T) {
 		{"an install was killed", with(a, chartFound("a", left(snapshot.PendingInstall, 0))), steps(lastly, "ReleaseAction mark failed a", "ReleaseAction deploy a")},
 		{"an upgrade was killed", with(a, chartFound("a", left(snapshot.PendingUpgrade, 1))), steps(lastly, "ReleaseAction roll back a", "ReleaseAction deploy a")},
 		{"an upgrade has failed", with(a, chartFound("a", left(snapshot.ReleaseFailed, 1))), steps(lastly, "ReleaseAction deploy a")},
-		{"an uninstall was killed, and its edit undone", with(a, chartFound("a", left(snapshot.Uninstalling, 0))), steps(lastly, "ReleaseAction uninstall a", "ReleaseAction deploy a")},
+		{"an uninstall was killed, and its edit undone", with(a, chartFound("a", left(snapshot.Uninstalling, 0))), steps(lastly, "ReleaseAction mark failed a", "ReleaseAction deploy a")},
 		{"something keeps it pending", with(a, chartFound("a", left(snapshot.PendingUpgrade, 1)), ignored("ReleaseAction")), steps(lastly, "ReleaseAction roll back a", "STOP release_busy a")},
 		{"Helm fails", with(a, chartWanted("b"), failing("ReleaseAction")), steps(lastly, "ReleaseAction deploy a", "STOP failed")},
 

@@ -180,8 +180,9 @@ func (p *progress) lookBesideNodes() Decision {
 	}
 	proposal := p.propose(p.Options)
 	q := snapshot.Query{Preflight: p.preflight(), Removals: p.leavesKubernetesLine(proposal)}
-	if source := p.Serving(); source != nil && p.Kubernetes.Known() && len(proposal.Deferred) == 0 {
-		q.Manifests, q.Releases = &snapshot.ManifestsQuery{Source: source.At(), Compare: true, Planned: true}, true
+	if source := p.Serving(); source != nil && p.Kubernetes.Known() {
+		isWhole := len(proposal.Deferred) == 0 // otherwise the objects are only recorded
+		q.Manifests, q.Releases = &snapshot.ManifestsQuery{Source: source.At(), Compare: isWhole, Planned: true}, isWhole
 	}
 	q.VolumeRegions = p.Kubernetes.Known() && p.changesCSIRegion(proposal)
 	return p.look(q)

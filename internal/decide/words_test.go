@@ -98,7 +98,7 @@ func objectWords(action Action) string {
 	case ReleaseAction:
 		return phrase(string(a.Step), a.Owner, wordIf(a.Moves, "moving"))
 	case SyncManifests:
-		return wordIf(a.IsLast, "last")
+		return string(a.Excuses)
 	case Prune:
 		for _, e := range slices.Concat(a.Deleted, a.Forgotten) {
 			words = append(words, wordIf(slices.Contains(a.Deleted, e), "-")+e.Name)

@@ -31,7 +31,7 @@ func (e *Executor) syncManifests(ctx context.Context, a decide.SyncManifests) er
 			e.Listener.UpdatedObject(m.Name, object)
 		}
 		for _, r := range refused {
-			if a.IsLast || !r.MayPass {
+			if a.Excuses == decide.ExcusesNone || a.Excuses == decide.ExcusesWhatMayPass && !r.MayPass {
 				refusals = append(refusals, r)
 			}
 		}

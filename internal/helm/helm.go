@@ -106,7 +106,7 @@ func (h Helm) Package(ctx context.Context, dir string) ([]byte, error) {
 	return h.archive(ctx, "package", dir)
 }
 
-// CRDs gives those in the crds folders of a chart and its dependencies, which an upgrade ignores.
+// CRDs gives those in the crds folders of a chart and its dependencies.
 func (h Helm) CRDs(ctx context.Context, archive string) ([]byte, error) {
 	return h.run(ctx, call{args: []string{"show", "crds", archive}})
 }
@@ -144,7 +144,7 @@ type Revision struct {
 	TakesOver bool
 }
 
-// Deploy installs or upgrades a release. It waits for the hooks, and for nothing else.
+// Deploy installs or upgrades a release, but for its crds folder. It waits for the hooks, and for nothing else.
 func (s Session) Deploy(ctx context.Context, r Release, rev Revision) error {
 	// Given no values, an upgrade would keep the old ones.
 	args := []string{"upgrade", r.Name, r.Archive, "--reset-values"}
@@ -157,7 +157,7 @@ func (s Session) Deploy(ctx context.Context, r Release, rev Revision) error {
 	for _, key := range slices.Sorted(maps.Keys(rev.Labels)) {
 		args = append(args, fmt.Sprintf("--labels=%s=%s", key, rev.Labels[key]))
 	}
-	return s.change(ctx, r, slices.Concat(args, serverSide, []string{"--values=-"}))
+	return s.change(ctx, r, slices.Concat(args, serverSide, []string{"--values=-", "--skip-crds"}))
 }
 
 // RollBack goes back to a revision without running a hook.

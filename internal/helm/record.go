@@ -26,6 +26,13 @@ const (
 	KeepPolicy          = "keep"
 )
 
+// Helm gives each object of a release this label, and writes as this manager.
+const (
+	ManagedByLabel = "app.kubernetes.io/managed-by"
+	ManagedByHelm  = "Helm"
+	FieldManager   = "helm"
+)
+
 // RecordName is that of a revision's Secret.
 func RecordName(release string, revision int) string {
 	return fmt.Sprintf("sh.helm.release.v1.%s.v%d", release, revision)

@@ -52,7 +52,12 @@ func (o Object) Ref(namespace string) snapshot.Ref {
 
 // WrittenByTalos holds for an object that Talos has made, or talosgen has applied a manifest to.
 func (o Object) WrittenByTalos() bool {
-	return slices.ContainsFunc(o.GetManagedFields(), func(f metav1.ManagedFieldsEntry) bool { return f.Manager == fieldManager })
+	return o.WrittenBy(func(manager string) bool { return manager == fieldManager })
+}
+
+// WrittenBy reports whether one of a live object's field managers is of some sort.
+func (o Object) WrittenBy(holds func(manager string) bool) bool {
+	return slices.ContainsFunc(o.GetManagedFields(), func(f metav1.ManagedFieldsEntry) bool { return holds(f.Manager) })
 }
 
 // ErrUnknownKind means that the API has no such kind, or not in that version.
@@ -113,12 +118,16 @@ func (s *Objects) Delete(ctx context.Context, ref snapshot.Ref) error {
 	})
 }
 
-// Annotate sets one annotation.
-func (s *Objects) Annotate(ctx context.Context, ref snapshot.Ref, key, value string) error {
-	patch, err := json.Marshal(map[string]map[string]map[string]string{"metadata": {"annotations": {key: value}}})
+// Mark sets some labels and annotations.
+func (s *Objects) Mark(ctx context.Context, ref snapshot.Ref, labels, annotations map[string]string) error {
+	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Labels: labels, Annotations: annotations}})
 	if err != nil {
 		return err
 	}
+	return s.patch(ctx, ref, patch)
+}
+
+func (s *Objects) patch(ctx context.Context, ref snapshot.Ref, patch []byte) error {
 	return s.on(ref, func(place dynamic.ResourceInterface) error {
 		_, err := place.Patch(ctx, ref.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: ownManager})
 		return err

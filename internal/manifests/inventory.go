@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -115,4 +116,17 @@ func HideFromTalos(ctx context.Context, api *kube.Client, refs []snapshot.Ref) e
 func isTalosKeyOf(key string, ref snapshot.Ref) bool {
 	namespace, rest, _ := strings.Cut(key, "_")
 	return rest == strings.ReplaceAll(ref.Name, ":", "__")+"_"+ref.Group+"_"+ref.Kind && (ref.Namespace == "" || namespace == ref.Namespace)
+}
+
+// dataInTalosInventory lists the CRDs, namespaces and volumes that "talosctl upgrade-k8s" would delete if no manifest had them.
+func dataInTalosInventory(ctx context.Context, api *kube.Client) (entries []snapshot.Entry, err error) {
+	keys, err := api.ConfigMap(ctx, constants.KubernetesInventoryNamespace, constants.KubernetesBootstrapManifestsInventoryName)
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		if parts := strings.Split(key, "_"); len(parts) == 4 {
+			if ref := (snapshot.Ref{Namespace: parts[0], Name: parts[1], Group: parts[2], Kind: parts[3]}); ref.HoldsData() {
+				entries = append(entries, snapshot.Entry{Ref: ref, Manifest: "the machine config"})
+			}
+		}
+	}
+	return entries, err
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/talosgen/talosgen/internal/snapshot"
 )
 
-// Planned gives the manifests that a control plane will have under another config. It lacks those that it has yet to download.
-func (all All) Planned(next config.Provider) All {
+// Under gives the manifests that a control plane has, or will have, under a config. It lacks those that are yet to be downloaded.
+func (all All) Under(next config.Provider) All {
 	planned := All{}
 	for id, objects := range all {
 		address := strings.TrimPrefix(id, fromConfig)
@@ -38,9 +38,13 @@ func Inventory(ctx context.Context, api *kube.Client, addons *addon.Set, now, ne
 	if err != nil {
 		return nil, nil, err
 	}
+	exposed, err := dataInTalosInventory(ctx, api)
+	if err != nil {
+		return nil, nil, err
+	}
 	wanted, unknown := next.entries(addons)
 	earlier := now.earlierEntries()
-	if len(recorded)+len(wanted)+len(earlier) == 0 {
+	if len(recorded)+len(wanted)+len(earlier)+len(exposed) == 0 {
 		return nil, nil, nil
 	}
 	objects, err := api.Objects()
@@ -48,18 +52,51 @@ func Inventory(ctx context.Context, api *kube.Client, addons *addon.Set, now, ne
 		return nil, nil, err
 	}
 	others := next.entriesOf(func(string) bool { return true })
-	if err := errors.Join(canonicalise(objects, recorded), canonicalise(objects, wanted), canonicalise(objects, earlier), canonicalise(objects, others)); err != nil {
+	if err := errors.Join(canonicalise(objects, recorded), canonicalise(objects, wanted), canonicalise(objects, earlier), canonicalise(objects, others), canonicalise(objects, exposed)); err != nil {
 		return nil, nil, err
 	}
-	unrecorded, left = compareInventory(recorded, wanted, earlier, unknown)
-	for i := range left {
-		live, err := objects.Get(ctx, left[i].Ref)
+	kept := refsOf(others)
+	earlier = append(earlier, slices.DeleteFunc(exposed, func(e snapshot.Entry) bool { return slices.Contains(kept, e.Ref) })...)
+	if unrecorded, left = compareInventory(recorded, wanted, earlier, unknown); len(left) == 0 {
+		return unrecorded, nil, nil
+	}
+	claims, err := objects.ClaimsByOwner(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	for i, e := range left {
+		live, err := objects.Get(ctx, e.Ref)
 		if err != nil {
 			return nil, nil, err
 		}
-		left[i].Stays = left[i].Stays || live == nil || isTakenOver(live) || slices.Contains(refsOf(others), left[i].Ref)
+		left[i].Stays = e.Stays || live == nil || slices.Contains(kept, e.Ref) || isTakenOver(live) || len(claims[live.GetUID()]) > 0 || mayTakeMore(live)
 	}
 	return unrecorded, left, nil
+}
+
+// WithoutLingering leaves out the objects of manifests that a node still has though its config has not, as it
+// does while any download fails. It would make them again.
+func (all All) WithoutLingering(api *kube.Client, configured All, left []snapshot.Entry) ([]snapshot.Entry, error) {
+	lingering := all.entriesOf(func(name string) bool { return all[fromConfig+name] != nil && configured[fromConfig+name] == nil })
+	objects, err := api.Objects()
+	if err == nil {
+		err = canonicalise(objects, lingering)
+	}
+	return slices.DeleteFunc(left, func(e snapshot.Entry) bool { return slices.Contains(refsOf(lingering), e.Ref) }), err
+}
+
+// mayTakeMore holds for a custom resource whose controller wants to act on its deletion, as that of a
+// storage pool, a Flux release or an Argo CD application does.
+func mayTakeMore(live *kube.Object) bool {
+	group := live.GroupVersionKind().Group
+	return len(live.GetFinalizers()) > 0 && strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
+}
+
+// HasLeft holds for an object that a manifest has made, and that neither talosgen nor GitOps looks after any more.
+func HasLeft(ctx context.Context, api *kube.Client, live *kube.Object) (bool, error) {
+	recorded, err := readInventory(ctx, api)
+	isRecorded := slices.ContainsFunc(recorded, func(e snapshot.Entry) bool { return e.Ref == live.Ref(e.Namespace) })
+	return err == nil && !isRecorded && !isTakenOver(live), err
 }
 
 // compareInventory gives the entries to write, and those that have left. An earlier object that was never recorded is
@@ -93,7 +130,8 @@ func compareInventory(recorded, wanted, earlier []snapshot.Entry, unknown []stri
 func isTakenOver(live *kube.Object) bool {
 	annotations := live.GetAnnotations()
 	mark := cmp.Or(annotations[helm.NameAnnotation], annotations["argocd.argoproj.io/tracking-id"], live.GetLabels()["kustomize.toolkit.fluxcd.io/name"])
-	return mark != "" || !live.WrittenByTalos()
+	isEmpty := len(live.GetManagedFields()) == 0 // a manager is noted only for fields
+	return mark != "" || !live.WrittenByTalos() && !isEmpty
 }
 
 // entries are those of the spec's manifests. unknown names the ones that are missing.

@@ -9,11 +9,11 @@ import (
 
 func (r *run) judgeRelease(a decide.ReleaseAction) {
 	chart := slices.Index(chartNames[:], a.Owner)
-	rel, first := &r.kubernetes.releases[chart], &r.kubernetes.releases[0]
+	first := &r.kubernetes.releases[0]
 	switch {
 	case !slices.ContainsFunc(r.approved.Releases, func(j decide.ReleaseJob) bool { return j.Owner == a.Owner }):
 		r.breaks(NoSurprise, "%s changes a release that it did not show: %s", r, a.Owner)
-	case a.Step == decide.Uninstall && rel.status != snapshot.Uninstalling && !slices.Contains(r.options.AllowDestroy, snapshot.NodeName(a.Owner)):
+	case a.Step == decide.Uninstall && !slices.Contains(r.options.AllowDestroy, snapshot.NodeName(a.Owner)):
 		r.breaks(KeepsData, "%s uninstalls a chart that was not named: %s", r, a.Owner)
 	case a.Step == decide.Deploy && chart > 0 && r.shown.Addons.Charts[0] > 0 && first.running > 0 && !first.isReady:
 		r.breaks(NoSurprise, "%s installs a chart before the one that it needs is ready", r)

@@ -43,11 +43,36 @@ func TestValuesFilesAsPeopleSaveThem(t *testing.T) {
 			t.Errorf("%q gives:\n%s%s", text, got, problems)
 		}
 	}
-	for text, want := range map[string]string{"a:\n\tb: hunter2": "line 2 is not valid YAML", "- hunter2": "not a map", "db: {password: hunter2}": "hold a secret"} {
+	for text, want := range map[string]string{
+		"a:\n\tb: hunter2": "line 2 is not valid YAML", "- hunter2": "not a map",
+		"db: {password: hunter2}": "hold a secret at db.password", "env: [{name: DB_PASSWORD, value: hunter2}]": "at env.value", "apiToken: hunter2": "at apiToken",
+	} {
 		f := folder{"cluster.hcl": chartWith(`values_files = ["v.yaml"]`), "v.yaml": text}
 		if _, _, problems := f.render(); !strings.Contains(strings.Join(strings.Fields(problems), " "), want) || strings.Contains(problems, "hunter2") {
 			t.Errorf("%q gives:\n%s", text, problems)
 		}
+	}
+}
+
+func TestAPlaceholderIsNoSecret(t *testing.T) {
+	f := folder{"cluster.hcl": chartWith(`values_files = ["v.yaml"]`), "v.yaml": "a: {password: '${DB_PASSWORD}'}\nenv: [{name: PASSWORD, value: $(OTHER)}]"}
+	if p, _, problems := f.render(); p == nil {
+		t.Error(problems)
+	}
+}
+
+func TestTheOrderOfReleases(t *testing.T) {
+	text := chartWith(`after = ["zoo", "flux"]`) + strings.Replace(chartBlock, "app", "zoo", 1) + "addon \"flux\" {}\naddon \"metrics-server\" {}"
+	p, _, problems := folder{"cluster.hcl": text}.render()
+	if p == nil {
+		t.Fatal(problems)
+	}
+	var owners []string
+	for _, r := range p.Configs.Addons.Releases {
+		owners = append(owners, r.Owner)
+	}
+	if got := strings.Join(owners, " "); got != "zoo flux app metrics-server" {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -142,8 +142,11 @@ func (o *Object) parseValue(val cty.Value) error {
 	if !val.Type().IsObjectType() && !val.Type().IsMapType() {
 		return errors.New(`this must be an object, as in { replicas = 2 }; for a file, write yamldecode(file("values.yaml"))`)
 	}
-	if holdsCredential("", val, isChartCredential) || holdsSecretObject(val) {
-		return errors.New("these values hold a secret, and both the spec and the module are meant to be committed: put it in a secret block, and give the chart that Secret's name")
+	const remedy = ", and both the spec and the module are meant to be committed: put it in a secret block, and give the chart that Secret's name"
+	if at, found := findCredential("", val, isChartCredential); found {
+		return errors.New("these values hold a secret at " + at + remedy)
+	} else if holdsSecretObject(val) {
+		return errors.New("these values hold a secret" + remedy)
 	}
 	text, err := ctyjson.SimpleJSONValue{Value: val}.MarshalJSON()
 	*o = Object(text)

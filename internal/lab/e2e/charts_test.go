@@ -193,11 +193,12 @@ func TestLongChartsThatCannotBeInstalled(t *testing.T) {
 		contains(t, s.talosgen(1, "apply", "--auto-approve", "--timeout=20s").stderr, "operator: the pod operator/operator-", "ImagePullBackOff")
 	}
 	s.equal("the releases", "operator:deployed", s.releases())
-	s.put("operator", `values = { hook = "false" }`)
+	s.put("operator", `values = { hook = "false", extra = true }`)
 	contains(t, s.talosgen(1, "apply", "--auto-approve").stderr, "operator failed at upgrading", "The pod operator/hook-")
 	s.put("operator", "")
 	s.apply()
 	s.equal("the releases", allDeployed, s.releases())
+	lacks(t, s.objectsIn("operator"), "extra")
 
 	r.publish("operator", "1.0.0", operatorChart.with(chart{"README.md": "tampered"}))
 	s.expectEmptyPlan()
@@ -216,6 +217,35 @@ func TestLongChartsThatCannotBeInstalled(t *testing.T) {
 	s.kubectl("-n", "app", "delete", "widget", "local")
 	contains(t, s.apply().stdout, "chart local: none → 0.1.0")
 	s.dropChart("local")
+	s.expectEmptyPlan()
+}
+
+func TestLongChartsShareAndInheritData(t *testing.T) {
+	s, _ := chartSite(t)
+	s.dropChart("app")
+	s.dropChart("local")
+	blocks := regexp.MustCompile(`(?ms)^chart .*`).FindString(s.read("cluster.hcl"))
+	s.dropChart("operator")
+	s.write("gadget.yaml", definitionOf("Gadget", ""))
+	s.write("widget.yaml", definitionOf("Widget", ", {name: v3, served: true, storage: false, schema: *any}"))
+	const gadget = `manifest "gadget" { content = file("gadget.yaml") }`
+	s.add(gadget + "\n" + `manifest "widget" { content = file("widget.yaml") }`)
+	s.apply()
+
+	// A chart takes the place of a manifest, and leaves the CRD of another as it is.
+	s.edit(gadget, blocks)
+	s.apply()
+	s.equal("the shared CRD", "v1 v3", s.kubectl("get", "crd", "widgets.example.net", "-o", "jsonpath={.spec.versions[*].name}"))
+	s.expectEmptyPlan()
+
+	// It gets its CRDs back in another namespace, and the claim that an object of it owns stays.
+	s.write("claim.yaml", `{apiVersion: v1, kind: PersistentVolumeClaim, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}, metadata: {name: owned,
+  ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: operator, uid: `+s.kubectl("-n", "operator", "get", "deployment", "operator", "-o", "jsonpath={.metadata.uid}")+"}]}}")
+	s.kubectl("-n", "operator", "create", "-f", "claim.yaml")
+	s.put("operator", `namespace = "other"`)
+	s.apply("--allow-destroy=operator")
+	s.equal("the releases", "operator:deployed", s.releases())
+	contains(t, s.objectsIn("operator"), "PersistentVolumeClaim/owned")
 	s.expectEmptyPlan()
 }
 
@@ -259,7 +289,16 @@ func TestLongChartsSurviveAKill(t *testing.T) {
 	if left := s.objectsIn("operator"); strings.Contains(left, "extra") {
 		t.Errorf("the edit is undone, and its object is left: %s", left)
 	}
+	uid := func() string {
+		return s.kubectl("-n", "operator", "get", "secret", "random", "-o", "jsonpath={.metadata.uid}")
+	}
+	was := uid()
+	finishes(only, `hook = "sleep", hooks = "pre-delete"`, "operator:deployed")
+	applies(none, "")
+	killedInHook("uninstalling")
 	finishes(only, `hook = "sleep", hooks = "post-delete"`, "operator:deployed")
+	s.equal("the Secret, after an uninstall that was undone", was, uid())
+	s.kubectl("-n", "operator", "delete", "job", "hook", "--cascade=foreground")
 	applies(none, "")
 	killedInHook("uninstalling")
 	run := s.begin("apply", "--auto-approve", flag)

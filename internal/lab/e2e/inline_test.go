@@ -110,6 +110,10 @@ func TestLongManifestsArePruned(t *testing.T) {
 ---
 {apiVersion: example.net/v1, kind: Widget, metadata: {name: one}}
 ---
+{apiVersion: example.net/v1, kind: Widget, metadata: {name: pool, finalizers: [example.net/wipe]}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: database}}
+---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: moves}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: goes}}
@@ -120,6 +124,9 @@ func TestLongManifestsArePruned(t *testing.T) {
 	s.add(a + "\n" + b + "}\n" + secret)
 	s.apply()
 	s.kubectl("create", "configmap", "theirs")
+	s.kubectl("patch", "pvc", "data", "--type=merge", `--patch={"metadata": {"ownerReferences": [{"apiVersion": "v1", "kind": "ConfigMap", "name": "database", "uid": "`+
+		s.kubectl("get", "configmap", "database", "-o", "jsonpath={.metadata.uid}")+`"}]}}`)
+	s.kubectl("-n", "kube-system", "patch", "configmap", "talos-bootstrap-manifests-inventory", `--patch={"data": {"_earlier__Namespace": "", "default_theirs__ConfigMap": ""}}`)
 	uid := s.kubectl("get", "configmap", "moves", "-o", "jsonpath={.metadata.uid}")
 
 	s.edit(a, `manifest "c" { content = "{apiVersion: v1, kind: ConfigMap, metadata: {name: moves, namespace: default}}" }`,
@@ -130,12 +137,12 @@ func TestLongManifestsArePruned(t *testing.T) {
 	s.killedOnceConfigured("cp-01")
 	s.apply()
 	s.expectEmptyPlan()
-	s.equal("what is left", "ConfigMap/handed ConfigMap/moves ConfigMap/theirs PersistentVolumeClaim/data CustomResourceDefinition/widgets.example.net", s.objectsIn("default"))
+	s.equal("what is left", "ConfigMap/database ConfigMap/handed ConfigMap/moves ConfigMap/theirs PersistentVolumeClaim/data Widget/pool CustomResourceDefinition/widgets.example.net", s.objectsIn("default"))
 	s.equal("the object that has moved", uid, s.kubectl("get", "configmap", "moves", "-o", "jsonpath={.metadata.uid}"))
 	s.equal("the secrets", "", s.kubectl("get", "secrets", "-o", "name"))
 	s.kubectl("get", "namespace", "mine")
-	contains(t, s.talosInventory(), "default_moves__ConfigMap")
-	lacks(t, s.talosInventory(), "goes", "handed", "mine", "data", "idget", "Secret")
+	contains(t, s.talosInventory(), "default_moves__ConfigMap", "default_theirs__ConfigMap")
+	lacks(t, s.talosInventory(), "goes", "earlier", "handed", "mine", "data", "idget", "Secret")
 
 	// What Kubernetes does not take is named, by every apply.
 	s.add(`manifest "d" { content = "{apiVersion: v1, kind: ConfigMap, metadata: {name: Not_Valid}}" }`)
