@@ -110,10 +110,11 @@ func (p *progress) prune() Decision {
 		return nil
 	}
 	q := snapshot.Query{Manifests: p.manifestsQuery().Manifests}
-	if d := p.look(q); d != nil {
+	if d := p.look(snapshot.Query{Manifests: q.Manifests, Configs: names(p.controlPlanes())}); d != nil {
 		return d
 	}
-	if len(p.Manifests.Value.Missing) > 0 { // which may have the objects
+	isBehind := func(n *Node) bool { return !p.Configs[n.Name].Known() || len(p.Configs[n.Name].Value.Fields) > 0 }
+	if len(p.Manifests.Value.Missing) > 0 || slices.ContainsFunc(p.controlPlanes(), isBehind) { // either may have the objects
 		return nil
 	}
 	// A node takes a moment to publish the manifests of a new config.

@@ -25,6 +25,8 @@ func TestPruning(t *testing.T) {
 		{"what the plan did not show stays for the next", with(haveLeft(one), after(theQuestion, haveLeft(one, two))), steps(lastly, "Prune -one", "Notify work left")},
 		{"what a config still has is not deleted", with(haveLeft(one), after(theQuestion, haveLeft())), lastly},
 		{"a node is slow to tell of its new config", with(haveLeft(one), after(theQuestion, haveLeft()), in(20*time.Second, haveLeft(one))), steps(lastly, "Prune -one")},
+		{"a control plane turns out to run another config", with(haveLeft(one), after(lastly, configOf(cp3, func(c *snapshot.ConfigChange) { c.Fields = []string{"cluster.inlineManifests"} }))),
+			steps(lastly, "Notify work left")},
 		{"a download may have it", with(haveLeft(one), after(theQuestion, func(w *world) { w.manifests.Missing = []string{"url"} })), steps("Notify manifests missing url", lastly, "Notify work left")},
 		{"nothing goes while a control plane is left out", with(haveLeft(one), patchedLive(cp1), patchedLive(cp2), only("cp1")), "ApplyPlan ~config/cp1"},
 	})

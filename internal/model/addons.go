@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/talosgen/talosgen/internal/decide"
 	"github.com/talosgen/talosgen/internal/snapshot"
@@ -84,7 +85,8 @@ type release struct {
 	labelled, deployedWith int
 	// running are the values that its objects have, or 0 if there are none.
 	running int
-	isReady bool
+	// readyAt is when its latest pods are up.
+	readyAt time.Duration
 }
 
 // manifestObject is the one of the manifest.
@@ -113,7 +115,7 @@ func (r *run) lookAtAddons(s *snapshot.Snapshot, q snapshot.Query, answers bool)
 				Owner: chartNames[chart], Managed: true, Hash: strconv.Itoa(rel.labelled), Depth: chart,
 			})
 		}
-		if rel.running > 0 && !rel.isReady {
+		if rel.running > 0 && r.now < rel.readyAt {
 			unready = append(unready, snapshot.Workload{Owner: chartNames[chart]})
 		}
 	}
@@ -188,10 +190,14 @@ func (w *world) helmParts(a decide.ReleaseAction, rel *release, values int) ([]f
 		return func() { rel.revision, rel.status, rel.labelled = rel.revision+1, status, labelled }
 	}
 	run := func(values int) func() {
-		return func() { rel.running, rel.isReady = values, rel.isReady && rel.running == values }
+		return func() {
+			if rel.running != values {
+				rel.running, rel.readyAt = values, w.now+podTime
+				w.after(podTime, func() {}) // so that a wait ends then
+			}
+		}
 	}
 	complete := func() { rel.status, rel.deployed, rel.deployedWith = snapshot.Deployed, rel.revision, rel.running }
-	defer w.after(podTime, func() { rel.isReady = rel.running > 0 })
 	switch isInstall := a.Seen.Deployed == 0; {
 	case !w.hasAPI():
 		return nil, errNoAPI

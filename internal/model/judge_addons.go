@@ -15,7 +15,7 @@ func (r *run) judgeRelease(a decide.ReleaseAction) {
 		r.breaks(NoSurprise, "%s changes a release that it did not show: %s", r, a.Owner)
 	case a.Step == decide.Uninstall && !slices.Contains(r.options.AllowDestroy, snapshot.NodeName(a.Owner)):
 		r.breaks(KeepsData, "%s uninstalls a chart that was not named: %s", r, a.Owner)
-	case a.Step == decide.Deploy && chart > 0 && r.shown.Addons.Charts[0] > 0 && first.running > 0 && !first.isReady:
+	case a.Step == decide.Deploy && chart > 0 && r.shown.Addons.Charts[0] > 0 && first.running > 0 && r.now < first.readyAt:
 		r.breaks(NoSurprise, "%s installs a chart before the one that it needs is ready", r)
 	}
 }
@@ -33,7 +33,7 @@ func (r *run) judgePrune(a decide.Prune) {
 
 func (w *world) judgeAddons(a *addons) {
 	for chart, values := range a.Charts {
-		if rel := &w.kubernetes.releases[chart]; rel.running != values || values > 0 && (rel.status != snapshot.Deployed || !rel.isReady) || values == 0 && rel.revision > 0 {
+		if rel := &w.kubernetes.releases[chart]; rel.running != values || values > 0 && (rel.status != snapshot.Deployed || w.now < rel.readyAt) || values == 0 && rel.revision > 0 {
 			w.breaks(Finishes, "the plan is empty, and a release is not as the spec says: %s", chartNames[chart])
 		}
 	}
