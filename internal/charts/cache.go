@@ -66,13 +66,17 @@ func InlineArchives(p *project.Project) map[string]string {
 }
 
 // fetch brings a chart into the cache.
-func fetch(ctx context.Context, h helm.Helm, p *project.Project, owner string, source addon.Source) (archive, error) {
+func fetch(ctx context.Context, find finder, p *project.Project, owner string, source addon.Source) (archive, error) {
+	pin := p.Cluster.Pins[owner]
+	if a, found := cached(source, pin); found && source.Path == "" {
+		return a, nil
+	}
+	h, err := find()
+	if err != nil {
+		return archive{}, err
+	}
 	if source.Path != "" {
 		return pack(ctx, h, filepath.Join(filepath.Dir(p.Spec), filepath.FromSlash(string(source.Path))), source)
-	}
-	pin := p.Cluster.Pins[owner]
-	if a, found := cached(source, pin); found {
-		return a, nil
 	}
 	content, err := h.Pull(ctx, string(source.Repository), source.Chart, source.Version)
 	if err != nil {

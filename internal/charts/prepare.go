@@ -24,13 +24,20 @@ import (
 
 // Charts are those of one run.
 type Charts struct {
-	// Helm is looked for when it is first needed.
-	Helm func() (helm.Helm, error)
+	Helm finder
 	// Unchecked says of each chart that needs the cluster to render why it does not without.
 	Unchecked []error
 
 	releases []*release
 }
+
+// finder looks for Helm when that is first needed, which it is not for a run with nothing to do.
+type finder func() (helm.Helm, error)
+
+// noHelmError is a finder's.
+type noHelmError struct{ error }
+
+func (e noHelmError) Unwrap() error { return e.error }
 
 // release is one of the spec, ready to install.
 type release struct {
@@ -43,7 +50,13 @@ type release struct {
 
 // New takes the path of Helm, or "" to look for it.
 func New(ctx context.Context, path string) *Charts {
-	return &Charts{Helm: sync.OnceValues(func() (helm.Helm, error) { return helm.Find(ctx, path) })}
+	return &Charts{Helm: sync.OnceValues(func() (helm.Helm, error) {
+		h, err := helm.Find(ctx, path)
+		if err != nil {
+			return h, noHelmError{err}
+		}
+		return h, nil
+	})}
 }
 
 func (c *Charts) release(id snapshot.ReleaseID) *release {
@@ -81,10 +94,6 @@ func (c *Charts) Prepare(ctx context.Context, p *project.Project) error {
 			sources[m.Chart.Owner] = m.Chart.Source
 		}
 	}
-	h, err := c.Helm()
-	if err != nil {
-		return fmt.Errorf("the spec has Helm releases, but %w", err)
-	}
 	type result struct {
 		archive
 		err error
@@ -92,12 +101,15 @@ func (c *Charts) Prepare(ctx context.Context, p *project.Project) error {
 	owners, pins := slices.Sorted(maps.Keys(sources)), map[string]cluster.Pin{}
 	var failures []error
 	for i, found := range parallel.Map(owners, func(owner string) (found result) {
-		found.archive, found.err = fetch(ctx, h, p, owner, sources[owner])
+		found.archive, found.err = fetch(ctx, c.Helm, p, owner, sources[owner])
 		if i := slices.IndexFunc(c.releases, func(r *release) bool { return r.Owner == owner }); i >= 0 && found.err == nil {
-			found.err = c.releases[i].check(ctx, h, found.archive, p.Cluster.KubernetesVersion.String())
+			found.err = c.releases[i].check(ctx, c.Helm, found.archive, p.Cluster.KubernetesVersion.String())
 		}
 		return found
 	}) {
+		if _, lacksHelm := errors.AsType[noHelmError](found.err); lacksHelm {
+			return fmt.Errorf("the spec has Helm releases, but %w", found.err)
+		}
 		block := "addon " + owners[i]
 		if r := addons.Release(owners[i]); r != nil {
 			block = r.Block
@@ -132,7 +144,7 @@ func (c *Charts) newRelease(r addon.Release) *release {
 var errNeedsCluster = errors.New("asks the cluster what it has, and does not render without one")
 
 // check renders the release, unless the cache shows that the same one has been before.
-func (r *release) check(ctx context.Context, h helm.Helm, a archive, kubernetes string) error {
+func (r *release) check(ctx context.Context, find finder, a archive, kubernetes string) error {
 	const labelLength = 32
 	r.chart.Archive, r.Version = a.path, a.Version
 	r.Hash = digestOf(slices.Concat([]byte(a.Digest), r.chart.Values)).Hex()[:labelLength]
@@ -142,6 +154,10 @@ func (r *release) check(ctx context.Context, h helm.Helm, a archive, kubernetes 
 	}
 	if text, err := os.ReadFile(path); err == nil && json.Unmarshal(text, &r.objects) == nil {
 		return nil
+	}
+	h, err := find()
+	if err != nil {
+		return err
 	}
 	manifest, err := h.Template(ctx, r.chart, kubernetes)
 	if err != nil && templateFailure.MatchString(err.Error()) && asksCluster(a) {

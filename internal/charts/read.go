@@ -59,7 +59,11 @@ func (c *Charts) Read(ctx context.Context, api *kube.Client) (found snapshot.Rel
 		}
 		found.Found = append(found.Found, r)
 	}
-	if len(found.Found) > 0 {
+	isCurrent := func(r snapshot.Release) bool {
+		want := c.release(r.ReleaseID)
+		return want != nil && r.Hash == want.Hash && r.Status == snapshot.Deployed
+	}
+	if len(found.Found) < len(c.releases) || slices.ContainsFunc(found.Found, func(r snapshot.Release) bool { return !isCurrent(r) }) {
 		_, err := c.Helm()
 		found.LacksHelm = err != nil
 	}

@@ -104,7 +104,7 @@ func releasesAreNamed(p *Proposal, opts *Options) []Violation {
 }
 
 func (c *Cluster) hasHelm(p *Proposal) []Violation {
-	if c.Releases.Value.LacksHelm && slices.ContainsFunc(p.Releases, func(j ReleaseJob) bool { return j.Verb == Uninstalls }) {
+	if c.Releases.Value.LacksHelm && slices.ContainsFunc(p.Releases, func(j ReleaseJob) bool { return j.Verb != HandsOver }) {
 		return []Violation{{Kind: HelmMissing}}
 	}
 	return nil

@@ -57,9 +57,10 @@ func (s *Objects) find(ctx context.Context, o Object) (place dynamic.ResourceInt
 	return place, live, nil
 }
 
-func apply(ctx context.Context, place dynamic.ResourceInterface, o Object, live *unstructured.Unstructured, dryRun ...string) (*unstructured.Unstructured, error) {
+// beside keeps the annotation that Talos adds from 1.13.
+func (o Object) beside(live *unstructured.Unstructured) *unstructured.Unstructured {
 	wanted := o.DeepCopy()
-	if live != nil && live.GetAnnotations()[inventory] != "" { // which Talos adds from 1.13
+	if live != nil && live.GetAnnotations()[inventory] != "" {
 		annotations := wanted.GetAnnotations()
 		if annotations == nil {
 			annotations = map[string]string{}
@@ -67,7 +68,11 @@ func apply(ctx context.Context, place dynamic.ResourceInterface, o Object, live 
 		annotations[inventory] = live.GetAnnotations()[inventory]
 		wanted.SetAnnotations(annotations)
 	}
-	return place.Apply(ctx, o.GetName(), wanted, metav1.ApplyOptions{FieldManager: fieldManager, Force: true, DryRun: dryRun})
+	return wanted
+}
+
+func apply(ctx context.Context, place dynamic.ResourceInterface, o Object, live *unstructured.Unstructured, dryRun ...string) (*unstructured.Unstructured, error) {
+	return place.Apply(ctx, o.GetName(), o.beside(live), metav1.ApplyOptions{FieldManager: fieldManager, Force: true, DryRun: dryRun})
 }
 
 // MayPass holds for the errors of an object that lacks only its kind, its namespace or a webhook.
@@ -81,6 +86,9 @@ func (s *Objects) Stale(ctx context.Context, o Object, path ...string) (bool, er
 	place, live, err := s.find(ctx, o)
 	if err != nil {
 		return errors.Is(err, ErrUnknownKind), err
+	}
+	if live != nil && isAsApplied(o.beside(live), live) {
+		return false, nil
 	}
 	next, err := apply(ctx, place, o, live, metav1.DryRunAll)
 	switch {

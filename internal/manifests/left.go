@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,18 +16,27 @@ import (
 	"github.com/talosgen/talosgen/internal/snapshot"
 )
 
-// Under gives the manifests that a control plane has, or will have, under a config. It lacks those that are yet to be downloaded.
-func (all All) Under(next config.Provider) All {
-	planned := All{}
-	for id, objects := range all {
-		address := strings.TrimPrefix(id, fromConfig)
-		if id == address || slices.Contains(next.Cluster().ExtraManifestURLs(), address) {
-			planned[id] = objects
-		}
+// Under gives those of a control plane's manifests that a config has or names, and Talos's own.
+func (all All) Under(cfg config.Provider) All {
+	names := slices.Clone(cfg.Cluster().ExtraManifestURLs())
+	for _, m := range cfg.Cluster().InlineManifests() {
+		names = append(names, m.Name())
 	}
-	for _, m := range next.Cluster().InlineManifests() {
-		if objects, err := kube.ParseObjects([]byte(m.Contents())); err == nil { // Talos, too, does without it otherwise
-			planned[fromConfig+m.Name()] = objects
+	configured := maps.Clone(all)
+	maps.DeleteFunc(configured, func(id string, _ []kube.Object) bool {
+		name, isOfConfig := strings.CutPrefix(id, fromConfig)
+		return isOfConfig && !slices.Contains(names, name)
+	})
+	return configured
+}
+
+// Planned is Under for a config that the control plane does not have yet. It lacks what is still to be downloaded.
+func (all All) Planned(cfg config.Provider) All {
+	planned := all.Under(cfg)
+	for _, m := range cfg.Cluster().InlineManifests() {
+		objects, err := kube.ParseObjects([]byte(m.Contents()))
+		if planned[fromConfig+m.Name()] = objects; err != nil { // Talos, too, does without it
+			delete(planned, fromConfig+m.Name())
 		}
 	}
 	return planned

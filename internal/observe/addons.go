@@ -17,20 +17,18 @@ func (o *Observer) lookAtManifests(ctx context.Context, s *snapshot.Snapshot, q 
 	if err != nil {
 		return
 	}
-	addons, seen, cfg := o.Workspace.Project.Configs.Addons, &s.Manifests.Value, o.active[q.Source.Name]
-	if planned := o.Notes.Configs[q.Source.Name].After; q.Planned && planned != nil {
-		cfg = planned
-	}
-	next := now
-	if cfg != nil {
-		next = now.Under(cfg)
+	addons, seen, next := o.Workspace.Project.Configs.Addons, &s.Manifests.Value, now
+	if configs := o.Notes.Configs[q.Source.Name]; q.Planned && configs.After != nil && configs.After != configs.Before {
+		next = now.Planned(configs.After)
+	} else if active := o.active[q.Source.Name]; active != nil {
+		next = now.Under(active)
 	}
 	o.inlineOwners = now.Owners(addons)
 	managed, missing := now.Managed(addons)
 	seen.Missing = missing
 	o.Notes.Manifests = o.Clients.AtEndpoint(func(api *kube.Client) (err error) {
 		seen.Unrecorded, seen.Left, err = manifests.Inventory(ctx, api, addons, now, next)
-		if !q.Planned && err == nil {
+		if !q.Planned && err == nil && len(seen.Left) > 0 {
 			seen.Left, err = now.WithoutLingering(api, next, seen.Left)
 		}
 		return err

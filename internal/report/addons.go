@@ -84,7 +84,7 @@ func (p *Printer) refusedAddons(v decide.Violation) string {
 	case decide.ChartNotNamed:
 		return fmt.Sprintf(`This uninstalls %s. CRDs and volumes stay. If you mean that, add: --allow-destroy %s`, diag.Join(v.Names, "and"), strings.Join(v.Names, ","))
 	case decide.HelmMissing:
-		return "A chart has left the spec and is to be uninstalled, but " + helm.ErrMissing.Error() + "."
+		return "A Helm release has to change, but " + helm.ErrMissing.Error() + "."
 	case decide.NetworkPluginChanges:
 		text := "This changes the network plugin of a running cluster. " + change.NewNetworkPlugin
 		if v.AllowedBy != "" {

@@ -50,7 +50,7 @@ type Releases struct {
 	// Unowned are the spec's that have no record, though others have made their objects. Only add-ons,
 	// and releases that are left to GitOps, are looked at for this.
 	Unowned []ReleaseID `json:",omitzero"`
-	// LacksHelm is set if one was found, and no program to change it with.
+	// LacksHelm is set if one may have to change, and there is no program for that.
 	LacksHelm bool `json:",omitzero"`
 }
 

@@ -32,9 +32,10 @@ locals {
   charts = {
     for name, manifest in var.manifests : name => join("\n---\n", [
       for document in split("\n---\n", data.helm_template.chart[name].manifest) :
-      can(regex(local.cluster_wide, document)) ? document : try(yamlencode(merge(yamldecode(document), {
-        metadata = merge({ namespace = manifest.chart.namespace }, yamldecode(document).metadata)
-      })), document)
+      can(regex(local.cluster_wide, document)) ? document : try(one([
+        for object in [yamldecode(document)] :
+        yamlencode(merge(object, { metadata = merge({ namespace = manifest.chart.namespace }, object.metadata) }))
+      ]), document)
     ]) if manifest.chart != null
   }
 }
