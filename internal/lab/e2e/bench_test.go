@@ -185,7 +185,7 @@ func largeChart(name string) chart {
 func BenchmarkAddons(b *testing.B) {
 	bare, full := newSite(b), newSite(b)
 	full.edit("proxmox {", "proxmox {\ninsecure = true")
-	for _, name := range strings.Fields("cilium talos-ccm proxmox-ccm proxmox-csi metrics-server argocd flux") {
+	for name := range strings.FieldsSeq("cilium talos-ccm proxmox-ccm proxmox-csi metrics-server argocd flux") {
 		full.add(`addon "` + name + `" {}`)
 	}
 	full.shell, _ = full.mirror(largeChart)

@@ -223,10 +223,11 @@ func (s *shell) mirrorCharts() *shell {
 
 // stock publishes each add-on's chart in every version that talosgen pins or a spec states, and in 9.9.9.
 func (r *repository) stock(spec string, chartOf func(name string) chart) {
-	versions := `version = "9.9.9"` + spec
+	texts := []string{`version = "9.9.9"`, spec}
 	for _, source := range must(filepath.Glob(filepath.Join(tools.Root(), "internal", "addon", "*.go"))) {
-		versions += string(must(os.ReadFile(source)))
+		texts = append(texts, string(must(os.ReadFile(source))))
 	}
+	versions := strings.Join(texts, "\n")
 	for _, name := range addonCharts {
 		for _, m := range statedVersion.FindAllStringSubmatch(versions, -1) {
 			r.publish(name, m[1], chartOf(name))
