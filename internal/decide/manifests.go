@@ -110,7 +110,8 @@ func (p *progress) prune() Decision {
 		return nil
 	}
 	q := snapshot.Query{Manifests: p.manifestsQuery().Manifests}
-	if d := p.look(snapshot.Query{Manifests: q.Manifests, Configs: names(p.controlPlanes())}); d != nil {
+	// Once a config is sent, no plan has it any more, and only the state does.
+	if d := p.look(snapshot.Query{State: true, Manifests: q.Manifests, Configs: names(p.controlPlanes())}); d != nil {
 		return d
 	}
 	isBehind := func(n *Node) bool { return !p.Configs[n.Name].Known() || len(p.Configs[n.Name].Value.Fields) > 0 }

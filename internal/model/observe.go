@@ -30,7 +30,7 @@ func (r *run) Look(_ context.Context, s *snapshot.Snapshot, q snapshot.Query) {
 	// A look that fails does so at one of the places that it asks.
 	fails := func(place int) bool { return fault != nil && fault.Kind == LookFails && fault.Choice%3 == place }
 	if q.State {
-		s.State = snapshot.Answer(s, r.state.seen(&r.folder))
+		s.State, r.seenState = snapshot.Answer(s, r.state.seen(&r.folder)), r.state
 		r.hasReadState = r.approved != nil
 	}
 	if q.Guests || len(q.VMs) > 0 {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -92,9 +93,11 @@ func fields(a, b config) (paths []string) {
 }
 
 func (r *run) compareConfigs(n node, dryRun bool) (seen snapshot.ConfigChange) {
-	m, sent := r.vms[n], r.state.Nodes[n].CurrentConfig
+	m, sent := r.vms[n], r.seenState.Nodes[n].CurrentConfig
 	before, after := sent, sent
-	if r.wholePlan != nil && r.wholePlan.module.Nodes[n].Present {
+	// A plan tells only of the configs that it would send.
+	sends := func(c change) bool { return c.node == n && c.part == snapshot.PartConfig && c.verb != snapshot.Delete }
+	if r.wholePlan != nil && slices.ContainsFunc(r.wholePlan.changes, sends) {
 		after = r.wholePlan.module.Nodes[n].Config
 	}
 	active := r.seenActive[n]

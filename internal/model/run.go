@@ -28,8 +28,8 @@ type run struct {
 	// shown is the module that it has planned from, and folder what is there now.
 	shown, folder       module
 	wholePlan, stepPlan *plan
-	// before is tofu's own state before its latest operation.
-	before state
+	// before is tofu's own state before its latest operation, and seenState the one that the run has read last.
+	before, seenState state
 	// seenActive has the config that each node ran when it was last asked.
 	seenActive [maxNodes]config
 	faults     []Fault
