@@ -55,7 +55,7 @@ type Lab struct {
 
 const (
 	// serverHost is the last byte of the address that the lab's own servers share.
-	serverHost  = 2
+	serverHost  = 2 // the first Proxmox host's too; the other two have 3 and 4
 	proxmoxPort = 8006
 	factoryPort = 8016
 	// firstLease is the last byte of the lowest address that DHCP hands out.
@@ -68,6 +68,8 @@ const (
 	buildTime        = 200 * time.Millisecond
 	statisticsPeriod = 5 * time.Second
 	proxyTimeout     = 5 * time.Second
+	haRound          = 500 * time.Millisecond
+	hostRebootTime   = 3 * time.Second
 )
 
 // Start runs an empty lab. When it returns, the folder holds cluster.hcl and env.sh.
@@ -97,7 +99,7 @@ func (l *Lab) start(proxmoxVersion string) error {
 		return err
 	}
 	l.servers = append(l.servers, proxmoxListener)
-	factoryListener, err := l.listen(factoryPort)
+	factoryListener, err := l.listen(serverHost, factoryPort)
 	if err != nil {
 		return err
 	}
@@ -122,9 +124,10 @@ func (l *Lab) start(proxmoxVersion string) error {
 	l.proxmox = proxmox.New(proxmox.Options{
 		Version: proxmoxVersion, FirstLease: l.address(firstLease), Faults: &l.faults, Downloads: clientFor(factoryListener.Addr(), ca),
 		TaskTime: taskTime, StatisticsPeriod: statisticsPeriod, ProxyTimeout: proxyTimeout,
+		HARound: haRound, RebootTime: hostRebootTime, FirstAddress: l.address(serverHost),
 		NewMachine: func(name string, powerOff func()) proxmox.Machine { return l.fleet.Add(name, powerOff) },
 	})
-	if err := errors.Join(l.serve(factoryListener, ca, images), l.serve(proxmoxListener, ca, l.proxmox)); err != nil {
+	if err := errors.Join(l.serve(factoryListener, serverHost, ca, images), l.serveHosts(proxmoxListener, ca)); err != nil {
 		return err
 	}
 	return l.writeFiles(ca.Cert)
@@ -134,13 +137,13 @@ func (l *Lab) start(proxmoxVersion string) error {
 // The search begins at a place that depends on the folder, so a restart tends to get the same one.
 func (l *Lab) claimSubnet() (net.Listener, error) {
 	if l.subnet != 0 {
-		return l.listen(proxmoxPort)
+		return l.listen(serverHost, proxmoxPort)
 	}
 	const subnets = FirstFixedSubnet - 1
 	first := crc32.ChecksumIEEE([]byte(l.dir)) % subnets
 	for i := range uint32(subnets) {
 		l.subnet = byte(1 + (first+i)%subnets)
-		listener, err := l.listen(proxmoxPort)
+		listener, err := l.listen(serverHost, proxmoxPort)
 		if !errors.Is(err, syscall.EADDRINUSE) {
 			return listener, err
 		}
@@ -148,12 +151,45 @@ func (l *Lab) claimSubnet() (net.Listener, error) {
 	return nil, fmt.Errorf("port %d is taken in every loopback subnet", proxmoxPort)
 }
 
-func (l *Lab) listen(port uint16) (net.Listener, error) {
-	return net.Listen("tcp", netip.AddrPortFrom(l.address(serverHost), port).String())
+func (l *Lab) listen(last byte, port uint16) (net.Listener, error) {
+	return net.Listen("tcp", netip.AddrPortFrom(l.address(last), port).String())
 }
 
-func (l *Lab) serve(listener net.Listener, ca pki.Pair, handler http.Handler) error {
-	pair, err := ca.IssueServer(l.Address(serverHost))
+// serveHosts gives each Proxmox host its own endpoint.
+func (l *Lab) serveHosts(listener net.Listener, ca pki.Pair) (err error) {
+	for i, host := range proxmox.HostNames {
+		last := byte(serverHost + i)
+		if i > 0 {
+			listener, err = l.listen(last, proxmoxPort)
+		}
+		if err == nil {
+			err = l.serve(whileUp{listener, func() bool { return l.proxmox.IsOnline(host) }}, last, ca, l.proxmox.On(host))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// whileUp drops each connection while its host is down. The port stays taken, since that keeps the subnet.
+type whileUp struct {
+	net.Listener
+	isUp func() bool
+}
+
+func (l whileUp) Accept() (net.Conn, error) {
+	for {
+		conn, err := l.Listener.Accept()
+		if err != nil || l.isUp() {
+			return conn, err
+		}
+		_ = conn.Close()
+	}
+}
+
+func (l *Lab) serve(listener net.Listener, last byte, ca pki.Pair, handler http.Handler) error {
+	pair, err := ca.IssueServer(l.Address(last))
 	if err != nil {
 		return err
 	}
@@ -186,6 +222,7 @@ func clientFor(server net.Addr, ca pki.Pair) *http.Client {
 func (l *Lab) Close() error {
 	// The nodes go first: their addresses must be free before another lab can claim the subnet.
 	if l.fleet != nil {
+		l.proxmox.Close()
 		l.fleet.Close()
 	}
 	for _, server := range slices.Backward(l.servers) {

@@ -1,7 +1,6 @@
 package proxmox
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -10,46 +9,6 @@ import (
 
 	"golang.org/x/mod/semver"
 )
-
-type host struct {
-	cluster *Server
-	name    string
-	online  bool
-	local   map[string]*volume // by volume ID
-	// bridges has the MTU that each is configured with, or 0.
-	bridges map[string]int
-}
-
-// SetBridges replaces a host's, each with its MTU or 0. It panics if there is no such host.
-func (s *Server) SetBridges(host string, bridges map[string]int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.hosts[host].bridges = maps.Clone(bridges)
-}
-
-// SetOnline cuts a host's power or restores it. Its guests stop with it, and those that start on
-// boot come back with it. It panics if there is no such host.
-func (s *Server) SetOnline(name string, online bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	h := s.hosts[name]
-	if h == nil {
-		panic("the lab has no host " + name)
-	}
-	if h.online == online {
-		return
-	}
-	h.online = online
-	for _, g := range s.sortedGuests() {
-		switch {
-		case g.host != h:
-		case !online:
-			g.powerOff()
-		case g.config["onboot"] == "1":
-			_ = g.powerOn() // A guest that cannot start stays off.
-		}
-	}
-}
 
 func (s *Server) version(*request) (any, error) {
 	return object{"version": s.opts.Version, "release": strings.TrimPrefix(semver.MajorMinor("v"+s.opts.Version), "v"), "repoid": "00000000"}, nil
@@ -62,7 +21,7 @@ func (s *Server) listHosts(*request) (any, error) {
 		if h := s.hosts[name]; h.online {
 			entry["status"] = "online"
 			if s.may("/nodes/"+name, "Sys.Audit") {
-				entry["maxcpu"], entry["maxmem"], entry["mem"] = 32, 128*gib, s.memoryInUse(h)
+				entry["maxcpu"], entry["maxmem"], entry["mem"] = hostCPUs, h.hardware.MemoryGiB*gib, s.memoryInUse(h)
 			}
 		}
 		list = append(list, entry)
@@ -157,11 +116,4 @@ func (s *Server) nextID(r *request) (any, error) {
 		err = badParameter("vmid", "VM %d already exists", id)
 	}
 	return strconv.Itoa(id), err
-}
-
-func (s *Server) haResource(r *request) (any, error) {
-	if err := s.require("/", "Sys.Audit"); err != nil {
-		return nil, err
-	}
-	return nil, fmt.Errorf("no such resource '%s'", r.PathValue("id"))
 }

@@ -247,6 +247,9 @@ func (s *Server) moveDisk(r *request, g *guest) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.Form.Has("target-vmid") {
+		return s.reassignDisk(r, g, key, volid)
+	}
 	target, moved := r.FormValue("storage"), *v
 	moved.format = cmp.Or(r.FormValue("format"), "raw")
 	if err := s.checkDiskStore(g.host, target, moved.format); err != nil {
@@ -264,6 +267,42 @@ func (s *Server) moveDisk(r *request, g *guest) (any, error) {
 	}
 	g.release(key, volid)
 	return s.task(r, "qmmove", g.id, nil), nil
+}
+
+// reassignDisk gives a volume to another VM, and renames it for that.
+func (s *Server) reassignDisk(r *request, g *guest, key, volid string) (any, error) {
+	id, _ := strconv.Atoi(r.FormValue("target-vmid")) // no guest has the ID 0
+	target, slot, v := s.guests[id], cmp.Or(r.FormValue("target-disk"), key), g.host.volume(volid)
+	switch {
+	case target == nil:
+		return nil, fmt.Errorf("could not find target VM %d", id)
+	case target.host != g.host:
+		return nil, fmt.Errorf("both VMs need to be on the same node (%s != %s)", g.host.name, target.host.name)
+	case target.config[slot] != "":
+		return nil, fmt.Errorf("target disk key '%s' is already in use for VM '%d'", slot, id)
+	case len(g.snapshots) > 0:
+		return nil, errors.New("can't move disk used by a snapshot to another VM")
+	case g.running:
+		return nil, errors.New("cannot move disk to another VM while the source VM is running - detach first")
+	}
+	return s.begin(r, "qmmove", g.id, func() error {
+		delete(g.host.shelf(volid), volid)
+		v.owner = id
+		g.amendDrive(key, "file", s.store(g.host, datastoreOf(volid), v, false))
+		target.config[slot] = g.config[key]
+		delete(g.config, key)
+		return nil
+	}), nil
+}
+
+// DiskIn gives what stands for the data in one of a VM's slots. It follows a volume through every move, and is "" for no disk.
+func (s *Server) DiskIn(id int, slot string) (data string) {
+	_ = s.withGuest(id, func(g *guest) { // a guest that is gone has no disk
+		if v := g.volume(slot); v != nil {
+			data = v.serial
+		}
+	})
+	return data
 }
 
 var sizeUnits = []string{"", "K", "M", "G", "T"}

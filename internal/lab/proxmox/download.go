@@ -54,7 +54,7 @@ func (s *Server) queryURL(r *request) (any, error) {
 		return nil, err
 	}
 	ctx := r.Context()
-	if r.host.name != endpointHost && s.opts.ProxyTimeout > 0 {
+	if r.host.name != r.servedBy() && s.opts.ProxyTimeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, s.opts.ProxyTimeout)
 		defer cancel()

@@ -17,6 +17,8 @@ type Guest struct {
 	Name, Host string
 	Tags       []string
 	Running    bool
+	// HA is the state that HA is to keep it in, or "".
+	HA string
 	// Pool is the resource pool that the guest is in, if any.
 	Pool string
 	// Config holds the settings in force, without pending changes.
@@ -27,6 +29,7 @@ type guest struct {
 	id        int
 	container bool
 	host      *host
+	ha        *haResource
 	running   bool
 	// exited is set while a backup keeps the process of a guest that has shut itself down.
 	exited    bool
@@ -48,6 +51,9 @@ func (s *Server) Guests() []Guest {
 			ID: g.id, Container: g.container, Name: g.config["name"], Host: g.host.name,
 			Tags: splitList(g.config["tags"]), Running: g.running, Pool: g.pool, Config: maps.Clone(g.config),
 		})
+		if g.ha != nil {
+			list[len(list)-1].HA = g.ha.state()
+		}
 	}
 	return list
 }
@@ -160,6 +166,9 @@ func (g *guest) summary(statistics object) object {
 		if value := g.config[key]; value != "" {
 			entry[key] = value
 		}
+	}
+	if g.ha != nil {
+		entry["hastate"] = cmp.Or(g.ha.status, g.ha.state())
 	}
 	if g.pool != "" {
 		entry["pool"] = g.pool

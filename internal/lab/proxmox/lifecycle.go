@@ -2,7 +2,6 @@ package proxmox
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -81,6 +80,8 @@ func (s *Server) destroy(r *request, g *guest) (any, error) {
 	switch {
 	case g.config["protection"] == "1":
 		return nil, fmt.Errorf("can't remove VM %d - protection mode enabled", g.id)
+	case g.ha != nil && r.FormValue("purge") != "1":
+		return nil, fmt.Errorf("unable to remove VM %d - used in HA resources and purge parameter not set", g.id)
 	case g.running:
 		return nil, fmt.Errorf("VM %d is running - destroy failed", g.id)
 	}
@@ -100,45 +101,13 @@ func (s *Server) remove(g *guest, withUnreferenced bool) {
 			return v.owner == g.id && (withUnreferenced || slices.Contains(named, id))
 		})
 	}
+	s.dropFromHA(g)
 	s.dropGrants(vmPath(g.id))
 	delete(s.firewalls, g.id)
 	delete(s.guests, g.id)
 	if g.machine != nil {
 		g.machine.Delete()
 	}
-}
-
-func (s *Server) migrate(r *request, g *guest) (any, error) {
-	target := s.hosts[r.FormValue("target")]
-	switch {
-	case target == nil:
-		return nil, badParameter("target", "no such cluster node '%s'", r.FormValue("target"))
-	case target == g.host:
-		return nil, badParameter("target", "target is local node.")
-	case !target.online:
-		return nil, fmt.Errorf("target node '%s' is not online", target.name)
-	case g.running && r.FormValue("online") != "1":
-		return nil, errors.New("can't migrate running VM without --online")
-	}
-	for _, id := range g.volumeIDs() {
-		if !s.datastores[datastoreOf(id)].isOn(target) {
-			return nil, unavailable(datastoreOf(id), target)
-		}
-	}
-	withLocalDisks := r.FormValue("with-local-disks") == "1"
-	return s.locking(r, "qmigrate", g, "migrate", func() error {
-		if err := g.checkMovable(target, withLocalDisks); err != nil {
-			return err
-		}
-		for id, v := range g.host.local {
-			if v.owner == g.id {
-				target.shelf(id)[id] = v
-				delete(g.host.shelf(id), id)
-			}
-		}
-		g.host = target
-		return nil
-	}), nil
 }
 
 // volumeIDs lists the volumes in a guest's config, the unused ones too.
@@ -149,31 +118,4 @@ func (g *guest) volumeIDs() (ids []string) {
 		}
 	}
 	return ids
-}
-
-// checkMovable finds what ties a VM to its host.
-func (g *guest) checkMovable(target *host, withLocalDisks bool) error {
-	for _, key := range sortedKeys(g.config) {
-		volid := parseProperties(g.config[key], "file")["file"]
-		switch v := g.volume(key); {
-		case kindOf(key) == "hostpci" && g.running:
-			return fmt.Errorf("can't migrate running VM which uses mapped devices: %s", key)
-		case kindOf(key) == "net" && g.running:
-			if err := target.checkBridge(key, parseProperties(g.config[key], "model")); err != nil {
-				return err
-			}
-		case v == nil || g.host.cluster.isShared(volid):
-		case v.content == "iso":
-			return fmt.Errorf("can't migrate local disk '%s': local cdrom image", volid)
-		case v.owner != g.id:
-			return fmt.Errorf("can't migrate local disk '%s': owned by other VM (owner = VM %d)", volid, v.owner)
-		case len(g.snapshots) > 0 && g.running:
-			return errors.New("online storage migration not possible if non-replicated snapshot exists")
-		case len(g.snapshots) > 0 && v.format != "qcow2" && !slices.Contains([]string{"zfspool", "btrfs"}, g.host.cluster.datastores[datastoreOf(volid)].kind):
-			return errors.New("non-migratable snapshot exists")
-		case g.running && !withLocalDisks:
-			return errors.New("can't live migrate attached local disks without with-local-disks option")
-		}
-	}
-	return nil
 }

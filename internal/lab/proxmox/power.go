@@ -55,6 +55,9 @@ func (g *guest) powerOn() error {
 	if g.running {
 		return fmt.Errorf("VM %d already running", g.id)
 	}
+	if !g.host.online {
+		return errors.New("the task was interrupted")
+	}
 	if g.isTemplate() {
 		return errors.New("you can't start a vm if it's a template")
 	}
@@ -131,10 +134,16 @@ func (g *guest) hasCloudInit() bool {
 }
 
 func (s *Server) start(r *request, g *guest) (any, error) {
+	if g.isManagedByHA() {
+		return s.askHA(r, "hastart", g, func() { g.ha.settings["state"] = "started" }), nil
+	}
 	return s.begin(r, "qmstart", g.id, g.powerOn), nil
 }
 
 func (s *Server) stop(r *request, g *guest) (any, error) {
+	if g.isManagedByHA() {
+		return s.askHA(r, "hastop", g, func() { g.ha.stops = true }), nil
+	}
 	return s.begin(r, "qmstop", g.id, func() error {
 		g.powerOff()
 		return nil
@@ -152,6 +161,6 @@ func (s *Server) reboot(r *request, g *guest) (any, error) {
 
 func currentStatus(_ *request, g *guest) (any, error) {
 	status := g.summary(g.statistics())
-	status["qmpstatus"] = g.status()
+	status["qmpstatus"], status["ha"] = g.status(), object{"managed": flag(g.isManagedByHA())}
 	return status, nil
 }

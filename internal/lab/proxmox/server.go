@@ -3,6 +3,8 @@
 package proxmox
 
 import (
+	"cmp"
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -27,6 +29,10 @@ type Options struct {
 	// TaskTime is how long a task takes. StatisticsPeriod is how often the hosts tell the cluster of their
 	// guests, and ProxyTimeout how long the endpoint waits for another host. Zero is no delay and no limit.
 	TaskTime, StatisticsPeriod, ProxyTimeout time.Duration
+	// HARound is how often HA acts, and RebootTime how long a host that reboots is away.
+	HARound, RebootTime time.Duration
+	// FirstAddress is that of the first host. The others have the next ones.
+	FirstAddress netip.Addr
 	// FirstLease is where DHCP begins. It hands out the rest of that /24.
 	FirstLease netip.Addr
 	// Downloads fetches what the hosts are told to download.
@@ -51,15 +57,19 @@ type Server struct {
 	tickets    map[string]time.Time // when each expires
 	tagPolicy  TagPolicy
 	// statistics are what the hosts last told of their guests, at statisticsAt.
-	statistics   map[int]object
-	statisticsAt time.Time
-	shared       map[string]*volume    // what is on shared datastores, by volume ID
-	leases       map[string]netip.Addr // by MAC address
-	pools        map[string]string     // name to comment
-	firewalls    map[int]*firewall
-	roles        map[string][]string
-	accounts     map[string]*account
-	grants       map[grant]bool // whether each propagates
+	statistics     map[int]object
+	statisticsAt   time.Time
+	shared         map[string]*volume    // what is on shared datastores, by volume ID
+	leases         map[string]netip.Addr // by MAC address
+	pools          map[string]string     // name to comment
+	firewalls      map[int]*firewall
+	roles          map[string][]string
+	accounts       map[string]*account
+	grants         map[grant]bool // whether each propagates
+	haRules        map[string]record
+	cephHealth     string
+	cephChecks     []string
+	haRuns, closed bool
 	// caller is whom the call that holds the lock is from.
 	caller identity
 }
@@ -85,10 +95,13 @@ func New(opts Options) *Server {
 		roles:     map[string][]string{},
 		accounts:  map[string]*account{user: newAccount()},
 		grants:    map[grant]bool{},
+		haRules:   map[string]record{},
 	}
 	s.acl = map[string][]string{"/": s.allPrivileges()}
-	for _, name := range []string{"pve-1", "pve-2", "pve-3"} {
-		s.hosts[name] = &host{cluster: s, name: name, online: true, local: map[string]*volume{}, bridges: map[string]int{"vmbr0": 0, "vmbr1": 9000}}
+	address := opts.FirstAddress
+	for _, name := range HostNames {
+		s.AddHost(name, address)
+		address = address.Next()
 	}
 	s.route()
 	return s
@@ -106,18 +119,22 @@ func (s *Server) route() {
 		vm    = node + "/qemu/{vmid}"
 	)
 	routes := map[string]handler{
-		"POST " + loginPath:              s.login,
-		"GET /access/permissions":        s.permissions,
-		"GET /version":                   s.version,
-		"GET /nodes":                     s.listHosts,
-		"GET /cluster/mapping/pci":       s.listMappings,
-		"GET /cluster/resources":         s.resources,
-		"GET /cluster/nextid":            s.nextID,
-		"GET /cluster/ha/resources/{id}": s.haResource,
-		"GET /cluster/options":           s.datacenterOptions,
-		"GET /storage":                   s.listDefinitions,
+		"POST " + loginPath:           s.login,
+		"GET /access/permissions":     s.permissions,
+		"GET /version":                s.version,
+		"GET /nodes":                  s.listHosts,
+		"GET /cluster/mapping/pci":    s.listMappings,
+		"GET /cluster/resources":      s.resources,
+		"GET /cluster/nextid":         s.nextID,
+		"GET /cluster/status":         s.clusterStatus,
+		"GET /cluster/ceph/status":    s.cephStatus,
+		"GET /cluster/config/qdevice": func(*request) (any, error) { return object{}, s.require("/", "Sys.Audit") },
+		"GET /cluster/options":        s.datacenterOptions,
+		"GET /storage":                s.listDefinitions,
 
 		"GET " + node + "/version":             s.version,
+		"GET " + node + "/status":              s.hostStatus,
+		"POST " + node + "/status":             s.rebootHost,
 		"GET " + node + "/network":             s.listBridges,
 		"GET " + node + "/tasks/{upid}/status": s.onTask(taskStatus),
 		"GET " + node + "/tasks/{upid}/log":    s.onTask(taskLog),
@@ -144,6 +161,7 @@ func (s *Server) route() {
 		"PUT " + vm + "/resize":                       s.onVM(s.resize, "VM.Config.Disk"),
 		"POST " + vm + "/move_disk":                   s.onVM(s.moveDisk, "VM.Config.Disk"),
 		"POST " + vm + "/migrate":                     s.onVM(s.migrate, "VM.Migrate"),
+		"GET " + vm + "/migrate":                      s.onVM(s.migratePreconditions, "VM.Migrate"),
 		"POST " + vm + "/clone":                       s.onVM(s.clone, "VM.Clone"),
 		"POST " + vm + "/template":                    s.onVM(s.makeTemplate, "VM.Allocate"),
 		"GET " + vm + "/status/current":               s.onVM(currentStatus, "VM.Audit"),
@@ -153,7 +171,7 @@ func (s *Server) route() {
 		"POST " + vm + "/status/reboot":               s.onVM(s.reboot, "VM.PowerMgmt"),
 		"GET " + vm + "/agent/network-get-interfaces": s.onVM(agentInterfaces, s.agentPrivilege()),
 	}
-	for _, more := range []map[string]handler{s.poolRoutes(), s.firewallRoutes(vm), s.userRoutes(), s.roleRoutes()} {
+	for _, more := range []map[string]handler{s.poolRoutes(), s.firewallRoutes(vm), s.userRoutes(), s.roleRoutes(), s.haRoutes(), s.haRuleRoutes()} {
 		maps.Copy(routes, more)
 	}
 	for pattern, h := range routes {
@@ -166,6 +184,23 @@ func (s *Server) route() {
 }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
+
+// On gives the API as one host serves it. A connection ends when that host goes down.
+func (s *Server) On(host string) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !s.IsOnline(host) {
+			panic(http.ErrAbortHandler)
+		}
+		s.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), servingHost{}, host)))
+	})
+}
+
+type servingHost struct{}
+
+func (r *request) servedBy() string {
+	name, _ := r.Context().Value(servingHost{}).(string)
+	return cmp.Or(name, HostNames[0])
+}
 
 // object is a JSON object in an answer.
 type object = map[string]any
@@ -201,9 +236,6 @@ const (
 	statusTimedOut = 596
 )
 
-// endpointHost is the one that serves the API.
-const endpointHost = "pve-1"
-
 func (s *Server) call(h handler, r *request) (any, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -216,9 +248,13 @@ func (s *Server) call(h handler, r *request) (any, error) {
 		if r.host = s.hosts[name]; r.host == nil {
 			return nil, fmt.Errorf("hostname lookup '%s' failed - failed to get address info for: %[1]s: Name or service not known", name)
 		}
-		if !r.host.online {
+		// Each host reads a guest's firewall from the cluster's file system, so that call is not passed on.
+		if !r.host.online && !strings.Contains(r.path, "/firewall/") {
 			return nil, &apiError{status: statusNoRoute, message: "No route to host"}
 		}
+	}
+	if r.Method != http.MethodGet && r.path != loginPath && !s.isQuorate() && !strings.HasSuffix(r.path, "/status/stop") && !strings.HasSuffix(r.path, "/status/shutdown") {
+		return nil, errNoQuorum
 	}
 	return h(r)
 }

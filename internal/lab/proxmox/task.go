@@ -27,12 +27,26 @@ func (s *Server) begin(r *request, kind string, subject any, effect func() error
 		finish()
 		return upid
 	}
-	time.AfterFunc(s.opts.TaskTime, func() {
+	s.after(s.opts.TaskTime, finish)
+	return upid
+}
+
+// after does something later with the server locked, unless it is closed by then.
+func (s *Server) after(delay time.Duration, do func()) {
+	time.AfterFunc(delay, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		finish()
+		if !s.closed {
+			do()
+		}
 	})
-	return upid
+}
+
+// Close ends whatever goes on by itself.
+func (s *Server) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
 }
 
 // task is begin for work whose outcome is known at its start.
