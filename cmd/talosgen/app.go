@@ -68,12 +68,16 @@ func findNode(c *cluster.Cluster, name string) (*cluster.Node, error) {
 
 // completeNodes offers the spec's node names to the shell.
 func (a *app) completeNodes(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return a.complete(func(c *cluster.Cluster) []string { return cluster.Names(c.Nodes) })
+}
+
+func (a *app) complete(names func(*cluster.Cluster) []string) ([]string, cobra.ShellCompDirective) {
 	paths := a.paths()
 	p, err := project.Load(paths, paths.Disk, &diag.List{Lenient: true})
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	return cluster.Names(p.Cluster.Nodes), cobra.ShellCompDirectiveNoFileComp
+	return names(p.Cluster), cobra.ShellCompDirectiveNoFileComp
 }
 
 // oneArg checks the number of arguments, and gives the command's form as the remedy.

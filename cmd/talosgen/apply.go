@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/talosgen/talosgen/internal/report"
 	"github.com/talosgen/talosgen/internal/rollout"
 )
 
@@ -27,9 +28,9 @@ After an error, Ctrl-C or a kill, run it again: it goes on from what it finds.`,
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			apply := func(ctx context.Context, r *rollout.Request) error {
-				err := rollout.Apply(ctx, r)
+				absence, err := rollout.Apply(ctx, r)
 				if err == nil {
-					r.UI.Show(applied(r, cmd.Flags().Changed("file") || cmd.Flags().Changed("out")))
+					r.UI.Show(applied(r, report.AbsentHosts(&absence), cmd.Flags().Changed("file") || cmd.Flags().Changed("out")))
 				}
 				return err
 			}
@@ -51,9 +52,12 @@ After an error, Ctrl-C or a kill, run it again: it goes on from what it finds.`,
 }
 
 // applied gives the last words of an apply. The commands in them name a module that is not the default one.
-func applied(r *rollout.Request, nameModule bool) string {
+func applied(r *rollout.Request, absentHosts string, nameModule bool) string {
 	if only := r.Choices.Only; len(only) > 0 {
 		return fmt.Sprintf("\nDone with %s.\n", strings.Join(only, ", "))
+	}
+	if absentHosts != "" {
+		return fmt.Sprintf("\nDone with what is safe without %s. Run apply again afterwards.\n", absentHosts)
 	}
 	c, where := r.Project.Cluster, ""
 	if nameModule {

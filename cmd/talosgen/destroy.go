@@ -11,7 +11,8 @@ func newDestroy(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "destroy",
 		Short: "Delete the cluster's VMs, with their disks, and its images",
-		Long:  `Asks for the cluster's name first, and keeps a backup of the state. The spec, lock and module stay.`,
+		Long: `Asks for the cluster's name first, and keeps a backup of the state. The spec, lock and module stay, and
+so does each kept disk that --allow-destroy does not name.`,
 		Example: `  talosgen destroy
   talosgen destroy -f staging.hcl --auto-approve`,
 		Args: noArgs,
@@ -19,5 +20,6 @@ func newDestroy(a *app) *cobra.Command {
 	}
 	l.readsState(cmd)
 	l.writes(cmd)
+	cmd.Flags().StringSliceVar(&l.allowDestroy, "allow-destroy", nil, "a kept disk to delete too, as `NODE/DISK`; may be repeated")
 	return cmd
 }

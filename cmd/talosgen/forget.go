@@ -13,7 +13,7 @@ func newForget(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "forget NODE...",
 		Short: "Take the nodes of a dead host out of etcd, Kubernetes and the state",
-		Long: `While a host is down, tofu cannot plan. This lets it go on without that host's nodes and images.
+		Long: `While a host is down, apply leaves its nodes alone. This lets go of them and of its images for good.
 It deletes no VM, and refuses a node that is alive or whose host answers.`,
 		Example:           `  talosgen forget cp-03 worker-03`,
 		ValidArgsFunction: a.completeNodes,

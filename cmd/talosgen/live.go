@@ -15,6 +15,7 @@ import (
 	"github.com/talosgen/talosgen/internal/decide"
 	"github.com/talosgen/talosgen/internal/report"
 	"github.com/talosgen/talosgen/internal/rollout"
+	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/workspace"
 )
 
@@ -24,7 +25,8 @@ type live struct {
 	tofu                              workspace.Options
 	allowDestroy, replace, only, lost []string
 	allowDowntime, autoApprove, debug bool
-	helm                              string
+	noMigrate, noReboot               bool
+	helm, host                        string
 	parallelism                       int
 	timeout                           time.Duration
 
@@ -60,7 +62,7 @@ func (l *live) nodesFlag(cmd *cobra.Command, names *[]string, flag, usage string
 
 // rebuilds adds the flags for building nodes anew.
 func (l *live) rebuilds(cmd *cobra.Command) {
-	l.nodesFlag(cmd, &l.allowDestroy, "allow-destroy", "a `NODE` whose VM and disks may be deleted, or a chart that may be uninstalled")
+	l.nodesFlag(cmd, &l.allowDestroy, "allow-destroy", "a `NODE` whose VM and disks may be deleted, a kept disk as NODE/DISK, or a chart that may be uninstalled")
 	l.nodesFlag(cmd, &l.replace, "replace", "a `NODE` to build anew, which --allow-destroy must name too")
 }
 
@@ -116,6 +118,7 @@ func (l *live) runWith(cmd *cobra.Command, ui report.UI, op operation) error {
 		Choices: decide.Options{
 			AllowDestroy: tidy[decide.NodeName](l.allowDestroy), Replace: tidy[decide.NodeName](l.replace), Lost: tidy[decide.NodeName](l.lost),
 			Only: tidy[string](l.only), AllowDowntime: l.allowDowntime, Timeout: l.timeout,
+			Host: spec.HostName(strings.TrimSpace(l.host)), NoMigrate: l.noMigrate, NoReboot: l.noReboot,
 		},
 	})
 	if err != nil && ctx.Err() != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/talosgen/talosgen/internal/change"
 	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/report"
 	"github.com/talosgen/talosgen/internal/rollout"
@@ -20,7 +21,7 @@ func newStatus(a *app) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "status",
-		Short: "Show each node's power, health and versions, etcd, and when the certificates expire",
+		Short: "Show each node's health and versions, which hosts can be lost, etcd and the certificates",
 		Long: `Changes nothing, works during an apply, and answers within seconds when nodes or a host are down.
 It exits 0 whenever it could look. PENDING has what shows without a plan; "talosgen plan" has all.`,
 		Example: `  talosgen status
@@ -57,8 +58,13 @@ func printStatus(w io.Writer, s *report.Status) error {
 		if n.Cordoned {
 			health += ", cordoned"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", n.Name, n.Host, n.Power, health, versions(n.Talos), versions(n.Kubernetes), cmp.Or(strings.Join(n.Pending, "; "), "-"))
+		host := string(n.Host)
+		if n.MovedFrom != "" {
+			host += " (from " + string(n.MovedFrom) + ")"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", n.Name, host, n.Power, health, versions(n.Talos), versions(n.Kubernetes), cmp.Or(strings.Join(n.Pending, "; "), "-"))
 	}
+	printHosts(table, s.Hosts)
 	fmt.Fprintf(table, "\netcd: %s\n", etcdWords(s.Etcd))
 	for _, c := range s.Certificates {
 		switch advice := `: "talosgen apply" renews it`; {
@@ -71,6 +77,27 @@ func printStatus(w io.Writer, s *report.Status) error {
 		}
 	}
 	return table.Flush()
+}
+
+func printHosts(table io.Writer, hosts []report.HostStatus) {
+	if len(hosts) > 0 {
+		fmt.Fprintln(table, "\nHOST\tSTATE\tNODES\tCAN BE LOST NOW")
+	}
+	for _, h := range hosts {
+		state, canLose := "up", "yes"
+		if !h.Online {
+			state, canLose = "down", "-"
+		} else if !h.CanLose {
+			canLose = "no, that would cost " + string(h.WouldLose)
+		}
+		if h.Drained {
+			state += ", drained"
+		}
+		if h.Rolled {
+			state += ", done in an unfinished roll"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", h.Name, state, cmp.Or(change.Abridge(h.Nodes), "-"), canLose)
+	}
 }
 
 func etcdWords(etcd report.EtcdStatus) string {

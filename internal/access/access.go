@@ -20,6 +20,8 @@ import (
 // Clients makes each client when it is first needed. It is safe for concurrent use.
 type Clients struct {
 	settings spec.Proxmox
+	// work is the module's private folder.
+	work string
 
 	mu      sync.Mutex
 	proxmox *proxmox.Client
@@ -31,7 +33,9 @@ type Clients struct {
 }
 
 // New dials nothing yet.
-func New(settings spec.Proxmox) *Clients { return &Clients{settings: settings} }
+func New(settings spec.Proxmox, work string) *Clients {
+	return &Clients{settings: settings, work: work}
+}
 
 // Proxmox logs in, unless it has.
 func (c *Clients) Proxmox(ctx context.Context) (*proxmox.Client, error) {
@@ -42,7 +46,7 @@ func (c *Clients) Proxmox(ctx context.Context) (*proxmox.Client, error) {
 	}
 	settings, err := proxmox.Resolve(c.settings)
 	if err == nil {
-		c.proxmox, err = proxmox.Connect(ctx, settings)
+		c.proxmox, err = proxmox.Connect(ctx, settings, c.readStandbys(settings.Endpoint).endpoints()...)
 	}
 	return c.proxmox, err
 }

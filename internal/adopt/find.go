@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/talosgen/talosgen/internal/access"
 	"github.com/talosgen/talosgen/internal/change"
 	"github.com/talosgen/talosgen/internal/cluster"
 	"github.com/talosgen/talosgen/internal/decide"
@@ -35,7 +34,7 @@ func (s search) look(ctx context.Context, q snapshot.Query) {
 // findNodes pairs the spec's nodes with VMs, and has each prove itself.
 func findNodes(ctx context.Context, r *rollout.Request, from *origin.Origin) (matches, error) {
 	c := r.Project.Cluster
-	s := search{observe.New(nil, access.New(c.Proxmox)), r.Printer().Snapshot}
+	s := search{observe.New(nil, r.Clients()), r.Printer().Snapshot}
 	if err := s.Clients.UseAuthorities(from.Secrets.Certs); err != nil {
 		return nil, err
 	}

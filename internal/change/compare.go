@@ -179,7 +179,8 @@ func (c *comparison) compareNode(was, is *cluster.Node, changed *Node) error {
 		return err
 	}
 	changed.Causes, changed.ConfigDiff = slices.Concat(onVM, config.causes), config.diff
-	if changed.LosesVM() {
+	if c.checkKeptDisks(was, is, changed.LosesVM()); changed.LosesVM() {
+		changed.Causes = append(changed.Causes, keptDisks(was, is)...)
 		return nil
 	}
 	c.checkInPlace(was, is, config)

@@ -14,6 +14,48 @@ import (
 // Remounted is the note of a data disk that stays, and may lose its data all the same.
 const Remounted = "mounted in another way, which can format it"
 
+// Kept is the note of a data disk that outlives its node's VM.
+const Kept = "kept, with its data"
+
+// keptDisks says which of a node's disks a new VM gets back.
+func keptDisks(was, is *cluster.Node) (causes []Cause) {
+	for _, disk := range is.Disks {
+		if diskOf(was, disk.Name).Keep.Val && disk.Keep.Val {
+			causes = append(causes, Cause{Setting: "data_disk " + disk.Name, Note: Kept})
+		}
+	}
+	return causes
+}
+
+// diskOf gives the zero value for a name that the node has no disk of.
+func diskOf(n *cluster.Node, name string) (disk cluster.Disk) {
+	if i := slices.IndexFunc(n.Disks, func(d cluster.Disk) bool { return d.Name == name }); i >= 0 {
+		return n.Disks[i]
+	}
+	return disk
+}
+
+// checkKeptDisks holds whether the VM stays or not, since the disk does.
+func (c *comparison) checkKeptDisks(was, is *cluster.Node, losesVM bool) {
+	for _, disk := range is.Disks {
+		switch old := diskOf(was, disk.Name); {
+		case old.Name == "":
+		case old.Keep.Val && !disk.Keep.Val:
+			c.diags.Errorf(disk.Keep.Or(disk.At), "Disk stays kept", "The data disk %s belongs to a VM of its own for good. Write keep = true again. To delete the disk, remove its block and apply with --allow-destroy NODE/%[1]s.", disk.Name)
+		case old.Keep.Val && old.Datastore.Val != disk.Datastore.Val:
+			c.diags.Errorf(disk.Datastore.Or(disk.At), "Kept disk cannot move", "The data disk %s is kept on %s, and would get no data on %s. Write datastore = %[2]q in its block, or add a disk under another name and copy the data.", disk.Name, old.Datastore.Val, disk.Datastore.Val)
+		case old.Keep.Val && losesVM && disk.Size.Val < old.Size.Val:
+			c.cannotShrink(old, disk)
+		case !old.Keep.Val && disk.Keep.Val && losesVM:
+			c.diags.Errorf(disk.Keep.At, "Disk is not kept yet", "The data disk %s still belongs to its node's VM, which this change deletes. First apply keep = true by itself.", disk.Name)
+		}
+	}
+}
+
+func (c *comparison) cannotShrink(old, disk cluster.Disk) {
+	c.diags.Errorf(disk.Size.At, "Disk cannot shrink", "The data disk %s would go from %s to %s, and Proxmox only grows disks. Keep it at %[2]s, or add a smaller one under another name.", disk.Name, old.Size.Val, disk.Size.Val)
+}
+
 // Reformatted names the data disks that a node had already, and that Talos would lay out anew.
 func Reformatted(n *cluster.Node, before, after config.Provider, had func(slot int) bool) (names []string) {
 	for _, d := range n.Disks {
@@ -54,12 +96,9 @@ var talosFolders = []string{"/var/lib/etcd/", "/var/lib/kubelet/", "/var/lib/con
 
 func (c *comparison) checkDataDisks(was, is *cluster.Node) {
 	for _, disk := range is.Disks {
-		var old cluster.Disk
-		if i := slices.IndexFunc(was.Disks, func(d cluster.Disk) bool { return d.Name == disk.Name }); i >= 0 {
-			old = was.Disks[i]
-		}
+		old := diskOf(was, disk.Name)
 		if disk.Size.Val < old.Size.Val {
-			c.diags.Errorf(disk.Size.At, "Disk cannot shrink", "The data disk %s would go from %s to %s, and Proxmox only grows disks. Keep it at %[2]s, or add a smaller one under another name.", disk.Name, old.Size.Val, disk.Size.Val)
+			c.cannotShrink(old, disk)
 		}
 		switch path := disk.Path(); {
 		case path == old.Path() || path == "" || strings.HasPrefix(path, "/var/mnt/"):

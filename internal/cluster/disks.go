@@ -2,9 +2,12 @@ package cluster
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/talosgen/talosgen/internal/spec"
 )
@@ -13,6 +16,30 @@ import (
 type Disk struct {
 	spec.DataDisk
 	Slot int
+	// HolderID is that of the VM which owns the disk if it is kept. It follows from the names alone, so that
+	// neither a lost lock nor a lost state can give one node another's data.
+	HolderID int
+}
+
+// HolderPrefix begins the name of a VM that owns a kept disk, and never runs.
+const HolderPrefix = "talos-disk-"
+
+// DiskKey names a data disk in the module, and for --allow-destroy.
+func (n *Node) DiskKey(d Disk) string { return n.Name + "/" + d.Name }
+
+// KeepsDisks reports whether any of the node's outlives its VM.
+func (n *Node) KeepsDisks() bool {
+	return slices.ContainsFunc(n.Disks, func(d Disk) bool { return d.Keep.Val })
+}
+
+// HolderName is that of a kept disk's VM.
+func (n *Node) HolderName(d Disk) string { return HolderPrefix + n.Name + "-" + d.Name }
+
+// holderID has nine digits, and so is far from the IDs of nodes and from those that people choose.
+func holderID(cluster, key string) int {
+	const lowest, count = 100_000_000, 900_000_000
+	sum := sha256.Sum256([]byte(strings.ToLower(cluster + "/" + key)))
+	return lowest + int(binary.BigEndian.Uint64(sum[:])%count)
 }
 
 // SlotName is what Proxmox calls one of the node's slots, as in "scsi1".
@@ -42,7 +69,8 @@ func (x *expansion) assignDisks(m *member) {
 	}
 	paths := map[string]string{}
 	for _, block := range m.DataDisks {
-		disk := Disk{block, m.locked.Disks.Entries[block.Name].Val}
+		disk := Disk{DataDisk: block, Slot: m.locked.Disks.Entries[block.Name].Val}
+		disk.HolderID = holderID(x.Name, m.DiskKey(disk))
 		for next := 1; disk.Slot == 0; next++ {
 			if !taken[next] {
 				disk.Slot, taken[next] = next, true

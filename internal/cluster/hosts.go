@@ -9,6 +9,7 @@ import (
 
 	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/talos"
 )
 
 func (x *expansion) declareHosts() {
@@ -116,4 +117,23 @@ func (x *expansion) spread(pool *spec.Pool, members []*member) {
 			load[m.Host]++
 		}
 	}
+}
+
+// NamesHost reports whether the spec leaves a node no choice of host.
+func (n *Node) NamesHost() bool {
+	return n.Block.Host.Stated() || n.PoolBlock.Count.Val.PerHost != nil || len(n.PoolBlock.Hosts.Items) == 1
+}
+
+// KeptApart lists the control planes that HA is to keep on different hosts. Its rule is strict, so without
+// a spare host it would forbid every failover. There is none either if the spec puts two on one host.
+func (c *Cluster) KeptApart() []*Node {
+	nodes := slices.DeleteFunc(c.WithRole(talos.ControlPlane), func(n *Node) bool { return !n.HA.Val })
+	hosts := map[spec.HostName]bool{}
+	for _, n := range nodes {
+		hosts[n.Host] = true
+	}
+	if len(nodes) < 2 || len(hosts) < len(nodes) || len(c.Hosts) <= len(nodes) {
+		return nil
+	}
+	return nodes
 }

@@ -142,8 +142,10 @@ type RecordedVM struct {
 
 // The actions in Proxmox, for what tofu cannot do.
 type (
-	// StartVM starts a VM as it is, after tofu has failed to change and start it.
+	// StartVM starts a VM as it is.
 	StartVM struct{ VMAt }
+	// PowerOff cuts its power.
+	PowerOff struct{ VMAt }
 	// DeleteVM stops and deletes a VM of which tofu has no record.
 	DeleteVM struct{ VMAt }
 )
@@ -164,6 +166,8 @@ type (
 		Node    NodeName
 		Timeout time.Duration
 	}
+	// Readmit lets pods come to a node that stays marked as held.
+	Readmit struct{ Node NodeName }
 	// Uncordon undoes Cordon.
 	Uncordon struct{ Node NodeName }
 	// SwapTaints takes a node from one list of taints to another.
@@ -193,6 +197,11 @@ type (
 	}
 	// RunCheck runs the user's own test of whether the cluster can take a step.
 	RunCheck struct{ Nodes []NodeName }
+	// RunHook runs before_node or after_node.
+	RunHook struct {
+		Hook  spec.Hook
+		Nodes []NodeName
+	}
 )
 
 // Excuses says which refused objects are no error yet.
@@ -239,8 +248,12 @@ type (
 	}
 	// Reboot restarts Talos within a VM that keeps running.
 	Reboot struct{ Order }
-	// ShutDown powers a node off.
-	ShutDown struct{ Order }
+	// ShutDown powers a node off. If it goes Through a VM, Proxmox asks the node, and cuts its power after the Grace.
+	ShutDown struct {
+		Order
+		Through VMAt
+		Grace   time.Duration
+	}
 	// WipeEtcd erases a control plane's data and reboots it.
 	WipeEtcd struct{ Order }
 	// LeaveEtcd has a control plane take itself out of etcd.

@@ -10,6 +10,8 @@ func (Return) Reach() Reach     { return Memory }
 func (FinishStep) Reach() Reach { return Memory }
 func (Accept) Reach() Reach     { return Memory }
 func (Notify) Reach() Reach     { return Memory }
+func (BeginHost) Reach() Reach  { return Memory }
+func (FinishHost) Reach() Reach { return Memory }
 
 func (TakeLease) Reach() Reach     { return Housekeeping }
 func (RenewLease) Reach() Reach    { return Housekeeping }
@@ -48,3 +50,14 @@ func (LeaveEtcd) Reach() Reach       { return World }
 func (RemoveMember) Reach() Reach    { return World }
 func (RestartKubelet) Reach() Reach  { return World }
 func (RecoverEtcd) Reach() Reach     { return World }
+func (PowerOff) Reach() Reach        { return World }
+func (Readmit) Reach() Reach         { return World }
+func (RunHook) Reach() Reach         { return World }
+func (MarkVM) Reach() Reach          { return World }
+func (Migrate) Reach() Reach         { return World }
+func (RunOnHost) Reach() Reach       { return World }
+func (RebootHost) Reach() Reach      { return World }
+func (HandOverDisk) Reach() Reach    { return World }
+func (AttachDisk) Reach() Reach      { return World }
+func (GrowDisk) Reach() Reach        { return World }
+func (DeleteHolder) Reach() Reach    { return World }

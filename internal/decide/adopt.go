@@ -9,9 +9,9 @@ import (
 // Adopt shows the apply that would follow some imports, and then makes them. Its snapshot
 // must begin with the state that they would give.
 func Adopt(imports []snapshot.Import) Command {
-	request := snapshot.PlanRequest{Imports: imports}
 	return Command{
 		survey: []stage{listGuests, lookAtNodes, lookAtPlaces, {"plan", func(p *progress) Decision {
+			request := snapshot.PlanRequest{Imports: imports, Found: snapshot.Found{UUIDs: p.found().UUIDs}}
 			if d := p.look(snapshot.Query{Plan: &request}); d != nil || !p.Plan.Known() {
 				return d
 			}

@@ -10,7 +10,7 @@ import (
 var Apply = Command{
 	survey: append(slices.Clone(untilPlan), stage{"look beside the nodes", (*progress).lookBesideNodes}),
 	review: reviewApply,
-	work: slices.Concat(ifNothingToDo(idleStages), beginStages, []stage{
+	work: slices.Concat(onlyIf(func(p *progress) bool { return !p.approved.HasWork }, idleStages), beginStages, []stage{
 		recordObjects,
 		{"delete leftovers", func(p *progress) Decision { return p.deleteNodesOf(p.approved.Leftovers) }},
 		{"pull Kubernetes", (*progress).pullKubernetes},
@@ -20,7 +20,7 @@ var Apply = Command{
 
 var untilPlan = []stage{
 	readState, listGuests, endOn(func(c *Cluster, _ *Options) []Violation { return c.proxmoxAnswers() }),
-	lookAtNodes, letSettle, lookAtPlaces, endOn(forbidPlan),
+	lookAtDatacenter, lookAtNodes, letSettle, lookAtPlaces, endOn(forbidPlan),
 	{"repair the state", (*progress).repairState},
 	{"plan", (*progress).planWhole},
 	spareDisks,
@@ -69,29 +69,19 @@ var idleStages = []stage{
 	{"have nothing to do", func(*progress) Decision { return Done{} }},
 }
 
-func ifNothingToDo(stages []stage) (guarded []stage) {
-	for _, s := range stages {
-		guarded = append(guarded, stage{s.name, func(p *progress) Decision {
-			if p.approved.HasWork {
-				return nil
-			}
-			return s.decide(p)
-		}})
-	}
-	return guarded
-}
-
 func (p *progress) wanted() []*Node {
-	return filter(p.Nodes, func(n *Node) bool { return n.Want != nil && p.selects(n) })
+	return filter(p.Nodes, func(n *Node) bool {
+		return n.Want != nil && p.selects(n) && !slices.Contains(p.approved.Deferred, n.Name)
+	})
 }
 
 // checkIDs looks again, since a question can wait a long time for its answer.
 func (p *progress) checkIDs() Decision {
 	nodes := filter(p.Nodes, func(n *Node) bool { return p.approved.Job(n.Name).Fate != Keep })
-	if d := p.lookAgain(snapshot.Query{VMs: append(vmsOf(nodes), p.templateVMs()...)}); d != nil {
+	if d := p.lookAgain(snapshot.Query{VMs: slices.Concat(vmsOf(nodes), p.templateVMs(), p.holderVMs())}); d != nil {
 		return d
 	}
-	return stop(firstOf(p.IDsAreFree, p.templatesAreOurs, func() []Violation { return p.vmsAreStillOurs(nodes) })...)
+	return stop(firstOf(p.IDsAreFree, p.templatesAreOurs, p.holdersAreOurs, func() []Violation { return p.vmsAreStillOurs(nodes) })...)
 }
 
 // secretsFirst records a new cluster's keys before any node has them. A killed tofu can leave an
@@ -182,7 +172,9 @@ func (p *progress) prepare() Decision {
 
 func (p *progress) sharedTargets() (targets []snapshot.Address) {
 	for _, c := range p.approved.Changes {
-		if slices.Contains(snapshot.SharedParts, c.Part) && c.Verb != snapshot.Delete {
+		// A rule that goes would forbid the moves that come with its going.
+		dropsRule := c.Part == snapshot.PartHARule && c.Verb == snapshot.Delete
+		if slices.Contains(snapshot.SharedParts, c.Part) && c.Verb != snapshot.Delete && !p.awaitsHandOver(c.Address) || dropsRule {
 			targets = append(targets, c.Address)
 		}
 	}
@@ -190,10 +182,10 @@ func (p *progress) sharedTargets() (targets []snapshot.Address) {
 }
 
 func (p *progress) checkTemplates() Decision {
-	if d := p.lookAgain(snapshot.Query{VMs: p.templateVMs()}); d != nil {
+	if d := p.lookAgain(snapshot.Query{VMs: append(p.templateVMs(), p.holderVMs()...)}); d != nil {
 		return d
 	}
-	return stop(firstOf(p.templatesAreOurs, p.templateIDsAreFree)...)
+	return stop(firstOf(p.templatesAreOurs, p.templateIDsAreFree, p.holdersAreOurs)...)
 }
 
 // revived are the nodes whose VMs were off when the plan was shown, or were not in the state.

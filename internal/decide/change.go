@@ -35,8 +35,7 @@ var changeStages = slices.Concat(gateStages, []stage{
 	{"register", (*progress).register},
 	{"await health", (*progress).awaitChanged},
 	{"await heartbeats", (*progress).awaitHeartbeats},
-	{"uncordon", (*progress).uncordon},
-})
+}, releaseStages)
 
 const changingVMs Stage = "change the VMs"
 
@@ -207,6 +206,9 @@ func (p *progress) changeVMs() Decision { return p.changeVMsOf(p.changedVMs()) }
 func (p *progress) changeVMsOf(nodes []*Node) Decision {
 	if len(nodes) == 0 {
 		return nil
+	}
+	if d := p.changeKeptDisks(nodes); d != nil {
+		return d
 	}
 	return p.applyStep(p.stepOf(names(nodes), snapshot.VMParts), nil, func() Decision {
 		if d := p.checkOwners(nodes); d != nil {

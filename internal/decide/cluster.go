@@ -13,6 +13,8 @@ type Cluster struct {
 	*snapshot.Snapshot
 	// Nodes are those of the spec, then those that only the state has, then those that neither has.
 	Nodes []*Node
+
+	absence *Absence
 }
 
 // See pairs each node with its VM, and with what Talos and Kubernetes have said of it.
@@ -50,6 +52,9 @@ func See(s *snapshot.Snapshot) *Cluster {
 // complete adds what follows once the node's VM is known.
 func (c *Cluster) complete(n *Node) {
 	n.Pool, n.Role, n.Configured = n.Record.Pool, n.Record.Role, n.Record.Configured
+	if guest, listed := c.Guests.Value[n.VM.ID]; listed && n.VM.Exists { // the list is never older than a look at the VM
+		n.VM.Marks, n.VM.HA = guest.Marks, guest.HA
+	}
 	c.locate(n)
 	if seen := c.Talos[n.Name]; seen.Value.Address == n.Address {
 		// What was seen later counts: a VM may have been started or stopped in between.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/spec"
 )
 
 // NodeName is a node's name in the spec.
@@ -12,7 +13,7 @@ type NodeName = snapshot.NodeName
 
 // Options are the user's choices for a run.
 type Options struct {
-	// AllowDestroy names the nodes whose disks may be deleted.
+	// AllowDestroy names the nodes whose disks may be deleted, kept disks, and charts.
 	AllowDestroy []NodeName
 	// AllowDowntime lets a control plane restart that etcd cannot spare.
 	AllowDowntime bool
@@ -20,7 +21,10 @@ type Options struct {
 	Replace, Lost []NodeName
 	// Only names the nodes and pools that may change, if not all may.
 	Only []string
-	// Timeout limits the last wait for a healthy cluster.
+	// Host is the one to drain or return. HasCommand is set if a roll has one to run for each.
+	Host                            spec.HostName `json:",omitzero"`
+	NoMigrate, NoReboot, HasCommand bool          `json:",omitzero"`
+	// Timeout limits the last wait for a healthy cluster, or the whole of a stop.
 	Timeout time.Duration
 	// Holder is this run, as the Lease names it.
 	Holder snapshot.Holder `json:"-"`

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/spec"
 )
 
 // Decision is a [Look], a [Wait], a [Do], a [Stop] or [Done].
@@ -24,6 +25,9 @@ type Wait struct {
 	Component snapshot.Component
 	// Workloads belong to AwaitsWorkloads.
 	Workloads []snapshot.Workload
+	// Host belongs to AwaitsHost.
+	Host     spec.HostName
+	Troubles []StorageTrouble
 }
 
 // Awaited is a condition that is no node's problem.
@@ -47,6 +51,11 @@ const (
 	AwaitsProxmox    Awaited = "proxmox"
 	AwaitsUnlock     Awaited = "unlock"
 	AwaitsSafety     Awaited = "safety"
+	AwaitsStorage    Awaited = "storage"
+	AwaitsHost       Awaited = "host"
+	AwaitsHosts      Awaited = "hosts"
+	AwaitsMigration  Awaited = "migration"
+	AwaitsPowerOn    Awaited = "power on"
 )
 
 // Do asks for actions of one kind, each on another node, which may run at the same time.
@@ -77,6 +86,14 @@ func stop(violations ...Violation) Decision {
 		return nil
 	}
 	return Stop{Violations: violations}
+}
+
+// orElse gives the second decision if there is no first.
+func orElse(first, second Decision) Decision {
+	if first != nil {
+		return first
+	}
+	return second
 }
 
 // doEach gives an action for each node, or no decision if there is no node.

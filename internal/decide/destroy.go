@@ -1,13 +1,14 @@
 package decide
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/talosgen/talosgen/internal/snapshot"
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
-// Destroy deletes what the state has, and the VMs that an interrupted run left out of it.
+// Destroy deletes what the state has, and the VMs that an interrupted run left out of it. A kept disk stays unless it is named.
 var Destroy = Command{
 	survey: []stage{
 		readState, listEveryGuest, endOn(func(c *Cluster, _ *Options) []Violation { return c.proxmoxAnswers() }),
@@ -21,6 +22,7 @@ var Destroy = Command{
 		takeLease, checkSerial, backUp(BeforeDestroy),
 		{"delete unrecorded VMs", (*progress).deleteUnrecorded},
 		{"destroy", (*progress).destroy},
+		deleteKeptDisks,
 		// The latest backup is the one that mends an empty file, and must not bring this cluster back.
 		backUp(AfterDestroy),
 	},
@@ -30,7 +32,7 @@ var Destroy = Command{
 var listEveryGuest = stage{listGuests.name, func(p *progress) Decision { return p.awaitGuests(func(int) bool { return true }) }}
 
 func (p *progress) planDestroy() Decision {
-	return p.look(snapshot.Query{Plan: &snapshot.PlanRequest{Destroy: true}})
+	return p.look(snapshot.Query{Plan: &snapshot.PlanRequest{Destroy: true, Within: p.besideKeptDisks()}})
 }
 
 func forbidDestroy(c *Cluster, _ *Options) []Violation {
@@ -58,7 +60,18 @@ func reviewDestroy(c *Cluster, opts *Options) *Proposal {
 			p.Jobs = append(p.Jobs, job)
 		}
 	}
-	p.HasWork = !plan.Empty || len(p.Jobs) > 0
+	var kept []string
+	for _, key := range slices.Sorted(maps.Keys(c.State.Value.Holders)) {
+		if slices.Contains(opts.AllowDestroy, NodeName(key)) {
+			p.Beside = append(slices.Clip(p.Beside), snapshot.Change{Address: holderAt(key), Verb: snapshot.Delete})
+		} else {
+			kept = append(kept, key)
+		}
+	}
+	if p.Warnings = append(c.allowsNothing(opts), p.Warnings...); len(kept) > 0 {
+		p.Warnings = append(p.Warnings, Notice{Kind: KeptDisksStay, Names: kept})
+	}
+	p.HasWork, p.Absence.Drained = !plan.Empty || len(p.Jobs)+len(p.Beside) > 0, c.drainedHost()
 	p.Violations = c.sparesProtectedVMs(p)
 	return p
 }

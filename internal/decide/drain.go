@@ -10,6 +10,7 @@ import (
 // drainStages cordon the step's nodes, all of them first, or pods would move from one to the next.
 var drainStages = []stage{
 	awaitLocks,
+	{"before_node", (*progress).beforeNode},
 	{"cordon", (*progress).cordon},
 	{"drain", (*progress).drain},
 	{"await the volumes", func(p *progress) Decision { return p.awaitVolumes(p.Spec.DrainTimeout) }},
@@ -126,12 +127,6 @@ func (p *progress) noVolumeWouldDetach(nodes []*Node) (violations []Violation) {
 		}
 	}
 	return violations
-}
-
-// uncordon ends the step of nodes that are healthy.
-func (p *progress) uncordon() Decision {
-	held := filter(p.turn, func(n *Node) bool { return n.isHeld() || p.cordoned(n) })
-	return onceEach(p, held, func(n *Node) Uncordon { return Uncordon{n.Name} })
 }
 
 func (p *progress) cordoned(n *Node) bool {

@@ -7,8 +7,7 @@ import (
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
-// Forget takes the nodes of a dead host out of etcd, Kubernetes and the state. Until then tofu cannot
-// plan, since it fails to refresh their VMs.
+// Forget takes the nodes of a dead host out of etcd, Kubernetes and the state.
 var Forget = Command{
 	survey: []stage{readState, listGuests, endOn(func(c *Cluster, _ *Options) []Violation { return c.proxmoxAnswers() }), lookAtNodes},
 	review: reviewForget,
@@ -40,7 +39,7 @@ func reviewForget(c *Cluster, opts *Options) *Proposal {
 	if len(violations) > 0 {
 		return &Proposal{Violations: violations}
 	}
-	p := &Proposal{Planned: true, HasWork: true, Serial: c.State.Value.Serial, OnlyState: c.Serving() == nil}
+	p := &Proposal{Planned: true, HasWork: true, Serial: c.State.Value.Serial, OnlyState: c.Serving() == nil, Absence: Absence{Drained: c.drainedHost()}}
 	// Without the state's records of them, restore can build the control plane elsewhere.
 	if p.OnlyState {
 		p.Warnings = []Notice{{Kind: OnlyStateForgets}}
@@ -98,7 +97,7 @@ func (c *Cluster) recordsOf(nodes []*Node) (addresses []snapshot.Address) {
 		}
 	}
 	for _, part := range []snapshot.Part{
-		snapshot.PartConfig, snapshot.PartFirstConfig, snapshot.PartFirewallOptions, snapshot.PartFirewallRules,
+		snapshot.PartConfig, snapshot.PartFirstConfig, snapshot.PartHA, snapshot.PartFirewallOptions, snapshot.PartFirewallRules,
 		snapshot.PartMetadata, snapshot.PartInstance, snapshot.PartFirmware, snapshot.PartIdentity, snapshot.PartVM,
 	} {
 		for _, n := range nodes {

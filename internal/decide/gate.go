@@ -14,8 +14,10 @@ var gateStages = []stage{
 	{"gate", (*progress).gate},
 	takeLease,
 	{"await the endpoint", (*progress).awaitEndpoint},
+	awaitStorage,
 	{"check", (*progress).runCheck},
 	{"gate again", (*progress).gateAgain},
+	awaitStorage,
 	{"back up etcd", (*progress).backUpEtcd},
 }
 
@@ -113,7 +115,8 @@ func (p *progress) gateAsksOf() ([]*Node, func(*Node) Problem) {
 		isMember := slices.ContainsFunc(p.Members(), n.Is)
 		waitsToJoin := n.Talos.Etcd.State == snapshot.EtcdEmpty && p.blocksEtcd(first) && !isMember
 		isLeftBlank := job.isNothing() && !n.hasServed() && !isMember // as --only leaves a VM that a killed run has made
-		return !slices.Contains(p.turn, n) && !isExcused && !waitsToJoin && !isLeftBlank && (n.VM.Exists || n.Configured)
+		isAway := slices.Contains(p.approved.Absence.Away, n.Name)
+		return !slices.Contains(p.turn, n) && !isAway && !isExcused && !waitsToJoin && !isLeftBlank && (n.VM.Exists || n.Configured)
 	})
 	switch job, isMending := p.approved.Job(first.Name), p.stepIsMending(); {
 	case isMending && (!first.IsControlPlane() || job.isLive() || job.Fate == Add):
@@ -136,7 +139,7 @@ func (p *progress) gateAsksOf() ([]*Node, func(*Node) Problem) {
 // noOtherIsHeld refuses a step before it cordons anything, if held nodes would keep it from going on.
 func (p *progress) noOtherIsHeld() []Violation {
 	first := p.turn[0]
-	if job := p.approved.Job(first.Name); job.isLive() || job.Fate == Add {
+	if job := p.approved.Job(first.Name); job.isLive() || job.Fate == Add || p.approved.isForHosts() {
 		return nil
 	}
 	if first.IsControlPlane() {

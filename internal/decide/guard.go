@@ -11,7 +11,7 @@ import (
 
 // guard adds every reason not to carry out a proposal.
 func (c *Cluster) guard(p *Proposal, opts *Options) {
-	p.Violations = slices.Concat(c.keepsIdentity(p), disksAreNamed(p, opts, DiskNotNamed), c.sparesProtectedVMs(p), releasesAreNamed(p, opts), c.hasHelm(p))
+	p.Violations = slices.Concat(c.keepsIdentity(p), c.disksAreNamed(p, opts, DiskNotNamed), c.keptDisksAreNamed(p, opts), c.sparesProtectedVMs(p), releasesAreNamed(p, opts), c.hasHelm(p))
 	for i := range p.Changes {
 		change := &p.Changes[i]
 		if n := c.Node(NodeName(change.Key)); change.Part == snapshot.PartVM && change.Verb != snapshot.Delete && (n == nil || n.Want == nil) {
@@ -53,10 +53,10 @@ func (c *Cluster) keepsIdentity(p *Proposal) (violations []Violation) {
 }
 
 // disksAreNamed lets a disk go only when the user has named its node.
-func disksAreNamed(p *Proposal, opts *Options, kind ViolationKind) []Violation {
+func (c *Cluster) disksAreNamed(p *Proposal, opts *Options, kind ViolationKind) []Violation {
 	var unnamed []NodeName
 	for i := range p.Jobs {
-		if job := &p.Jobs[i]; job.LosesData() && !slices.Contains(opts.AllowDestroy, job.Node) {
+		if job := &p.Jobs[i]; job.LosesData() && !slices.Contains(opts.AllowDestroy, job.Node) && !job.losesOnlyKeptDisks(c.Node(job.Node)) {
 			unnamed = append(unnamed, job.Node)
 		}
 	}

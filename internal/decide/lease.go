@@ -21,15 +21,15 @@ var (
 // holdsLease ends with a restore, since a restored etcd has the Lease of the past.
 func (p *progress) holdsLease() bool {
 	_, i := last[TakeLease](p.past)
-	return i >= 0 && p.past[i].Err == nil && !did[RecoverEtcd](p.past[i:])
+	return i >= 0 && p.past[i].Err == nil && !did[RecoverEtcd](p.past[i:]) && !did[ReleaseLease](p.past[i:])
 }
 
 // MayHoldLease also holds after a try that failed, which may only have lost its answer.
-func (past Past) MayHoldLease() bool { return did[TakeLease](past) }
+func (past Past) MayHoldLease() bool { return did[TakeLease](past) && !did[ReleaseLease](past) }
 
 // takeLease gets the Lease, if there is an API to keep one.
 func (p *progress) takeLease() Decision {
-	if !p.Exists() || p.holdsLease() {
+	if !p.Exists() || p.holdsLease() || !p.approved.HasWork {
 		return nil
 	}
 	if d := p.lookSince(snapshot.Query{Lease: true}, later(p.fresh, p.lastAttempt())); d != nil {
@@ -84,7 +84,7 @@ func (p *progress) leaseIsStillOurs() []Violation {
 // machine may have slept through any long look or action.
 func (p *progress) ifLeaseHolds(d Decision) Decision {
 	actions, acts := d.(Do)
-	if !acts || actions[0].Reach() != World || !p.holdsLease() {
+	if !acts || actions[0].Reach() != World || !p.holdsLease() || p.approved.Hurries {
 		return d
 	}
 	// A look that is itself slow must not call for another.
@@ -97,16 +97,16 @@ func (p *progress) ifLeaseHolds(d Decision) Decision {
 	return d
 }
 
-// checkSerial stops if somebody has changed the state while the question, or the Lease, was waited for.
+// checkSerial stops if somebody has changed the state, or drained or returned a host, while the question, or the Lease, was waited for.
 func (p *progress) checkSerial() Decision {
-	if d := p.lookAgain(snapshot.Query{State: true}); d != nil {
+	if d := p.lookAgain(snapshot.Query{State: true, Guests: true}); d != nil {
 		return d
 	}
 	return stop(firstOf(p.stateIsUsable, p.stateIsAsPlanned)...)
 }
 
 func (p *progress) stateIsAsPlanned() []Violation {
-	if p.State.Value.Serial != p.approved.Serial {
+	if p.State.Value.Serial != p.approved.Serial || p.Guests.Known() && p.drainedHost() != p.approved.Absence.Drained {
 		return []Violation{{Kind: StateChanged}}
 	}
 	return nil

@@ -40,10 +40,11 @@ func (c *Cluster) findRecordedVM(n *Node) {
 	}
 }
 
-// unclaimed lists the IDs of the VMs that have the cluster's tag, and are no node's and no template.
+// unclaimed lists the IDs of the VMs that have the cluster's tag, and are no node's, no template and no holder.
 func (c *Cluster) unclaimed() (ids []int) {
+	holders := c.holderVMs()
 	for id := range c.Guests.Value {
-		if slices.ContainsFunc(c.Nodes, func(n *Node) bool { return n.VM.Exists && n.VM.ID == id }) {
+		if slices.ContainsFunc(c.Nodes, func(n *Node) bool { return n.VM.Exists && n.VM.ID == id }) || slices.ContainsFunc(holders, func(q snapshot.VMQuery) bool { return q.ID == id }) {
 			continue
 		}
 		if vm, _ := c.holderOf(id); vm.Tagged && !vm.Container && !isTemplate(vm.Guest) {

@@ -21,6 +21,7 @@ var removeStages = slices.Concat(retireStages, []stage{
 	{"sweep etcd", (*progress).sweepEtcd},
 	{"delete the Nodes", (*progress).deleteNodes},
 	{"forget the VMs", (*progress).forgetVanishedVMs},
+	afterNode,
 })
 
 // buildStages make nodes, in the place of whatever had their names.
@@ -30,10 +31,7 @@ var buildStages = slices.Concat(retireStages, []stage{
 	{"delete the old Nodes", (*progress).deleteOldNodes},
 	{"create", (*progress).create},
 	{"await health", func(p *progress) Decision { return p.comeBack(p.turn, p.Problem) }},
-	{"uncordon", func(p *progress) Decision {
-		return onceEach(p, filter(p.turn, (*Node).isHeld), func(n *Node) Uncordon { return Uncordon{n.Name} })
-	}},
-})
+}, releaseStages)
 
 // lossOf asks for the plan that deletes or replaces some nodes' VMs.
 func (p *progress) lossOf(nodes []NodeName) snapshot.PlanRequest {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/spec"
 )
 
 // The rules in this file refuse to plan against things that are not this state's. The providers check
@@ -82,9 +83,14 @@ func (c *Cluster) proxmoxAnswers() []Violation {
 }
 
 // hostsAnswer refuses early what tofu could not plan either.
-func (c *Cluster) hostsAnswer() []Violation {
+func (c *Cluster) hostsAnswer() []Violation { return c.hostsAnswerBut(nil) }
+
+// otherHostsAnswer leaves out those that Proxmox knows to be down.
+func (c *Cluster) otherHostsAnswer() []Violation { return c.hostsAnswerBut(c.Absence().Down) }
+
+func (c *Cluster) hostsAnswerBut(down []spec.HostName) []Violation {
 	for _, n := range c.Nodes {
-		if n.HostSilent {
+		if n.HostSilent && !slices.Contains(down, n.VM.Host) {
 			lost := filter(c.Nodes, func(o *Node) bool { return o.VM.Exists && o.VM.Host == n.VM.Host })
 			return []Violation{{Kind: HostUnreachable, Nodes: names(lost), Guest: &n.VM.Guest}}
 		}
@@ -165,7 +171,7 @@ func (c *Cluster) stateFitsVMs() (violations []Violation) {
 func (c *Cluster) templatesAreOurs() (violations []Violation) {
 	for _, key := range slices.Sorted(maps.Keys(c.State.Value.Templates)) {
 		record := c.State.Value.Templates[key]
-		if vm, _ := c.holderOf(record.ID); !vm.Tagged || !isTemplate(vm.Guest) {
+		if vm, _ := c.holderOf(record.ID); (!vm.Tagged || !isTemplate(vm.Guest)) && !c.Absence().isDown(vm.Host) {
 			violations = append(violations, c.idIsNobodys(&record, snapshot.Address{Part: snapshot.PartTemplate, Key: key})...)
 		}
 	}
@@ -211,14 +217,16 @@ func (c *Cluster) lockRemembers() (violations []Violation) {
 // IDsAreFree makes sure that every VM which will be created has its ID to itself.
 func (c *Cluster) IDsAreFree() (violations []Violation) {
 	for _, n := range c.Nodes {
-		violations = append(violations, c.idIsFreeFor(n)...)
+		if !slices.Contains(c.Absence().Unplanned, n.Name) {
+			violations = append(violations, c.idIsFreeFor(n)...)
+		}
 	}
 	return append(violations, c.templateIDsAreFree()...)
 }
 
 func (c *Cluster) templateIDsAreFree() (violations []Violation) {
 	for _, t := range c.Spec.Templates {
-		if !c.ownsTemplate(t) {
+		if !c.ownsTemplate(t) && !c.Absence().isDown(t.Host) {
 			violations = append(violations, c.idIsFree(t.VMID)...)
 		}
 	}

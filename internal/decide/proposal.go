@@ -15,10 +15,17 @@ type Proposal struct {
 	// HasPlan is set if tofu has planned for it. Recovers is set for a recovery of etcd, and OnlyState
 	// when there is no etcd to forget nodes in.
 	HasPlan, Recovers, OnlyState bool
-	// Jobs are those of the nodes that change. Deferred are the nodes that --only leaves for later.
-	Jobs      []Job
-	Deferred  []NodeName
-	Unchanged int
+	// Jobs are those of the nodes that change. Deferred are the nodes that are left for later, by --only or
+	// for an absence. Waiting has the jobs that are not safe until that is over.
+	Jobs, Waiting []Job
+	Deferred      []NodeName
+	Unchanged     int
+	Absence       Absence
+	// Hosts are in the order of their turns. EndsRoll is set if the marks of a roll go after the last.
+	Hosts    []HostJob
+	EndsRoll bool
+	// Hurries is set if no failure is a reason to stop.
+	Hurries bool
 	// Changes are what each step's plan must lie within. Beside are those of them that are no node's.
 	Changes, Beside []snapshot.Change
 	// Stale are the manifests whose objects differ, and Leftovers the Nodes whose removal was cut short.
@@ -69,6 +76,8 @@ type Job struct {
 	VM Fingerprint
 	// Stray says where that VM was, if the state did not have it.
 	Stray VMAt
+	// MoveTo is where it runs while its host is drained.
+	MoveTo spec.HostName
 	// Unseen is set if the node did not answer then.
 	Unseen bool
 	// Revives is set for a VM that is off or not in the state, and is dealt with before any node's turn.
@@ -168,6 +177,8 @@ type Cause struct {
 	Slot string
 	// Reference is how ignore_changes names the attribute behind it.
 	Reference string
+	// Obstacle is why a node that is parked does not migrate.
+	Obstacle Obstacle
 	// Fields are paths in the machine config, or the VM's pending settings.
 	Fields []string
 }
@@ -188,6 +199,10 @@ const (
 	ConfigNotInForce CauseKind = "config not in force"
 	StagedWithdrawn  CauseKind = "staged config withdrawn"
 	StagedTakesHold  CauseKind = "staged config takes hold"
+	DiskIsKept       CauseKind = "disk is kept"
+	Migrates         CauseKind = "migrates"     // from the host in Old to that in New; Key is how many GiB that copies
+	IsElsewhere      CauseKind = "is elsewhere" // on the host in New
+	Parked           CauseKind = "parked"       // until the host in Old returns
 )
 
 // The others.
@@ -218,4 +233,7 @@ const (
 	DisksDeleted     CauseKind = "disks deleted"
 	EtcdFilled       CauseKind = "etcd filled"
 	EtcdErased       CauseKind = "etcd erased"
+	IsOffAlready     CauseKind = "is off already"
+	Released         CauseKind = "released"
+	Unmarked         CauseKind = "unmarked"
 )

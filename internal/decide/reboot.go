@@ -20,7 +20,7 @@ var RebootNodes = Command{
 }
 
 func forbidReboot(c *Cluster, opts *Options) []Violation {
-	return firstOf(c.stateIsUsable, c.hasCluster, c.proxmoxAnswers, c.nodesAreThisClusters, c.hostsAnswer,
+	return firstOf(c.stateIsUsable, c.hasCluster, c.proxmoxAnswers, c.nodesAreThisClusters, c.hostsAnswer, c.noNodeIsParked,
 		func() []Violation { return c.namesAreKnown(opts) }, c.stateFitsVMs)
 }
 
@@ -28,7 +28,7 @@ func reviewReboot(c *Cluster, opts *Options) *Proposal {
 	if violations := forbidReboot(c, opts); len(violations) > 0 {
 		return &Proposal{Violations: violations}
 	}
-	p := &Proposal{Planned: true, HasWork: true, Serial: c.State.Value.Serial, Warnings: c.vmsLeftAlone()}
+	p := &Proposal{Planned: true, HasWork: true, Serial: c.State.Value.Serial, Warnings: c.vmsLeftAlone(), Absence: Absence{Drained: c.drainedHost()}}
 	for _, n := range filter(c.Nodes, func(n *Node) bool { return n.Configured }) { // the spec may have more
 		if !opts.selects(n) {
 			p.Unchanged++
@@ -39,12 +39,7 @@ func reviewReboot(c *Cluster, opts *Options) *Proposal {
 		}
 		job := Job{Node: n.Name, Role: n.Role, Work: Work{Reboot: true}, VM: fingerprintOf(&n.VM)}
 		job.because(RebootAsked, spec.Reboot)
-		if staged := c.Configs[n.Name].Value.Staged; len(staged) > 0 {
-			job.add(Cause{Kind: StagedTakesHold, Fields: staged, Effect: spec.Reboot})
-		}
-		if due, isDue := n.due(); isDue && due.Upgrade {
-			job.because(ImageInstalled, spec.Upgrade)
-		}
+		c.reviewNextBoot(&job, n)
 		p.Jobs = append(p.Jobs, job)
 	}
 	if len(p.Jobs) == 0 || !c.Exists() {
@@ -53,4 +48,14 @@ func reviewReboot(c *Cluster, opts *Options) *Proposal {
 	p.Violations = append(p.Violations, c.keepsAPI(p, opts)...)
 	p.Warnings = append(p.Warnings, c.endpointWarnings(p)...)
 	return p
+}
+
+// reviewNextBoot adds what waits for a node's restart, whatever that is for.
+func (c *Cluster) reviewNextBoot(job *Job, n *Node) {
+		if staged := c.Configs[n.Name].Value.Staged; len(staged) > 0 {
+			job.add(Cause{Kind: StagedTakesHold, Fields: staged, Effect: spec.Reboot})
+		}
+		if due, isDue := n.due(); isDue && due.Upgrade {
+			job.because(ImageInstalled, spec.Upgrade)
+		}
 }

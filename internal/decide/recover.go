@@ -14,7 +14,7 @@ var Recover = Command{
 		if !p.Plan.Known() {
 			return nil
 		}
-		return p.look(snapshot.Query{Preflight: p.preflight()})
+		return p.look(snapshot.Query{Preflight: p.preflight(nil)})
 	}}),
 	review: reviewRecovery,
 	work: slices.Concat(secretsStages, []stage{planAgain}, reviveStages, []stage{
@@ -46,7 +46,7 @@ var Recover = Command{
 }
 
 func reviewRecovery(c *Cluster, opts *Options) *Proposal {
-	if violations := firstOf(func() []Violation { return forbidPlan(c, opts) }, c.planIsKnown); len(violations) > 0 {
+	if violations := firstOf(func() []Violation { return forbidPlan(c, opts) }, c.hostsAnswer, c.noNodeIsParked, c.planIsKnown); len(violations) > 0 {
 		return &Proposal{Violations: violations}
 	}
 	p := c.narrowToRecovery(c.propose(opts), opts)
@@ -57,7 +57,7 @@ func reviewRecovery(c *Cluster, opts *Options) *Proposal {
 
 // narrowToRecovery keeps of an apply's proposal what the control planes need to start afresh.
 func (c *Cluster) narrowToRecovery(whole *Proposal, opts *Options) *Proposal {
-	p := &Proposal{Planned: true, HasPlan: true, HasWork: true, Recovers: true, Changes: whole.Changes, Serial: whole.Serial}
+	p := &Proposal{Planned: true, HasPlan: true, HasWork: true, Recovers: true, Changes: whole.Changes, Serial: whole.Serial, Absence: whole.Absence}
 	p.Violations = c.keepsIdentity(p)
 	mayHaveEtcd := func(n *Node) bool {
 		return n.isOrBecomesControlPlane() || n.isOrphan() && !n.answers() && n.Record.Role == ""
@@ -100,7 +100,7 @@ func (c *Cluster) narrowToRecovery(whole *Proposal, opts *Options) *Proposal {
 	if c.Serving() != nil {
 		loss = EtcdIsHealthy
 	}
-	p.Violations = slices.Concat(p.Violations, c.sparesProtectedVMs(p), disksAreNamed(p, opts, loss))
+	p.Violations = slices.Concat(p.Violations, c.sparesProtectedVMs(p), c.disksAreNamed(p, opts, loss), c.keptDisksAreNamed(p, opts))
 	return p
 }
 

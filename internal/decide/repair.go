@@ -23,11 +23,15 @@ func (p *progress) repairState() Decision {
 			incomplete = append(incomplete, recordOf(n, slots))
 		}
 	}
-	switch {
+	occasion := BeforeRepair
+	if len(stale)+len(incomplete) == 0 {
+		occasion = BeforeForget
+	}
+	switch stale = append(stale, p.filesOfLostHosts()...); {
 	case len(stale)+len(incomplete) == 0:
 		return nil
 	case !did[BackUpState](p.inStage):
-		return Do{BackUpState{BeforeRepair}}
+		return Do{BackUpState{occasion}}
 	case len(stale) > 0 && !did[ForgetRecords](p.inStage):
 		return Do{ForgetRecords{stale}}
 	case len(incomplete) > 0:
@@ -68,7 +72,7 @@ func unrecordedDisks(n *Node) (slots []string, lacksTPM bool) {
 		return nil, false
 	}
 	for _, disk := range n.VM.Disks {
-		if disk.Own && snapshot.HasSlot(n.Want.Disks, disk.Slot) && !snapshot.HasSlot(record.Disks, disk.Slot) {
+		if (disk.Own || disk.Kept) && snapshot.HasSlot(n.Want.Disks, disk.Slot) && !snapshot.HasSlot(record.Disks, disk.Slot) {
 			slots = append(slots, disk.Slot)
 		}
 	}
@@ -81,13 +85,19 @@ func recordOf(n *Node, slots []string) RecordedVM {
 
 var bootstrap = snapshot.Address{Part: snapshot.PartBootstrap}
 
-// unrecorded lists the VMs and templates that the state lacks, and a bootstrap that has already
+// unrecorded lists the VMs, templates and parts of HA that the state lacks, and a bootstrap that has already
 // happened: a second one would be refused for ten minutes or, on a blank node, start a second etcd.
 func (c *Cluster) unrecorded() (imports []snapshot.Import) {
 	for _, n := range c.Nodes {
 		if n.Stray && n.Want != nil {
 			imports = append(imports, snapshot.Import{Address: snapshot.PartVM.Of(n.Name), Host: n.VM.Host, VMID: n.VM.ID})
 		}
+		if n.Want != nil && n.Want.HA && n.VM.HA != "" && !slices.Contains(n.Record.Parts, snapshot.PartHA) {
+			imports = append(imports, snapshot.Import{Address: snapshot.PartHA.Of(n.Name), VMID: n.VM.ID})
+		}
+	}
+	if imports = append(imports, c.unrecordedHolders()...); c.Datacenter.Value.HasHARule && !c.State.Value.HasHARule {
+		imports = append(imports, snapshot.Import{Address: snapshot.Address{Part: snapshot.PartHARule, Key: c.Spec.Tag}})
 	}
 	for _, t := range c.Spec.Templates {
 		if _, recorded := c.State.Value.Templates[t.Key]; !recorded && c.ownsTemplate(t) {
@@ -107,7 +117,13 @@ func importsOf(imports []snapshot.Import, part snapshot.Part) []snapshot.Import 
 
 // request asks for a plan of the whole module, and names what tofu would not replace by itself.
 func (p *progress) request() snapshot.PlanRequest {
-	request := snapshot.PlanRequest{Imports: p.unrecorded()}
+	request := snapshot.PlanRequest{Imports: p.unrecorded(), Within: p.withinReach(), Found: p.found()}
+	for _, n := range p.Nodes {
+		_, isRecorded := p.State.Value.UUIDs[n.Name]
+		if _, isOutdated := request.Found.UUIDs[n.Name]; isRecorded && isOutdated {
+			request.Replace = append(request.Replace, snapshot.PartUUID.Of(n.Name))
+		}
+	}
 	if contract := p.State.Value.Contract; contract != "" && contract != p.Spec.Contract { // the spec states it, or the lock is refused
 		request.Replace = append(request.Replace, snapshot.Address{Part: snapshot.PartContract})
 	}
@@ -120,6 +136,13 @@ func (p *progress) request() snapshot.PlanRequest {
 		if vm := snapshot.PartVM.Of(name); !p.past.applied(vm, snapshot.Create, snapshot.Replace) {
 			request.Replace = append(request.Replace, vm)
 		}
+	}
+	if within := request.Within; within != nil {
+		isLeftOut := func(a snapshot.Address) bool {
+			return !slices.Contains(within, a) && !slices.Contains(within, snapshot.Address{Part: a.Part})
+		}
+		request.Replace = slices.DeleteFunc(request.Replace, isLeftOut)
+		request.Imports = slices.DeleteFunc(request.Imports, func(i snapshot.Import) bool { return isLeftOut(i.Address) })
 	}
 	return request
 }

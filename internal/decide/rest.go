@@ -10,6 +10,7 @@ import (
 // done with, the outputs, and the user's own resources.
 var restStages = []stage{
 	{"delete early orphans", (*progress).deleteEarlyOrphans},
+	deleteKeptDisks,
 	{"bootstrap first", (*progress).bootstrapFirst},
 	{"apply the rest", (*progress).applyRest},
 	backUp(AfterApply),

@@ -85,8 +85,18 @@ func (p *progress) reboot() Decision {
 	return order(p, nodes, func(n *Node) Reboot { return Reboot{n.order()} })
 }
 
+// shutDown goes through Proxmox for a VM that HA would start again, and for a node that does not answer.
 func (p *progress) shutDown() Decision {
-	return order(p, p.whose(func(j *Job) bool { return j.PowerCycle }), func(n *Node) ShutDown { return ShutDown{n.order()} })
+	nodes := p.whose(func(j *Job) bool { return j.PowerCycle })
+	if p.approved.isForHosts() && !did[ShutDown](p.inStage) {
+		nodes = filter(nodes, func(n *Node) bool { return n.VM.Running || n.HostSilent || n.VM.HA == snapshot.HAStarted })
+	}
+	return order(p, nodes, func(n *Node) ShutDown {
+		if n.VM.HA.IsManaged() || !n.IsOurs() {
+			return ShutDown{n.order(), n.vmAt(), p.Spec.NodeTimeout / 2}
+		}
+		return ShutDown{Order: n.order()}
+	})
 }
 
 func (p *progress) awaitPowerOff() Decision {
@@ -98,7 +108,7 @@ func (p *progress) awaitPowerOff() Decision {
 	if d := p.awaitUnlocked(nodes); d != nil { // a backup keeps the VM running after its guest has ended
 		return d
 	}
-	if running := filter(nodes, func(n *Node) bool { return n.VM.Running || n.HostSilent }); len(running) > 0 {
+	if running := filter(nodes, func(n *Node) bool { return n.VM.Running || n.HostSilent || n.VM.HA == snapshot.HAStarted }); len(running) > 0 {
 		return p.waitOrStop(p.Spec.NodeTimeout, Wait{Query: q, For: AwaitsPowerOff}, violation(StillRunning, running...))
 	}
 	return nil

@@ -19,16 +19,16 @@ func reviewApply(c *Cluster, opts *Options) *Proposal {
 	if c.Exists() && !c.Releases.Known() && len(c.Spec.Addons.Releases) > 0 && len(p.Deferred) == 0 {
 		p.Warnings = append(p.Warnings, Notice{Kind: ReleasesNotCompared})
 	}
-	p.Warnings = slices.Concat(c.allowsNothing(opts), c.vmsLeftAlone(), p.Warnings)
+	p.Warnings = slices.Concat(c.allowsNothing(opts), c.vmsLeftAlone(), c.absenceNotices(p), c.missingStorage(), p.Warnings)
 	return p
 }
 
 // forbidPlan has the rules that are judged before tofu plans, since its refresh already talks to what they protect.
 func forbidPlan(c *Cluster, opts *Options) []Violation {
 	return firstOf(
-		c.stateIsUsable, c.proxmoxAnswers, c.nodesAreThisClusters, c.hostsAnswer,
+		c.stateIsUsable, c.proxmoxAnswers, c.nodesAreThisClusters, c.otherHostsAnswer,
 		func() []Violation { return c.namesAreKnown(opts) },
-		c.stateIsNotLost, c.stateFitsVMs,
+		c.stateIsNotLost, c.stateFitsVMs, c.holdersAreOurs,
 		func() []Violation { return slices.Concat(c.lockRemembers(), c.AddressesAreFree(), c.IDsAreFree()) },
 	)
 }
@@ -48,7 +48,7 @@ func (c *Cluster) planIsKnown() []Violation {
 func (c *Cluster) allowsNothing(opts *Options) (warnings []Notice) {
 	for _, name := range opts.AllowDestroy {
 		isChart := slices.ContainsFunc(c.Releases.Value.Found, func(r snapshot.Release) bool { return r.Owner == string(name) })
-		if c.Node(name) == nil && !isChart {
+		if _, isDisk := c.State.Value.Holders[string(name)]; c.Node(name) == nil && !isChart && !isDisk {
 			warnings = append(warnings, Notice{Kind: AllowsNothing, Name: string(name), Names: snapshot.Strings(names(c.Nodes))})
 		}
 	}
@@ -72,14 +72,21 @@ func (c *Cluster) addFindings(p *Proposal) {
 func (c *Cluster) propose(opts *Options) *Proposal {
 	plan := &c.Plan.Value
 	p := &Proposal{
-		Planned: true, HasPlan: true, Changes: plan.Changes, Serial: c.State.Value.Serial,
+		Planned: true, HasPlan: true, Changes: plan.Changes, Serial: c.State.Value.Serial, Absence: *c.Absence(),
 		Leftovers: c.strangers(true), Stale: c.Manifests.Value.Stale, Encrypts: c.State.Value.ToEncrypt,
 		MissedKubernetes: c.Exists() && (!c.Releases.Known() || !c.Manifests.Known() || c.Manifests.Value.Incomplete),
 	}
 	for _, n := range c.Nodes {
+		if slices.Contains(p.Absence.Unplanned, n.Name) {
+			p.Deferred = append(p.Deferred, n.Name)
+			continue
+		}
 		job := c.jobOf(n, plan.Changes, opts)
 		switch {
 		case job.isNothing():
+		case opts.selects(n) && c.mustWait(n, &job, p):
+			p.Deferred, p.Waiting = append(p.Deferred, n.Name), append(p.Waiting, job)
+			continue
 		case !opts.selects(n):
 			p.Deferred = append(p.Deferred, n.Name)
 			continue
@@ -143,8 +150,10 @@ func (c *Cluster) jobOf(n *Node, changes []snapshot.Change, opts *Options) Job {
 	case vm != nil && vm.Verb == snapshot.Replace:
 		job.Fate = Replace
 		job.explainReplacement(n, changes, opts)
+		job.reviewKeptDisks(n)
 	default:
 		job.reviewVM(n, changes)
+		job.reviewKeptDisks(n)
 		c.reviewConfig(&job, n, changes)
 		job.Revives = job.ChangeVM && n.VM.Exists && (!n.VM.Running || n.Stray)
 		if n.isHeld() && len(job.Causes) == 0 {

@@ -2,6 +2,7 @@ package decide
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/talosgen/talosgen/internal/snapshot"
@@ -25,6 +26,8 @@ func (j *Job) reviewVM(n *Node, changes []snapshot.Change) {
 			j.reviewAttributes(c)
 		case c.Part == snapshot.PartFirewallRules || c.Part == snapshot.PartFirewallOptions:
 			j.reviewFirewall(c)
+		case c.Part == snapshot.PartHA:
+			j.nameSetting(spec.BlockMachine, "ha", "", strconv.FormatBool(c.Verb == snapshot.Delete), strconv.FormatBool(c.Verb != snapshot.Delete))
 		}
 		j.ChangeVM = true
 	}
@@ -187,7 +190,7 @@ func (j *Job) addSetting(a snapshot.Attribute, impact spec.Impact, verb snapshot
 // hides them, and detaches them with any change to its own.
 func volumesOf(n *Node, vm *snapshot.Change) (slots []string) {
 	for _, disk := range n.VM.Disks {
-		if vm != nil && !slices.Contains(vm.Slots, disk.Slot) {
+		if isWanted := disk.Kept && n.Want != nil && snapshot.HasSlot(n.Want.Disks, disk.Slot); vm != nil && !slices.Contains(vm.Slots, disk.Slot) && !isWanted {
 			slots = append(slots, disk.Slot)
 		}
 	}

@@ -16,6 +16,7 @@ type Level int
 // The levels.
 const (
 	CommandLevel Level = iota
+	HostLevel
 	StepLevel
 	UndoLevel
 )
@@ -25,6 +26,19 @@ const (
 type stage struct {
 	name   Stage
 	decide func(*progress) Decision
+}
+
+// onlyIf gives stages that do nothing unless a condition holds.
+func onlyIf(holds func(*progress) bool, stages []stage) (guarded []stage) {
+	for _, s := range stages {
+		guarded = append(guarded, stage{s.name, func(p *progress) Decision {
+			if !holds(p) {
+				return nil
+			}
+			return s.decide(p)
+		}})
+	}
+	return guarded
 }
 
 // progress is where a run stands. It is derived anew for each decision.
@@ -42,6 +56,8 @@ type progress struct {
 	entered time.Time
 	inStage Past
 
+	// host is set within its turn.
+	host HostJob
 	// These are set within a step. A node that has been removed is in the step, and not in turn.
 	step   BeginStep
 	turn   []*Node
@@ -52,6 +68,9 @@ func newProgress(approved *Proposal, s *snapshot.Snapshot, past Past, opts *Opti
 	p := &progress{Cluster: See(s), Options: opts, past: past, approved: approved, sinceApproved: past, fresh: s.Now}
 	if accept, i := last[Accept](past); i >= 0 {
 		p.approved, p.sinceApproved = accept.Proposal, past[i:]
+	}
+	if p.approved != nil {
+		p.absence = &p.approved.Absence
 	}
 	if len(past) > 0 {
 		p.fresh = later(past[0].Began, past.lastChange())
@@ -110,7 +129,7 @@ func (p *progress) follow(level Level, past Past, stages []stage) Decision {
 
 // afterAction stops at an action that has failed, and looks at what the last one has changed for good.
 func (p *progress) afterAction() Decision {
-	if failed := p.past.failures(); len(failed) > 0 && !mayLoseItsAnswer(failed[0].Action) {
+	if failed := p.past.failures(); len(failed) > 0 && !mayLoseItsAnswer(failed[0].Action) && (p.approved == nil || !p.approved.Hurries) {
 		return Stop{Failed: failed}
 	}
 	var q snapshot.Query
@@ -123,6 +142,8 @@ func (p *progress) afterAction() Decision {
 			q.State = true
 		case DeleteVM:
 			q.VMs = append(q.VMs, snapshot.VMQuery{ID: a.ID, Host: a.Host})
+		case MarkVM:
+			q.VMs = append(q.VMs, snapshot.VMQuery{ID: a.ID, Host: a.Host})
 		}
 	}
 	if d := p.look(q); d != nil || !q.State || p.State.Known() {
@@ -134,7 +155,7 @@ func (p *progress) afterAction() Decision {
 // mayLoseItsAnswer holds for the actions whose stages find out for themselves what has happened.
 func mayLoseItsAnswer(action Action) bool {
 	switch a := action.(type) {
-	case Upgrade, Reboot, ShutDown, WipeEtcd, TakeLease, RenewLease:
+	case Upgrade, Reboot, ShutDown, WipeEtcd, TakeLease, RenewLease, StartVM, Migrate, RebootHost:
 		return true
 	case ApplyPlan:
 		return a.MayRepeat

@@ -14,6 +14,7 @@ var Status = Command{
 	survey: []stage{
 		readState, endOn(func(c *Cluster, _ *Options) []Violation { return c.hasCluster() }),
 		{"list the guests", func(p *progress) Decision { return p.look(snapshot.Query{Guests: true}) }},
+		{lookAtDatacenter.name, func(p *progress) Decision { return p.look(snapshot.Query{Datacenter: p.Guests.Known()}) }},
 		lookAtNodes,
 		{"compare the configs", func(p *progress) Decision {
 			return p.look(snapshot.Query{Configs: names(filter(p.Nodes, (*Node).IsOurs))})
@@ -98,7 +99,7 @@ func (c *Cluster) Pending(n *Node) Job {
 		job.because(ImageChanges, spec.Upgrade)
 	}
 	differs(spec.BlockCluster, "kubernetes_version", isOtherRelease(n.Kubernetes(), c.Spec.KubernetesVersion.String()))
-	differs(spec.BlockNode, "host", n.Host() != n.Want.Host)
+	differs(spec.BlockNode, "host", n.Host() != n.Want.Host && !slices.Contains(c.Absence().Moved, n.Name))
 	differs(spec.BlockNode, "vm_id", n.Record.VM == nil || n.Record.VM.ID != n.Want.VMID)
 	differs(spec.BlockNode, "ip", n.Want.Address.IsValid() && n.Address != n.Want.Address)
 	for _, attribute := range []string{snapshot.Cores, snapshot.Sockets, snapshot.CPUType, snapshot.Memory} {
@@ -118,7 +119,7 @@ func (c *Cluster) Pending(n *Node) Job {
 		job.add(Cause{Kind: StagedWithdrawn, Fields: config.Staged, Effect: spec.Live})
 	}
 	job.reviewDue(n)
-	if n.isHeld() {
+	if n.isHeld() && !n.isParkedFor(c.Absence().Drained) {
 		job.because(StillHeld, spec.Live)
 	}
 	return job

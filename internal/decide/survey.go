@@ -11,11 +11,12 @@ import (
 
 // The stages of a survey. None of them stops: Review finds again whatever ends one early.
 var (
-	readState    = stage{"read the state", (*progress).readState}
-	listGuests   = stage{"list the guests", (*progress).listGuests}
-	lookAtNodes  = stage{"look at the nodes", (*progress).lookAtNodes}
-	letSettle    = stage{"let nodes settle", (*progress).letSettle}
-	lookAtPlaces = stage{"look at new addresses", (*progress).lookAtPlaces}
+	readState        = stage{"read the state", (*progress).readState}
+	listGuests       = stage{"list the guests", (*progress).listGuests}
+	lookAtDatacenter = stage{"list the hosts", func(p *progress) Decision { return p.look(snapshot.Query{Datacenter: true}) }}
+	lookAtNodes      = stage{"look at the nodes", (*progress).lookAtNodes}
+	letSettle        = stage{"let nodes settle", (*progress).letSettle}
+	lookAtPlaces     = stage{"look at new addresses", (*progress).lookAtPlaces}
 )
 
 func (p *progress) readState() Decision {
@@ -75,7 +76,7 @@ func (p *progress) lookAtNodes() Decision {
 
 // allVMs asks about the IDs of nodes and templates, and about whatever else has the cluster's tag.
 func (c *Cluster) allVMs() []snapshot.VMQuery {
-	queries := append(vmsOf(c.Nodes), c.templateVMs()...)
+	queries := slices.Concat(vmsOf(c.Nodes), c.templateVMs(), c.holderVMs())
 	for _, id := range c.unclaimed() {
 		if !slices.ContainsFunc(queries, func(q snapshot.VMQuery) bool { return q.ID == id }) {
 			queries = append(queries, snapshot.VMQuery{ID: id, Host: c.Guests.Value[id].Host})
@@ -157,6 +158,9 @@ func (c *Cluster) vipIsNew() bool {
 // planWhole has tofu plan the whole module, and compares each node's config with the planned one.
 func (p *progress) planWhole() Decision {
 	request := p.request()
+	if p.Plan.Error != "" && p.Plan.At.After(p.past.lastChange()) { // the request may depend on the changes that it lacks
+		return nil
+	}
 	if d := p.lookSince(snapshot.Query{Plan: &request}, p.past.lastChange()); d != nil || !p.Plan.Known() {
 		return d
 	}
@@ -167,7 +171,7 @@ func (p *progress) compareConfigs() Decision {
 	kept := filter(p.Nodes, func(n *Node) bool {
 		vm := snapshot.FindChange(p.Plan.Value.Changes, snapshot.PartVM.Of(n.Name))
 		hasOwnConfig := n.Configured && (!n.Stray || n.IsOurs()) // the state's may be that of the VM before a stray
-		return n.Want != nil && hasOwnConfig && (vm == nil || vm.Verb == snapshot.Update || vm.Verb == snapshot.Keep)
+		return n.Want != nil && hasOwnConfig && !slices.Contains(p.Absence().Unplanned, n.Name) && (vm == nil || vm.Verb == snapshot.Update || vm.Verb == snapshot.Keep)
 	})
 	return p.lookSince(snapshot.Query{Configs: names(kept), DryRun: true}, later(p.Plan.At, p.past.lastChange()))
 }
@@ -179,7 +183,7 @@ func (p *progress) lookBesideNodes() Decision {
 		return nil
 	}
 	proposal := p.propose(p.Options)
-	q := snapshot.Query{Preflight: p.preflight(), Removals: p.leavesKubernetesLine(proposal)}
+	q := snapshot.Query{Preflight: p.preflight(proposal.Deferred), Removals: p.leavesKubernetesLine(proposal), Storage: p.Spec.NamesWaitFor && p.Kubernetes.Known()}
 	if source := p.Serving(); source != nil && p.Kubernetes.Known() {
 		isWhole := len(proposal.Deferred) == 0 // otherwise the objects are only recorded
 		q.Manifests, q.Releases = &snapshot.ManifestsQuery{Source: source.At(), Compare: isWhole, Planned: true}, isWhole
@@ -188,15 +192,17 @@ func (p *progress) lookBesideNodes() Decision {
 	return p.look(q)
 }
 
-func (p *progress) preflight() *snapshot.PreflightQuery {
-	var q snapshot.PreflightQuery
+func (p *progress) preflight(deferred []NodeName) *snapshot.PreflightQuery {
+	q := snapshot.PreflightQuery{Hosts: p.Plan.Value.Request.Found.Hosts}
 	for _, n := range p.Nodes {
-		if vm := snapshot.FindChange(p.Plan.Value.Changes, snapshot.PartVM.Of(n.Name)); vm != nil && n.Want != nil && p.selects(n) {
+		if vm := snapshot.FindChange(p.Plan.Value.Changes, snapshot.PartVM.Of(n.Name)); vm != nil && n.Want != nil && !slices.Contains(deferred, n.Name) {
 			if q.Changed = append(q.Changed, n.Name); vm.Verb == snapshot.Create || vm.Verb == snapshot.Replace {
 				q.Created = append(q.Created, n.Name)
 			} else if p.jobOf(n, p.Plan.Value.Changes, p.Options).PowerCycle {
 				q.Stopped = append(q.Stopped, n.Name)
 			}
+		} else if ha := snapshot.FindChange(p.Plan.Value.Changes, snapshot.PartHA.Of(n.Name)); ha != nil && n.Want != nil && !slices.Contains(deferred, n.Name) {
+			q.Changed = append(q.Changed, n.Name)
 		}
 	}
 	if q.Downloads = changesImages(p.Plan.Value.Changes, snapshot.Create, snapshot.Replace, snapshot.Delete); len(q.Changed) == 0 && !q.Downloads {

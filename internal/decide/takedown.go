@@ -66,7 +66,7 @@ func (p *progress) takedownQuery(nodes []*Node) snapshot.Query {
 	for _, n := range nodes {
 		q.VMs = n.vmQueries(q.VMs)
 	}
-	if !nodes[0].IsControlPlane() {
+	if slices.ContainsFunc(nodes, func(n *Node) bool { return !n.IsControlPlane() }) {
 		q.Ports = portsOf(p.otherWorkers())
 	}
 	return q
@@ -74,6 +74,9 @@ func (p *progress) takedownQuery(nodes []*Node) snapshot.Query {
 
 // obstacles are why the cluster cannot do without some nodes now. They are of one role.
 func (p *progress) obstacles(nodes []*Node, change MembershipChange) (violations []Violation) {
+	if p.approved.isForHosts() {
+		return p.hostObstacles(nodes)
+	}
 	n := nodes[0]
 	if p.approved.Job(n.Name).Fate == Remove && !p.Kubernetes.Known() && !p.Lease.Known() { // its Node would stay behind
 		violations = append(violations, violation(NeedsKubernetes, nodes...))

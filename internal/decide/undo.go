@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/spec"
 )
 
 // Undo gives the decisions that leave the nodes of an unfinished step in service, where that is
@@ -19,7 +20,7 @@ func Undo(approved *Proposal, s *snapshot.Snapshot, past Past, opts Options, cau
 	case slices.ContainsFunc(cause.Violations, func(v Violation) bool { return v.Kind == NotBack || v.Kind == LeaseLost }):
 		return Done{} // the node is unwell, or another run's by now
 	default:
-		stages = []stage{{"start again", (*progress).startAgain}, {"await the return", (*progress).awaitReturn}, stages[0]}
+		stages = []stage{{"start again", (*progress).startAgain}, {"await the return", (*progress).awaitReturn}, stages[0], {afterNode.name, (*progress).undoBeforeNode}}
 	}
 	if d := p.ifLeaseHolds(p.follow(UndoLevel, p.inStep, stages)); d != nil {
 		return d
@@ -89,6 +90,9 @@ func (p *progress) awaitReturn() Decision {
 // giveBack uncordons the nodes that this step has cordoned and that are up: the cluster may need the room.
 // One that an earlier run has held stays so, since nobody knows how far that run got.
 func (p *progress) giveBack() Decision {
+	if did[Readmit](p.inStep) { // they take pods, and stay marked for after_node
+		return nil
+	}
 	var actions Do
 	for _, name := range p.step.Nodes {
 		_, isAway := p.inStep.awayOn(name)
@@ -102,4 +106,16 @@ func (p *progress) giveBack() Decision {
 		return nil
 	}
 	return actions
+}
+
+// undoBeforeNode runs after_node for nodes that have all been given back, since no later run would.
+func (p *progress) undoBeforeNode() Decision {
+	isAway := func(name NodeName) bool {
+		_, away := p.inStep.awayOn(name)
+		return away
+	}
+	if p.inStep.ran(spec.AfterNode) || len(p.step.Held) > 0 || slices.ContainsFunc(p.step.Nodes, isAway) {
+		return nil
+	}
+	return afterNode.decide(p)
 }

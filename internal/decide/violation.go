@@ -4,6 +4,7 @@ import (
 	"net/netip"
 
 	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/talos"
 )
 
@@ -27,6 +28,9 @@ type Violation struct {
 	From, To  talos.Version
 	Problems  []Problem
 	Workloads []snapshot.Workload
+	Troubles  []StorageTrouble
+	Host      spec.HostName
+	Obstacle  Obstacle
 	// CannotUndo is set when undoing the edit is no way out.
 	CannotUndo bool
 }
@@ -139,6 +143,8 @@ const (
 	StrangerInEtcd        ViolationKind = "stranger_in_etcd"      // Member
 	StrangerJoins         ViolationKind = "stranger_joins"        // Member
 	VMLocked              ViolationKind = "vm_locked"             // ID, and the Name of the lock
+	StorageUnread         ViolationKind = "storage_unread"
+	StorageUnhealthy      ViolationKind = "storage_unhealthy" // Troubles, and the Nodes that are down
 	EndpointSilent        ViolationKind = "endpoint_silent"
 	NeedsKubernetes       ViolationKind = "needs_kubernetes"
 	OutsideApproval       ViolationKind = "outside_approval" // Change, and the Name of its attribute
@@ -164,44 +170,38 @@ const (
 	RestoredNotHealthy    ViolationKind = "restored_not_back" // Problems
 )
 
+// What stands in the way of a kept disk. Each has its key as the Name.
+const (
+	KeptDiskNotNamed  ViolationKind = "kept_disk_not_named" // Names
+	DiskStaysKept     ViolationKind = "disk_stays_kept"
+	DiskNotKeptYet    ViolationKind = "disk_not_kept_yet"
+	DiskHasTwoVolumes ViolationKind = "disk_has_two_volumes" // the holder's ID
+	HolderTainted     ViolationKind = "holder_tainted"       // Change
+	KeptDiskInUse     ViolationKind = "kept_disk_in_use"
+)
+
+// What stands in the way of a command for hosts, a stop or a start. Most name a Host.
+const (
+	NoSuchHost             ViolationKind = "no_such_host" // Name, of the Names
+	HostIsDrained          ViolationKind = "host_is_drained"
+	HostIsDown             ViolationKind = "host_is_down"
+	HostUnread             ViolationKind = "host_unread"
+	MayNotRebootHost       ViolationKind = "may_not_reboot_host"
+	HostHoldsQuorum        ViolationKind = "host_holds_quorum"  // Have and Need votes
+	HostHoldsWorkers       ViolationKind = "host_holds_workers" // Have and Need, the most that may be unavailable
+	ProxmoxHasNoQuorum     ViolationKind = "proxmox_has_no_quorum"
+	ProxmoxWouldLoseQuorum ViolationKind = "proxmox_would_lose_quorum"
+	HostsCephUnhealthy     ViolationKind = "hosts_ceph_unhealthy" // Troubles
+	NoLongerFits           ViolationKind = "no_longer_fits"       // Obstacle
+	VMStayed               ViolationKind = "vm_stayed"
+	VMIsGone               ViolationKind = "vm_is_gone"
+	HostNotEmpty           ViolationKind = "host_not_empty"
+	HostNotBack            ViolationKind = "host_not_back" // the Names of the datastores that it lacks
+	NotStarted             ViolationKind = "not_started"
+	NotUpAgain             ViolationKind = "not_up_again" // Problems
+	NotStopped             ViolationKind = "not_stopped"
+)
+
 func violation(kind ViolationKind, nodes ...*Node) Violation {
 	return Violation{Kind: kind, Nodes: names(nodes)}
 }
-
-// Notice is something that the user should know, and that stops nothing.
-type Notice struct {
-	Kind  NoticeKind
-	Nodes []NodeName
-	Name  string
-	Names []string
-	// Index is a finding's place in the snapshot's list.
-	Index int
-	// Left is what another apply would do.
-	Left *Proposal
-}
-
-// NoticeKind says what a notice is about.
-type NoticeKind string
-
-// The kinds.
-const (
-	VMsLeftAlone         NoticeKind = "VMs left alone" // Names
-	AllowsNothing        NoticeKind = "allows nothing" // Name, of the Names
-	EndpointIsOnNode     NoticeKind = "endpoint is on node"
-	EndpointChanges      NoticeKind = "endpoint changes"
-	ManifestsNotCompared NoticeKind = "manifests not compared"
-	ManifestsMissing     NoticeKind = "manifests missing" // Names
-	ReleasesNotCompared  NoticeKind = "releases not compared"
-	PreflightWarns       NoticeKind = "preflight warns" // Name, Index
-	OnlyStateForgets     NoticeKind = "only state forgets"
-	StrangersListed      NoticeKind = "strangers listed"
-	MayBeOff             NoticeKind = "may be off"
-	APIRestarts          NoticeKind = "API restarts"
-	RemovedAPIsInUse     NoticeKind = "removed APIs in use" // Names
-	RemovalsUnknown      NoticeKind = "removals unknown"
-	KernelArgsLost       NoticeKind = "kernel args lost"
-	RebootsLeft          NoticeKind = "reboots left"
-	AwaitCloud           NoticeKind = "await cloud"
-	NodesHealthy         NoticeKind = "nodes healthy"
-	WorkLeft             NoticeKind = "work left" // Left
-)

@@ -95,7 +95,10 @@ func (p *progress) beginStep() Decision {
 	if first.worker && (first.quiet || first.fate == Add) {
 		limit = len(nodes)
 	} else if first.worker {
-		leftHeld := filter(p.Nodes, func(n *Node) bool { return n.isHeld() && !n.IsControlPlane() && p.approved.Job(n.Name).isNothing() })
+		leftHeld := filter(p.Nodes, func(n *Node) bool {
+			isOut := n.isHeld() || n.hasServed() && slices.Contains(p.approved.Absence.Away, n.Name)
+			return isOut && !n.IsControlPlane() && p.approved.Job(n.Name).isNothing()
+		})
 		limit = max(1, p.Spec.MaxUnavailableWorkers-len(leftHeld))
 	}
 	nodes = nodes[:min(limit, len(nodes))]

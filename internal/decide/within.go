@@ -35,6 +35,8 @@ func (p *progress) verbIsApproved(c, approved *snapshot.Change) bool {
 		return true
 	case c.Verb == snapshot.Update && c.Part == snapshot.PartVM: // as to start it; the attributes decide
 		return !p.approved.Job(NodeName(c.Key)).isNothing()
+	case c.Part == snapshot.PartHARule && c.Verb != snapshot.Delete && p.Spec.HasHARule: // Proxmox drops a VM from it that is rebuilt, or moved while it is off
+		return true
 	case approved == nil:
 		return false
 	case c.Verb == snapshot.Update: // the same one can be needed twice, and what is imported may need one
@@ -105,7 +107,8 @@ func (p *progress) stepOf(nodes []NodeName, parts []snapshot.Part) snapshot.Plan
 // stepTo asks for a plan of some instances, with their share of the whole plan's imports and replacements.
 func (p *progress) stepTo(targets []snapshot.Address) snapshot.PlanRequest {
 	request := p.request()
-	request.Targets = targets
+	targets = slices.DeleteFunc(targets, p.isOutOfReach)
+	request.Targets, request.Within = targets, nil
 	request.Replace = slices.DeleteFunc(request.Replace, func(a snapshot.Address) bool { return !slices.Contains(targets, a) })
 	request.Imports = slices.DeleteFunc(request.Imports, func(i snapshot.Import) bool { return !slices.Contains(targets, i.Address) })
 	return request

@@ -35,13 +35,14 @@ func problemWords(p Problem) string { return phrase(string(p.Node), string(p.Kin
 
 // violationWords is as in "would_lose_quorum cp1 (cp2 unreachable) unless --allow-downtime".
 func violationWords(v Violation) string {
-	return phrase(string(v.Kind), nodeWords(v.Nodes), v.Name,
+	return phrase(string(v.Kind), nodeWords(v.Nodes), v.Name, string(v.Host), string(v.Obstacle),
+		listed(v.Troubles, func(t StorageTrouble) string { return phrase(string(t.Kind), t.Name) }),
 		wordIf(len(v.Problems) > 0, "("+listed(v.Problems, problemWords)+")"),
 		wordIf(v.AllowedBy != "", "unless "+string(v.AllowedBy)), wordIf(v.CannotUndo, "for good"))
 }
 
 func noticeWords(n Notice) string {
-	return phrase(string(n.Kind), nodeWords(n.Nodes), n.Name, wordIf(n.Name == "", phrase(slices.Clone(n.Names)...)))
+	return phrase(string(n.Kind), nodeWords(n.Nodes), n.Name, string(n.Host), wordIf(n.Name == "", phrase(slices.Clone(n.Names)...)))
 }
 
 func stopWords(s Stop) string {
@@ -58,7 +59,7 @@ func jobWords(j Job) string {
 }
 
 func causeWords(c Cause) string {
-	return phrase(wordIf(c.Kind != SettingChanges, string(c.Kind)), c.Setting, c.Slot, c.Key) + ": " + c.Effect.String()
+	return phrase(wordIf(c.Kind != SettingChanges, string(c.Kind)), c.Setting, c.Slot, c.Key, string(c.Obstacle)) + ": " + c.Effect.String()
 }
 
 func kindOfAction(a Action) string { return reflect.TypeOf(a).Name() }
@@ -107,6 +108,14 @@ func objectWords(action Action) string {
 		return nodeWords(a.Nodes)
 	case RunCheck:
 		return nodeWords(a.Nodes)
+	case RunHook:
+		return phrase(string(a.Hook), nodeWords(a.Nodes))
+	case Migrate:
+		return phrase(string(a.Node), "to", string(a.To))
+	case MarkVM:
+		return phrase(string(a.Node), strings.ReplaceAll(phrase(snapshot.Strings(a.Marks)...), "talosgen.", ""), wordIf(!a.OnBoot, "off at boot"))
+	case ShutDown:
+		return phrase(string(a.Name), wordIf(a.Through.ID != 0, "through Proxmox"))
 	case BackUpState:
 		return string(a.Occasion)
 	case Notify:
@@ -114,7 +123,7 @@ func objectWords(action Action) string {
 	case Upgrade:
 		return phrase(string(a.Name), wordIf(a.Force, "by force"), map[UpgradeWay]string{InstallAtBoot: "staged", BootInstalled: "as installed"}[a.Way])
 	default:
-		for _, field := range []string{"Node", "Name"} {
+		for _, field := range []string{"Node", "Name", "Host"} {
 			if value := reflect.ValueOf(action).FieldByName(field); value.IsValid() {
 				return value.String()
 			}

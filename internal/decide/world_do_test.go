@@ -1,10 +1,12 @@
 package decide
 
 import (
+	"path"
 	"slices"
 	"time"
 
 	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/talos"
 )
 
@@ -21,6 +23,8 @@ func (w *world) do(action Action) bool {
 		w.lease = snapshot.Lease{Holder: w.opts.Holder, Version: a.Version + "+"}
 	case RenewLease:
 		return w.apiWorks() && w.lease.Run == w.opts.Holder.Run
+	case ReleaseLease:
+		w.lease = snapshot.Lease{}
 	case Cordon:
 		w.objects[a.Node].Held = true
 	case Uncordon:
@@ -60,15 +64,50 @@ func (w *world) do(action Action) bool {
 	case ForgetRecords:
 		for _, address := range a.Addresses {
 			delete(w.state.Nodes, NodeName(address.Key))
+			delete(w.state.Holders, address.Key)
+			w.dropChange(address)
 		}
+	default:
+		w.doInProxmox(action)
+	}
+	return true
+}
+
+func (w *world) doInProxmox(action Action) {
+	switch a := action.(type) {
 	case StartVM:
 		w.boot(a.Node)
+	case PowerOff:
+		w.powerOff(a.Node)
 	case DeleteVM:
 		delete(w.machines, a.Node)
+	case DeleteHolder:
+		delete(w.machines, a.Node)
+	case MarkVM:
+		vm := &w.machines[a.Node].vm
+		vm.Marks, vm.OnBoot = a.Marks, a.OnBoot
+	case Migrate:
+		w.machines[a.Node].vm.Host = a.To
+	case RebootHost:
+		with(hostDown(a.Host), in(20*time.Second, hostUp(a.Host)))(w)
+	case HandOverDisk:
+		w.makeHolder(a.Node)
+		noVolume(a.Node)(w)
+	case AttachDisk:
+		vm := &w.machines[a.Node].vm
+		vm.Disks = append(slices.Clip(vm.Disks), w.machines[a.Holder.Node].vm.Disks...)
+	case GrowDisk:
+		w.machines[a.Node].vm.Disks[1].GiB = a.GiB
 	default:
 		w.doInTalos(action)
 	}
-	return true
+}
+
+func (w *world) powerOff(name NodeName) {
+	vm := &w.machines[name].vm
+	if vm.Running = false; vm.HA.IsManaged() {
+		vm.HA = snapshot.HAStopped
+	}
 }
 
 func (w *world) doInTalos(action Action) {
@@ -82,7 +121,9 @@ func (w *world) doInTalos(action Action) {
 	case Reboot:
 		w.boot(a.Name)
 	case ShutDown:
-		w.machines[a.Name].vm.Running = false
+		if a.Through.ID != 0 || !w.machines[a.Name].vm.HA.IsManaged() { // or HA starts it again at once
+			w.powerOff(a.Name)
+		}
 	case WipeEtcd:
 		w.machines[a.Name].talos.Etcd, w.members = snapshot.Etcd{State: snapshot.EtcdEmpty}, nil
 		w.boot(a.Name)
@@ -105,7 +146,9 @@ func (w *world) doInTalos(action Action) {
 func (w *world) boot(name NodeName) {
 	m := w.machines[name]
 	m.vm.Running, m.vm.Pending, m.booting, m.registers = true, nil, true, true
-	m.talos.BootID += "+"
+	if m.talos.BootID += "+"; m.vm.HA.IsManaged() {
+		m.vm.HA = snapshot.HAStarted
+	}
 	in(bootTime, func(*world) { m.booting = false })(w)
 }
 
@@ -118,6 +161,8 @@ func (w *world) importRecord(address snapshot.Address) {
 	switch name := NodeName(address.Key); address.Part {
 	case snapshot.PartBootstrap:
 		w.state.Bootstrapped = true
+	case snapshot.PartHolder:
+		w.recordHolder(NodeName(path.Dir(address.Key)))
 	case snapshot.PartVM:
 		w.recordVM(name)
 		w.state.Nodes[name].VM.RawImport = true
@@ -133,12 +178,17 @@ func (w *world) applyChange(c snapshot.Change) {
 	case c.Part == snapshot.PartBootstrap:
 		w.state.Bootstrapped = true
 		w.joinEtcd(cp1)
+	case c.Part == snapshot.PartHolder:
+		w.importRecord(c.Address)
 	case c.Part == snapshot.PartTemplate:
 		w.state.Templates[c.Key] = snapshot.VMRecord{ID: templateID}
 	case c.Part == snapshot.PartVM && c.Verb == snapshot.Delete:
 		delete(w.machines, name)
 		delete(w.state.Nodes, name)
 	case c.Part == snapshot.PartVM && c.Verb == snapshot.Update:
+		if host, moves := c.Attribute(snapshot.AttributeHost); moves {
+			m.vm.Host = spec.HostName(host.After)
+		}
 		if !m.vm.Running {
 			w.boot(name)
 		}

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"maps"
 	"net/netip"
 	"slices"
@@ -28,6 +29,7 @@ func (w *world) look(s *snapshot.Snapshot, q snapshot.Query) {
 	for _, vm := range q.VMs {
 		s.VMs[vm.ID] = w.seeVM(s, vm.ID)
 	}
+	w.lookAtHosts(s, q)
 	for _, n := range q.Talos {
 		s.Talos[n.Name] = snapshot.Answer(s, w.seeTalos(n.Address))
 	}
@@ -49,6 +51,32 @@ func (w *world) look(s *snapshot.Snapshot, q snapshot.Query) {
 	}
 	if q.Preflight != nil {
 		s.Preflight = snapshot.Answer(s, w.findings)
+	}
+}
+
+func (w *world) lookAtHosts(s *snapshot.Snapshot, q snapshot.Query) {
+	if q.Datacenter {
+		datacenter := w.datacenter
+		datacenter.Hosts = slices.Clone(datacenter.Hosts)
+		for _, m := range w.machines { // those of a larger cluster
+			if datacenter.Host(m.vm.Host).Name == "" {
+				datacenter.Hosts = append(datacenter.Hosts, snapshot.Host{Name: m.vm.Host, Online: true})
+			}
+		}
+		s.Datacenter = answerIf(s, !w.outages[proxmoxAPI], datacenter)
+	}
+	for _, host := range q.Hosts {
+		s.Hosts[host] = answerIf(s, !w.outages[proxmoxAPI] && !slices.Contains(w.deadHosts, host), *cmp.Or(w.hosts[host], new(snapshot.HostStatus)))
+	}
+	for _, asked := range q.Mobility {
+		for _, m := range w.machines {
+			if mobility := m.ties; m.vm.ID == asked.ID {
+				if mobility.Allowed == nil {
+					mobility.Allowed = w.spec.Hosts
+				}
+				s.Mobility[asked.ID] = answerIf(s, !w.outages[proxmoxAPI], mobility)
+			}
+		}
 	}
 }
 
@@ -82,6 +110,9 @@ func (w *world) lookAtKubernetes(s *snapshot.Snapshot, q snapshot.Query) {
 	if q.Removals {
 		s.Removals = answerIf(s, w.apiWorks(), w.removals)
 	}
+	if q.Storage {
+		s.Storage = answerIf(s, !w.outages[storageAPI], w.storage)
+	}
 	if q.Releases {
 		s.Releases = answerIf(s, !w.outages[releaseList], w.releases)
 	}
@@ -99,6 +130,7 @@ func (w *world) lookAtKubernetes(s *snapshot.Snapshot, q snapshot.Query) {
 func (w *world) copyOfState() snapshot.State {
 	state := w.state
 	state.Nodes, state.Templates = maps.Clone(state.Nodes), maps.Clone(state.Templates)
+	state.Holders = maps.Clone(state.Holders)
 	for name, record := range state.Nodes {
 		if record.VM != nil {
 			record.VM = new(*record.VM)
@@ -112,7 +144,9 @@ func (w *world) guests() map[int]snapshot.Guest {
 	guests := map[int]snapshot.Guest{}
 	for _, m := range w.machines {
 		if !slices.Contains(w.hiddenIDs, m.vm.ID) {
-			guests[m.vm.ID] = m.vm.Guest
+			guest := m.vm.Guest
+			guest.WasRunning = m.vm.Running
+			guests[m.vm.ID] = guest
 		}
 	}
 	return guests
@@ -180,6 +214,13 @@ func (w *world) plan(request snapshot.PlanRequest) snapshot.Plan {
 			c.Attributes = append(slices.Clone(c.Attributes), attr(snapshot.AttributeStarted, "false", "true"))
 		}
 	}
+	for _, n := range w.spec.Nodes {
+		if m := w.machines[n.Name]; m != nil && w.state.Hosts[n.Name] != "" && m.vm.Host != cmp.Or(request.Found.Hosts[n.Name], n.Host) {
+			if c := at(snapshot.PartVM.Of(n.Name), snapshot.Update); c.Verb == snapshot.Update {
+				c.Attributes = append(slices.Clone(c.Attributes), attr(snapshot.AttributeHost, string(m.vm.Host), string(n.Host)))
+			}
+		}
+	}
 	if request.Destroy {
 		changes = slices.DeleteFunc(changes, func(c snapshot.Change) bool { return c.Verb != snapshot.Delete })
 	}
@@ -191,10 +232,16 @@ func (w *world) plan(request snapshot.PlanRequest) snapshot.Plan {
 			c.Verb, c.Attributes = snapshot.Replace, nil
 		}
 	}
-	if len(request.Targets) > 0 {
+	narrow := func(to []snapshot.Address) {
 		changes = slices.DeleteFunc(changes, func(c snapshot.Change) bool {
-			return !slices.Contains(request.Targets, c.Address) && !slices.Contains(request.Targets, snapshot.Address{Part: c.Part})
+			return !slices.Contains(to, c.Address) && !slices.Contains(to, snapshot.Address{Part: c.Part})
 		})
+	}
+	if request.Within != nil {
+		narrow(request.Within)
+	}
+	if len(request.Targets) > 0 {
+		narrow(request.Targets)
 		changes = append(changes, w.pulledIn...)
 	}
 	return snapshot.Plan{Request: request, Empty: len(changes) == 0, Changes: changes, MayReboot: w.mayReboot}

@@ -19,6 +19,8 @@ const (
 	w1, w2, w3              NodeName = "w1", "w2", "w3"
 )
 
+const pve1, pve2, pve3 spec.HostName = "pve1", "pve2", "pve3"
+
 const (
 	testEndpoint   = "https://192.0.2.100:6443"
 	testKubernetes = "1.34.1"
@@ -50,10 +52,13 @@ type world struct {
 	findings      []snapshot.Finding
 	removals      snapshot.Removals
 	// listeners are strangers that accept connections, and hiddenIDs the guests that the token may not see.
-	listeners []netip.AddrPort
-	hiddenIDs []int
-	deadHosts []spec.HostName
-	outages   map[outage]bool
+	listeners  []netip.AddrPort
+	hiddenIDs  []int
+	deadHosts  []spec.HostName
+	outages    map[outage]bool
+	datacenter snapshot.Datacenter
+	hosts      map[spec.HostName]*snapshot.HostStatus
+	storage    snapshot.Storage
 	// pulledIn is part of every plan with targets.
 	pulledIn  []snapshot.Change
 	mayReboot bool
@@ -72,6 +77,7 @@ const (
 	tofuPlan
 	manifestList
 	releaseList
+	storageAPI
 )
 
 // machine is a guest in Proxmox, and the Talos in it.
@@ -79,6 +85,8 @@ type machine struct {
 	vm     snapshot.VM
 	talos  snapshot.Talos
 	config snapshot.ConfigChange
+	// ties are what keeps it on its host. Allowed is left out, and means all.
+	ties snapshot.Mobility
 	// A mute machine works, but its Talos API does not answer.
 	mute, booting, registers, configUnreadable, noHeartbeat bool
 }
@@ -101,6 +109,12 @@ func healthyWorld() *world {
 		},
 		machines: map[NodeName]*machine{}, objects: map[NodeName]*snapshot.KubeNode{}, outages: map[outage]bool{},
 	}
+	w.spec.Hosts, w.spec.WaitFor = []spec.HostName{pve1, pve2, pve3}, []spec.StorageSystem{spec.Longhorn, spec.RookCeph, spec.CloudNativePG}
+	w.datacenter.Quorate, w.hosts = true, map[spec.HostName]*snapshot.HostStatus{}
+	for _, host := range w.spec.Hosts {
+		w.datacenter.Hosts = append(w.datacenter.Hosts, snapshot.Host{Name: host, Online: true})
+		w.hosts[host] = &snapshot.HostStatus{CPU: snapshot.CPU{Model: "Xeon", Threads: 8}, FreeMiB: 32 << 10, MayReboot: true}
+	}
 	built(cp1, cp2, cp3, w1, w2)(w)
 	return w
 }
@@ -115,7 +129,7 @@ func specNodeOf(name NodeName) snapshot.SpecNode {
 	return snapshot.SpecNode{
 		Name: name, Role: role, Pool: pool, VMName: string(name), Host: spec.HostName(fmt.Sprint("pve", digit)), VMID: 100 + int(number),
 		Address: netip.AddrFrom4([4]byte{192, 0, 2, number}), MAC: spec.MAC(fmt.Sprintf("02:00:c0:00:02:%02x", number)),
-		Locked: true, Schematic: testSchematic, Disks: []snapshot.Disk{{Slot: "scsi0", GiB: 20}},
+		Locked: true, OnBoot: true, Schematic: testSchematic, Disks: []snapshot.Disk{{Slot: "scsi0", GiB: 20}},
 		Hardware: snapshot.Hardware{snapshot.Memory: "4096"},
 	}
 }
@@ -130,7 +144,7 @@ func (w *world) createVM(name NodeName) {
 	w.machines[name] = &machine{
 		vm: snapshot.VM{
 			Exists: true, Guest: snapshot.Guest{ID: n.VMID, Host: n.Host, Name: n.VMName, Tagged: true},
-			UUID: fmt.Sprint(name, w.now), MACs: []spec.MAC{n.MAC}, Running: true, Addresses: []netip.Addr{n.Address},
+			UUID: fmt.Sprint(name, w.now), MACs: []spec.MAC{n.MAC}, Running: true, OnBoot: true, Addresses: []netip.Addr{n.Address},
 			Disks: slices.Clone(n.Disks), Hardware: maps.Clone(n.Hardware),
 		},
 		talos: snapshot.Talos{Address: n.Address, Mode: snapshot.Maintenance},

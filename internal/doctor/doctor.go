@@ -127,6 +127,8 @@ func (e *exam) proxmox() {
 	}
 	e.hosts(e.work.Changed, e.work.Created)
 	e.moves()
+	e.keptDisks()
+	e.failovers()
 	e.mappings(e.work.Changed)
 	e.firewall(e.work.Changed)
 	e.privileges(e.work.Changed)

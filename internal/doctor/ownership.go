@@ -20,6 +20,11 @@ func (e *exam) ids() {
 			e.work.Created = append(e.work.Created, n)
 			e.idIsFree(n.VMID, n.Name)
 		}
+		for _, disk := range n.Disks {
+			if disk.Keep.Val && !e.owns(disk.HolderID, n.HolderName(disk)) {
+				e.idIsFree(disk.HolderID, "the kept disk "+n.DiskKey(disk))
+			}
+		}
 	}
 	for _, t := range e.cluster.Templates {
 		if !e.owns(t.VMID, t.Name()) {

@@ -66,6 +66,9 @@ func grants(c *cluster.Cluster, addons *addon.Set, nodes []*cluster.Node, isPVE8
 		if n.StartupOrder.Stated() {
 			need("TalosgenStartup", "set startup_order", "Sys.Modify", "/")
 		}
+		if n.HA.Val {
+			need("TalosgenHA", "put VMs under HA", "Sys.Audit Sys.Console", "/")
+		}
 		if !n.Address().IsValid() {
 			need(agentRole, "ask the guest agent for leases", agentPrivilege(isPVE8), vmsPath)
 		}

@@ -25,6 +25,10 @@ func Setup(c *cluster.Cluster, addons *addon.Set) string {
 			fmt.Fprintf(&out, "pveum acl modify %s --users %s --roles %s\n", path, user, g.role)
 		}
 	}
+	out.WriteString("\n# Only to let \"talosgen host roll\" reboot the hosts.\npveum role add TalosgenReboot --privs Sys.PowerMgmt\n")
+	for _, host := range c.Hosts {
+		fmt.Fprintf(&out, "pveum acl modify /nodes/%s --users %s --roles TalosgenReboot\n", host, user)
+	}
 	out.WriteString("\n# For an SDN VNet, grant TalosgenNetwork on /sdn/zones/ZONE/VNET instead. Only DHCP needs a\n" +
 		"# privilege for the guest agent: VM.Monitor in Proxmox 8, VM.GuestAgent.Audit in Proxmox 9.\n\n")
 	allow := func(datastore spec.ProxmoxID, content string) {

@@ -85,6 +85,9 @@ func (s site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	all := maps.Clone(sound)
 	maps.Copy(all, s.answers)
 	path, query := strings.TrimPrefix(r.URL.Path, "/api2/json"), r.URL.Query()
+	if query.Get("type") == "node" {
+		path = "/nodes"
+	}
 	switch {
 	case r.Header.Get("Authorization") != "PVEAPIToken=ci@pve!x="+tokenSecret:
 		w.WriteHeader(http.StatusUnauthorized)

@@ -4,12 +4,13 @@ package execute
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/talosgen/talosgen/internal/access"
 	"github.com/talosgen/talosgen/internal/charts"
 	"github.com/talosgen/talosgen/internal/decide"
 	"github.com/talosgen/talosgen/internal/parallel"
-	"github.com/talosgen/talosgen/internal/proxmox"
+	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/tofu"
 	"github.com/talosgen/talosgen/internal/workspace"
 )
@@ -24,6 +25,10 @@ type Executor struct {
 	Parallelism int
 	// Etcd is the snapshot that a recovery starts from.
 	Etcd []byte
+	// HostCommand is the program, and its arguments, that a roll runs for each host.
+	HostCommand []string
+	// Limit, if set, is all the time that any action gets.
+	Limit time.Duration
 }
 
 // Listener hears of what happens within an action.
@@ -33,11 +38,17 @@ type Listener interface {
 	EncryptedState()
 	BackedUpState(occasion decide.Occasion, path string)
 	BackedUpEtcd(path string)
+	HostCommandSaid(line string)
 	UpdatedObject(manifest, object string)
 }
 
 // Do does some actions at the same time, and gives the error of each.
 func (e *Executor) Do(ctx context.Context, actions decide.Do) []error {
+	if e.Limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, e.Limit)
+		defer cancel()
+	}
 	return parallel.Map(actions, func(action decide.Action) error { return e.do(ctx, action) })
 }
 
@@ -50,7 +61,11 @@ func (e *Executor) do(ctx context.Context, action decide.Action) error {
 	case decide.BackUpEtcd:
 		return e.backUpEtcd(ctx, a.Source)
 	case decide.RunCheck:
-		return e.runCheck(ctx, a.Nodes)
+		return e.runHook(ctx, spec.Check, a.Nodes)
+	case decide.RunHook:
+		return e.runHook(ctx, a.Hook, a.Nodes)
+	case decide.RunOnHost:
+		return e.runForHost(ctx, a.Host)
 
 	case decide.ApplyPlan:
 		return e.applyPlan(ctx, a.Plan.Request)
@@ -68,12 +83,10 @@ func (e *Executor) do(ctx context.Context, action decide.Action) error {
 	case decide.ForgetRecords:
 		return e.forgetRecords(ctx, a.Addresses)
 
-	case decide.StartVM:
-		return e.inProxmox(ctx, a.VMAt, (*proxmox.Client).Start)
-	case decide.DeleteVM:
-		return e.inProxmox(ctx, a.VMAt, (*proxmox.Client).Delete)
+	case decide.StartVM, decide.PowerOff, decide.DeleteVM, decide.Migrate, decide.MarkVM, decide.RebootHost, decide.GrowDisk, decide.HandOverDisk, decide.AttachDisk, decide.DeleteHolder:
+		return e.inProxmox(ctx, action)
 
-	case decide.Cordon, decide.Drain, decide.Uncordon, decide.SwapTaints, decide.NoteDue:
+	case decide.Cordon, decide.Drain, decide.Readmit, decide.Uncordon, decide.SwapTaints, decide.NoteDue:
 		return e.changeNode(ctx, action)
 	case decide.DeleteNode:
 		return e.deleteNode(ctx, a.Node)
@@ -100,14 +113,6 @@ func (e *Executor) do(ctx context.Context, action decide.Action) error {
 
 func unknown(action decide.Action) error { return fmt.Errorf("nothing carries out a %T", action) }
 
-func (e *Executor) inProxmox(ctx context.Context, vm decide.VMAt, call func(*proxmox.Client, context.Context, proxmox.Guest) error) error {
-	api, err := e.Clients.Proxmox(ctx)
-	if err != nil {
-		return err
-	}
-	return call(api, ctx, proxmox.Guest{ID: proxmox.Number(vm.ID), Host: vm.Host})
-}
-
 // withinNodeTimeout limits a call to what the spec allows one node.
 func (e *Executor) withinNodeTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(ctx, e.Workspace.Project.Cluster.Rollout.NodeTimeout.Val.Duration)
@@ -129,6 +134,9 @@ func (e *Executor) order(ctx context.Context, action decide.Action) error {
 	case decide.Reboot:
 		return e.Clients.Talos(a.Address).Reboot(ctx)
 	case decide.ShutDown:
+		if a.Through.ID != 0 {
+			return e.inProxmox(ctx, a)
+		}
 		return e.Clients.Talos(a.Address).Shutdown(ctx)
 	case decide.WipeEtcd:
 		return e.Clients.Talos(a.Address).WipeData(ctx)

@@ -18,6 +18,8 @@ func (e *Executor) changeNode(ctx context.Context, action decide.Action) error {
 		return api.Cordon(ctx, a.Node)
 	case decide.Drain:
 		return api.Drain(ctx, a.Node, a.Timeout)
+	case decide.Readmit:
+		return api.Readmit(ctx, a.Node)
 	case decide.Uncordon:
 		return api.Release(ctx, a.Node)
 	case decide.NoteDue:

@@ -12,10 +12,7 @@ import (
 
 // applyPlan applies the plan that was last saved for a request.
 func (e *Executor) applyPlan(ctx context.Context, request snapshot.PlanRequest) error {
-	module, saved := e.Workspace.Module, tofu.WholePlan
-	if len(request.Targets) > 0 {
-		saved = tofu.TargetedPlan
-	}
+	module, saved := e.Workspace.Module, tofu.SavedAs(len(request.Targets) > 0)
 	wasPlain := module.Converting
 	warnings, err := module.Apply(ctx, saved, e.Parallelism, e.Listener.Applying)
 	if err != nil {
@@ -33,12 +30,18 @@ func (e *Executor) applyPlan(ctx context.Context, request snapshot.PlanRequest) 
 }
 
 func (e *Executor) importAll(ctx context.Context, imports []snapshot.Import) error {
-	for _, i := range imports {
-		if err := e.Workspace.Module.Import(ctx, tfmodule.Spell(i.Address), tfmodule.ImportID(i)); err != nil {
-			return err
-		}
+	variables := tofu.Variables{}
+	if standby := e.Clients.StandbyEndpoint(ctx); standby != "" {
+		variables[tfmodule.StandbyVariable] = standby
 	}
-	return nil
+	return variables.During(func() error {
+		for _, i := range imports {
+			if err := e.Workspace.Module.Import(ctx, tfmodule.Spell(i.Address), tfmodule.ImportID(i)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func (e *Executor) completeRecords(ctx context.Context, vms []decide.RecordedVM) error {

@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/siderolabs/talos/pkg/machinery/constants"
 	"github.com/talosgen/talosgen/internal/snapshot"
 	"github.com/talosgen/talosgen/internal/talos"
 )
@@ -52,6 +53,9 @@ func (c *Client) Nodes(ctx context.Context) (map[snapshot.NodeName]snapshot.Kube
 		for _, condition := range item.Status.Conditions {
 			if condition.Type == corev1.NodeReady {
 				n.Ready, n.Lost = condition.Status == corev1.ConditionTrue, condition.Status == corev1.ConditionUnknown
+				if n.Ready {
+					n.ReadySince = condition.LastTransitionTime.Time
+				}
 			}
 		}
 		if text, isSet := item.Annotations[taintsAnnotation]; isSet && json.Unmarshal([]byte(text), &n.SetTaints) != nil {
@@ -115,7 +119,7 @@ func (c *Client) Cordon(ctx context.Context, name snapshot.NodeName) error {
 	return c.edit(ctx, name, func(node *corev1.Node) {
 		if node.Annotations[heldAnnotation] == "" {
 			was := wasSchedulable
-			if node.Spec.Unschedulable {
+			if node.Spec.Unschedulable && node.Annotations[constants.AnnotationCordonedKey] == "" { // Talos lifts its own at the next boot
 				was = wasCordoned
 			}
 			metav1.SetMetaDataAnnotation(&node.ObjectMeta, heldAnnotation, was)
@@ -124,12 +128,21 @@ func (c *Client) Cordon(ctx context.Context, name snapshot.NodeName) error {
 	})
 }
 
+func readmit(node *corev1.Node) {
+	if node.Annotations[heldAnnotation] == wasSchedulable {
+		node.Spec.Unschedulable = false
+	}
+}
+
+// Readmit lets pods come to a node again, and leaves the note of Cordon on it.
+func (c *Client) Readmit(ctx context.Context, name snapshot.NodeName) error {
+	return c.edit(ctx, name, readmit)
+}
+
 // Release undoes Cordon.
 func (c *Client) Release(ctx context.Context, name snapshot.NodeName) error {
 	return c.edit(ctx, name, func(node *corev1.Node) {
-		if node.Annotations[heldAnnotation] == wasSchedulable {
-			node.Spec.Unschedulable = false
-		}
+		readmit(node)
 		delete(node.Annotations, heldAnnotation)
 	})
 }

@@ -94,3 +94,12 @@ func (o *Observer) lookAtRemovals(ctx context.Context, s *snapshot.Snapshot) {
 	})
 	s.Removals = answer(s, found, err)
 }
+
+func (o *Observer) lookAtStorage(ctx context.Context, s *snapshot.Snapshot) {
+	var found snapshot.Storage
+	o.Notes.Storage = o.Clients.AtEndpoint(func(api *kube.Client) (err error) {
+		found, err = api.Storage(ctx, s.Spec.WaitFor)
+		return err
+	})
+	s.Storage = answer(s, found, o.Notes.Storage)
+}

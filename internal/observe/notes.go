@@ -6,6 +6,7 @@ import (
 	"github.com/talosgen/talosgen/internal/charts"
 	"github.com/talosgen/talosgen/internal/doctor"
 	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/talosapi"
 	"github.com/talosgen/talosgen/internal/tofu"
 )
@@ -13,8 +14,9 @@ import (
 // Notes are what the latest looks have found beside the snapshot: error texts and configs, which may
 // hold secrets. They are for words to the user. No rule reads them.
 type Notes struct {
-	State, Proxmox, Plan, Kubernetes, Endpoint, Manifests, Releases error
+	State, Proxmox, Plan, Kubernetes, Endpoint, Manifests, Releases, Storage, Datacenter error
 
+	Hosts map[spec.HostName]error
 	VMs   map[int]error
 	Talos map[snapshot.NodeName]error
 
@@ -42,6 +44,6 @@ type Configs struct {
 func NewNotes() *Notes {
 	return &Notes{
 		Troubles: map[snapshot.NodeName][]talosapi.Trouble{}, VMs: map[int]error{}, Talos: map[snapshot.NodeName]error{},
-		Configs: map[snapshot.NodeName]Configs{}, Workloads: map[snapshot.Ref]string{},
+		Configs: map[snapshot.NodeName]Configs{}, Workloads: map[snapshot.Ref]string{}, Hosts: map[spec.HostName]error{},
 	}
 }

@@ -34,13 +34,14 @@ type Observer struct {
 	records *tfmodule.Records
 	planned map[snapshot.NodeName]string
 	active  map[snapshot.NodeName]config.Provider
+	uuids   map[int]string
 }
 
 // New gives an observer that has seen nothing.
 func New(w *workspace.Workspace, clients *access.Clients) *Observer {
 	return &Observer{
 		Workspace: w, Clients: clients, Notes: NewNotes(),
-		records: &tfmodule.Records{State: new(tfstate.State)}, active: map[snapshot.NodeName]config.Provider{},
+		records: &tfmodule.Records{State: new(tfstate.State)}, active: map[snapshot.NodeName]config.Provider{}, uuids: map[int]string{},
 	}
 }
 
@@ -49,10 +50,15 @@ func (o *Observer) Look(ctx context.Context, s *snapshot.Snapshot, q snapshot.Qu
 	if q.State {
 		o.lookAtState(ctx, s)
 	}
+	if q.Datacenter {
+		o.lookAtDatacenter(ctx, s)
+	}
+	o.lookAtHosts(ctx, s, q.Hosts)
 	if q.Guests || len(q.VMs) > 0 {
 		o.lookAtGuests(ctx, s)
 	}
 	o.lookAtVMs(ctx, s, q.VMs)
+	o.lookAtMobility(ctx, s, q.Mobility)
 	o.lookAtNodes(ctx, s, q.Talos)
 	o.lookAtPorts(ctx, s, q.Ports)
 	o.route(s)
@@ -81,6 +87,9 @@ func (o *Observer) Look(ctx context.Context, s *snapshot.Snapshot, q snapshot.Qu
 	}
 	if q.VolumeRegions {
 		o.lookAtVolumeRegions(ctx, s)
+	}
+	if q.Storage {
+		o.lookAtStorage(ctx, s)
 	}
 	if q.Preflight != nil {
 		o.lookAtPreflight(ctx, s, *q.Preflight)

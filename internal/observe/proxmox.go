@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"github.com/talosgen/talosgen/internal/proxmox"
 	"github.com/talosgen/talosgen/internal/snapshot"
 	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/tfmodule"
 )
 
 func (o *Observer) lookAtGuests(ctx context.Context, s *snapshot.Snapshot) {
@@ -27,6 +29,7 @@ func (o *Observer) lookAtGuests(ctx context.Context, s *snapshot.Snapshot) {
 		guests[id] = snapshot.Guest{
 			ID: id, Host: g.Host, Name: g.Name, Tagged: g.HasTag(s.Spec.Tag),
 			Container: !g.IsVM(), Template: g.Template > 0, Creating: isCreating(g.Lock),
+			Marks: marksIn(g.Tags), HA: snapshot.HAState(g.HAState), WasRunning: g.Status == "running",
 		}
 	}
 	s.Guests, o.Notes.Proxmox = answer(s, guests, err), err
@@ -42,6 +45,12 @@ func (o *Observer) lookAtVMs(ctx context.Context, s *snapshot.Snapshot, queries 
 		return result[snapshot.VM]{vm, err}
 	}) {
 		id := queries[i].ID
+		if uuid := found.value.UUID; uuid != "" {
+			o.uuids[id], found.value.UUID = uuid, tfmodule.DigestUUID(uuid)
+		}
+		for j, disk := range found.value.Disks {
+			found.value.Disks[j].Kept = !disk.Own && s.IsKeptVolume(disk.Volume)
+		}
 		s.VMs[id], o.Notes.VMs[id] = answer(s, found.value, found.err), found.err
 		if errors.Is(found.err, errHidden) {
 			s.VMs[id] = snapshot.NoAnswer[snapshot.VM](s, snapshot.Hidden)
@@ -107,9 +116,14 @@ func readVM(ctx context.Context, api *proxmox.Client, s *snapshot.Spec, q snapsh
 
 func (o *Observer) lookAtPreflight(ctx context.Context, s *snapshot.Snapshot, q snapshot.PreflightQuery) {
 	p := o.Workspace.Project
+	placed := map[snapshot.NodeName]*cluster.Node{}
+	for _, name := range q.Changed {
+		n := *p.Cluster.Node(string(name))
+		n.Host, placed[name] = cmp.Or(q.Hosts[name], n.Host), &n
+	}
 	named := func(names []snapshot.NodeName) (nodes []*cluster.Node) {
 		for _, name := range names {
-			nodes = append(nodes, p.Cluster.Node(string(name)))
+			nodes = append(nodes, placed[name])
 		}
 		return nodes
 	}

@@ -46,7 +46,13 @@ func differ(sent []string, wanted []*machineconfig.Patch) bool {
 
 func (o *Observer) lookAtPlan(ctx context.Context, s *snapshot.Snapshot, request snapshot.PlanRequest) {
 	var plan *tofu.Plan
-	asked := tofu.Request{Destroy: request.Destroy, Targets: tfmodule.Targets(request), Replace: tfmodule.SpellAll(request.Replace)}
+	asked := tofu.Request{
+		Saved: tofu.SavedAs(len(request.Targets) > 0), Destroy: request.Destroy, Targets: tfmodule.Targets(request), Replace: tfmodule.SpellAll(request.Replace),
+		Variables: tfmodule.FoundVariables(request.Found, o.uuids),
+	}
+	if standby := o.Clients.StandbyEndpoint(ctx); standby != "" {
+		asked.Variables[tfmodule.StandbyVariable] = standby
+	}
 	if o.Workspace.Project.Configs.Addons.HasCharts() {
 		asked.DataSource = tfmodule.ChartSource
 	}

@@ -30,8 +30,9 @@ func reduceVM(id int, host spec.HostName, config proxmox.Config, tag string) sna
 		Exists: true,
 		Guest: snapshot.Guest{
 			ID: id, Host: host, Name: values["name"], Tagged: proxmox.Guest{Tags: values["tags"]}.HasTag(tag),
-			Template: values["template"] == "1", Creating: isCreating(values["lock"]),
+			Template: values["template"] == "1", Creating: isCreating(values["lock"]), Marks: marksIn(values["tags"]),
 		},
+		OnBoot: values["onboot"] == "1", Bridges: map[spec.ProxmoxID]int{},
 		UUID: property(values["smbios1"], "uuid"), BIOS: cmp.Or(values["bios"], "seabios"),
 		HasPCI: values["hostpci0"] != "", Protected: values["protection"] == "1", Lock: values["lock"], Snippets: values["cicustom"], Pending: config.Pending,
 		Hardware: snapshot.Hardware{
@@ -43,6 +44,10 @@ func reduceVM(id int, host spec.HostName, config proxmox.Config, tag string) sna
 	for i := 0; values[fmt.Sprint("net", i)] != ""; i++ {
 		if m := macInNIC.FindStringSubmatch(values[fmt.Sprint("net", i)]); m != nil {
 			vm.MACs = append(vm.MACs, spec.MAC(strings.ToLower(m[1])))
+		}
+		if bridge := spec.ProxmoxID(property(values[fmt.Sprint("net", i)], "bridge")); bridge != "" {
+			mtu, _ := strconv.Atoi(property(values[fmt.Sprint("net", i)], "mtu")) // most have none
+			vm.Bridges[bridge] = max(vm.Bridges[bridge], mtu)
 		}
 		for _, family := range []string{"ip", "ip6"} {
 			if prefix, err := netip.ParsePrefix(property(values[fmt.Sprint("ipconfig", i)], family)); err == nil {
@@ -58,6 +63,8 @@ func reduceVM(id int, host spec.HostName, config proxmox.Config, tag string) sna
 	}
 	return vm
 }
+
+func marksIn(tags string) []snapshot.Mark { return snapshot.MarksIn(strings.Split(tags, ";")) }
 
 // property finds a value in a setting such as "local:vm-100-disk-0,size=8G".
 func property(setting, name string) string {

@@ -22,22 +22,24 @@ func (c *Client) Version(ctx context.Context) (string, error) {
 
 // Host is a member of the Proxmox cluster. Without Sys.Audit its memory is zero.
 type Host struct {
-	Name       spec.HostName `json:"node"`
-	Status     string
-	CPUs       Number `json:"maxcpu"`
-	Memory     Number `json:"maxmem"`
-	MemoryUsed Number `json:"mem"`
+	Name            spec.HostName `json:"node"`
+	Status, HAState string
+	CPUs            Number `json:"maxcpu"`
+	Memory          Number `json:"maxmem"`
+	MemoryUsed      Number `json:"mem"`
 }
 
 // Hosts lists the cluster's hosts.
-func (c *Client) Hosts(ctx context.Context) ([]Host, error) { return get[[]Host](ctx, c, "/nodes") }
+func (c *Client) Hosts(ctx context.Context) ([]Host, error) {
+	return get[[]Host](ctx, c, "/cluster/resources?type=node")
+}
 
 // Datastore is a storage as one host sees it.
 type Datastore struct {
-	Name           spec.ProxmoxID `json:"storage"`
-	Type, Content  string
-	Active, Shared Number
-	Free           Number `json:"avail"`
+	Name                    spec.ProxmoxID `json:"storage"`
+	Type, Content           string
+	Enabled, Active, Shared Number
+	Free                    Number `json:"avail"`
 }
 
 // Allows reports whether the datastore takes a type of content, such as "import".
@@ -88,6 +90,7 @@ type Guest struct {
 	ID                     Number        `json:"vmid"`
 	Host                   spec.HostName `json:"node"`
 	Type, Name, Tags, Lock string
+	Status, HAState        string
 	Template               Number
 }
 

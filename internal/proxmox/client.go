@@ -1,5 +1,5 @@
-// Package proxmox reads from the Proxmox VE API. tofu makes and changes the VMs. This package only
-// starts one that tofu has failed to start, and deletes one of which tofu has no record.
+// Package proxmox reads from the Proxmox VE API. tofu makes and changes the VMs. This package writes only
+// what the provider cannot, or cannot while a host is down: power, migration, marks and kept disks.
 package proxmox
 
 import (
@@ -69,7 +69,8 @@ type Client struct {
 	// User is who is logged in, with the token's name if it is one.
 	User string
 
-	http *http.Client
+	http  *http.Client
+	route atomic.Pointer[route]
 	// hasOwnAuthority is set once the endpoint has shown a certificate of Proxmox's own CA.
 	hasOwnAuthority atomic.Bool
 	// login is the form with the password, if that is how it logs in.
@@ -86,10 +87,12 @@ const loginPath = "/access/ticket"
 var tokenSyntax = regexp.MustCompile(`^([^\s=!]+@[^\s=!]+![^\s=!]+)=\S+$`)
 
 // Connect logs in as the provider would: by token, else by ticket, else by password.
-func Connect(ctx context.Context, s Settings) (*Client, error) {
+func Connect(ctx context.Context, s Settings, standbys ...spec.Endpoint) (*Client, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: s.Insecure}
 	c := &Client{Settings: s, http: &http.Client{Transport: transport, Timeout: timeout}}
+	transport.DialContext = c.dial
+	c.UseStandbys(standbys)
 	c.header.Store(&http.Header{})
 
 	ticket, username, password := os.Getenv("PROXMOX_VE_AUTH_TICKET"), os.Getenv("PROXMOX_VE_USERNAME"), os.Getenv("PROXMOX_VE_PASSWORD")
@@ -165,15 +168,15 @@ func hostIn(path string) string {
 }
 
 func get[T any](ctx context.Context, c *Client, path string) (T, error) {
-	return call[T](ctx, c, http.MethodGet, path)
+	return call[T](ctx, c, http.MethodGet, path, nil)
 }
 
 // call logs in again once a ticket has ended, as it does after two hours.
-func call[T any](ctx context.Context, c *Client, method, path string) (T, error) {
-	value, err := send[T](ctx, c, method, path, "")
+func call[T any](ctx context.Context, c *Client, method, path string, form url.Values) (T, error) {
+	value, err := send[T](ctx, c, method, path, form.Encode())
 	if refusal, ok := errors.AsType[*StatusError](err); ok && refusal.Code == http.StatusUnauthorized && c.login != "" {
 		if err = c.logIn(ctx); err == nil {
-			return send[T](ctx, c, method, path, "")
+			return send[T](ctx, c, method, path, form.Encode())
 		}
 	}
 	return value, err
@@ -185,21 +188,16 @@ func send[T any](ctx context.Context, c *Client, method, path, form string) (T, 
 		Message string
 		Errors  map[string]string
 	}
-	req, err := http.NewRequestWithContext(ctx, method, c.Endpoint.String()+"/api2/json"+path, strings.NewReader(form))
-	if err != nil {
-		return answer.Data, err
-	}
-	if req.Header = c.header.Load().Clone(); form != "" {
-		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	}
 	slog.DebugContext(ctx, "call", "to", "proxmox", "method", method, "path", path)
-	resp, err := c.http.Do(req)
+	resp, err := c.request(ctx, method, path, form)
 	if bad, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return answer.Data, fmt.Errorf("the certificate of %s cannot be verified (%w): point SSL_CERT_FILE at a copy of /etc/pve/pve-root-ca.pem, or set insecure = true in the proxmox block", c.Endpoint, bad.Err)
 	} else if failed, ok := errors.AsType[*url.Error](err); ok && failed.Timeout() && hostIn(path) != "" {
 		return answer.Data, fmt.Errorf("the host %s has not answered %s in time: check that it is up, and that none of its datastores hangs", hostIn(path), path)
 	} else if ok {
 		return answer.Data, fmt.Errorf("cannot reach Proxmox at %s (%w): check the endpoint and its port", c.Endpoint, failed.Err)
+	} else if err != nil {
+		return answer.Data, err
 	}
 	defer resp.Body.Close()
 	if resp.TLS != nil && slices.Contains(resp.TLS.PeerCertificates[0].Issuer.Organization, ownAuthority) {

@@ -58,6 +58,13 @@ func variants(c *cluster.Cluster, addons *addon.Set) map[string]string {
 	if slices.ContainsFunc(c.Nodes, func(n *cluster.Node) bool { return len(n.SecurityGroups.Items) > 0 }) {
 		chosen["firewall.tf"] = "firewall.tf"
 	}
+	if slices.ContainsFunc(c.Nodes, func(n *cluster.Node) bool { return n.HA.Val }) {
+		chosen["ha.tf"] = "ha.tf"
+	}
+	chosen["kept.tf"] = "kept.none.tf"
+	if slices.ContainsFunc(c.Nodes, (*cluster.Node).KeepsDisks) {
+		chosen["kept.tf"] = "kept.tf"
+	}
 	if len(addons.Manifests) > 0 {
 		chosen["manifests.tf"], chosen["access.tf"], chosen["charts.tf"] = "manifests.tf", "access.tf", "charts.none.tf"
 	}

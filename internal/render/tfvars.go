@@ -60,6 +60,9 @@ func tfvars(c *cluster.Cluster, patches patchPaths, manifests object) []byte {
 	if len(templates) > 0 {
 		file = append(file, nested("templates", templates...), blank)
 	}
+	if apart := c.KeptApart(); len(apart) > 0 {
+		file = append(file, texts("kept_apart", cluster.Names(apart)), blank)
+	}
 	file = append(file, manifests...)
 	if len(patches.secret) > 0 {
 		file = append(file, texts("secret_patches", slices.Sorted(maps.Keys(patches.secret))), blank)
@@ -73,7 +76,8 @@ func nodeRecord(n *cluster.Node, patches []string) attr {
 		networks = append(networks, nicRecord(nic))
 	}
 	for _, d := range n.Disks {
-		disks = append(disks, nested("", text("name", d.Name), number("slot", d.Slot), number("size_gib", d.Size.Val), text("datastore", d.Datastore.Val)))
+		disks = append(disks, nested("", text("name", d.Name), number("slot", d.Slot), number("size_gib", d.Size.Val), text("datastore", d.Datastore.Val),
+			only(d.Keep.Val, number("holder_id", d.HolderID))))
 	}
 	for _, d := range n.PCI {
 		devices = append(devices, nested("", text("mapping", d.Name), flag("pcie", d.PCIe.Val), flag("rombar", d.ROMBar.Val), flag("xvga", d.XVGA.Val)))
@@ -103,6 +107,7 @@ func nodeRecord(n *cluster.Node, patches []string) attr {
 		text("scsi_hardware", n.SCSIHardware.Val),
 		only(n.VGA.Stated(), text("vga", n.VGA.Val)),
 		flag("on_boot", n.OnBoot.Val),
+		only(n.HA.Val, flag("ha", true)),
 		only(n.StartupOrder.Stated(), number("startup_order", n.StartupOrder.Val)),
 		only(n.TPM.Val, flag("tpm", true)),
 		text("schematic", n.Schematic.ShortID()),

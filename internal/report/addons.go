@@ -112,10 +112,10 @@ func (p *Printer) addonsUnwell(v decide.Violation) string {
 			}
 			text.WriteString("\n")
 		}
-		return fmt.Sprintf("the nodes are done, but after %s these are not ready:\n\n%s\nCorrect their values, or mend what they wait for, and run apply again", p.Timeout, &text)
+		return fmt.Sprintf("the nodes are done, but after %s these are not ready:\n\n%s\nCorrect their values, or mend what they wait for, and run apply again", p.Choices.Timeout, &text)
 	case decide.AwaitsCloudController:
 		return fmt.Sprintf(`everything is applied, but after %s the cloud controller has not initialised %s, which runs no ordinary pod until then. Read its log, in the namespace kube-system, and run apply again`,
-			p.Timeout, abridge(v.Nodes))
+			p.Choices.Timeout, abridge(v.Nodes))
 	case decide.ReleaseBusy:
 		return fmt.Sprintf(`stopped, since another program keeps changing the release of %s. Stop that program, or leave the release to it with manage = "never"`, v.Name)
 	}

@@ -37,6 +37,9 @@ var fixedCauses = map[decide.CauseKind]struct{ subject, text string }{
 	decide.DisksDeleted:     {"VM", "deleted, with its disks"},
 	decide.EtcdFilled:       {"etcd", "empty, and filled from the snapshot"},
 	decide.EtcdErased:       {"etcd", "its data is erased, with the rest of /var; data disks stay"},
+	decide.IsOffAlready:     {"VM", "is off, and stays so"},
+	decide.Released:         {"node", "uncordoned"},
+	decide.Unmarked:         {"VM", "no longer marked as drained"},
 }
 
 // Cause puts one reason for a node's job into words.
@@ -81,6 +84,18 @@ func (p *Printer) causeWithoutValues(node decide.NodeName, c decide.Cause) (subj
 		return "VM " + c.Old, fmt.Sprintf("made for this cluster, and in neither the spec nor the state; to keep it, take away its tag %s", p.Snapshot.Spec.Tag)
 	case decide.Forgotten:
 		return "node", "forgotten; its VM stays on " + c.Key
+	case decide.DiskIsKept:
+		return decide.SettingDataDisk + " " + c.Slot, change.Kept
+	case decide.Migrates:
+		text = fmt.Sprintf("migrates from %s to %s", c.Old, c.New)
+		if c.Key != "" && c.Key != "0" {
+			text += ", with " + c.Key + "GiB of local disks"
+		}
+		return "VM", text
+	case decide.IsElsewhere:
+		return "VM", "is on " + c.New + " already"
+	case decide.Parked:
+		return "node", fmt.Sprintf("drained, and off until %s returns, since %s", c.Old, obstacles[c.Obstacle])
 	case decide.NewNode:
 		want := p.Snapshot.Spec.Node(node)
 		return "pool " + want.Pool, fmt.Sprintf("%d cores, %s of memory, a disk of %s", want.CPUs, spec.Size(want.MemoryMiB), spec.DiskSize(want.Disks[0].GiB))

@@ -22,7 +22,7 @@ func (p *Printer) notify(n decide.Notice) {
 	case decide.VMsLeftAlone:
 		p.Warnf("These VMs have the tag %s, and are in neither the state nor the spec, so they are left alone: %s.", p.Snapshot.Spec.Tag, change.Abridge(n.Names))
 	case decide.AllowsNothing:
-		p.Warnf("--allow-destroy names %q, which is no node or chart. %s", n.Name, diag.Suggest(n.Name, n.Names, "It allows nothing."))
+		p.Warnf("--allow-destroy names %q, which is no node, kept disk or chart. %s", n.Name, diag.Suggest(n.Name, n.Names, "It allows nothing."))
 	case decide.EndpointIsOnNode:
 		p.Warnf("The cluster's endpoint is the address of %s, so kubectl gets no answer while that is down. A vip avoids that.", abridge(n.Nodes))
 	case decide.EndpointChanges:
@@ -53,6 +53,18 @@ func (p *Printer) notify(n decide.Notice) {
 		p.Warnf(`A worker is down, is not in Kubernetes or has an unfinished change, so none was rebooted. Their pods may still act on objects that are gone. "talosgen apply" reboots %s.`, abridge(n.Nodes))
 	case decide.WorkLeft:
 		p.Warnf("This is left for another apply:\n\n%s", p.Changes(n.Left).Table())
+	case decide.StorageMissing:
+		p.Warnf("wait_for names %s, which the cluster does not have, so nothing is waited for there.", n.Name)
+	case decide.KeptDisksStay:
+		p.Notef("These kept disks stay, and a new cluster of this spec gets them back. To delete them too, add: --allow-destroy %s", strings.Join(n.Names, ","))
+	case decide.StopsWithoutProxmox:
+		p.Warnf("Proxmox does not answer, so only the nodes that answer are shut down, and HA may start them again.")
+	case decide.TakesLeaseAway:
+		p.Warnf("%s. That run will be stopped.", p.holder())
+	case decide.EtcdNotBackedUp:
+		p.Warnf("The backup with a snapshot of etcd has failed. The cluster is stopped without one.")
+	default:
+		p.notifyOfHost(n)
 	}
 }
 
@@ -103,7 +115,7 @@ func (p *Printer) AfterForgetting(proposal *decide.Proposal) string {
 	}
 	fmt.Fprintf(&text, "\nForgot %s. Next:\n\n", diag.Join(snapshot.Strings(forgotten), "and"))
 	if len(alsoDown) > 0 {
-		fmt.Fprintf(&text, "  - tofu cannot plan while the state has %s, whose host does not answer either.\n", diag.Join(snapshot.Strings(alsoDown), "and"))
+		fmt.Fprintf(&text, "  - The state still has %s, whose host does not answer either.\n", diag.Join(snapshot.Strings(alsoDown), "and"))
 	}
 	fmt.Fprintf(&text, `  - Take the dead host out of the spec, and run "talosgen apply".
   - Proxmox still holds the old IDs. To build these nodes anew on other hosts, first run on one of those:

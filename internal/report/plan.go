@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/talosgen/talosgen/internal/change"
@@ -28,11 +27,9 @@ func (p *Printer) Present(proposal *decide.Proposal, layout Layout) {
 	report := p.Changes(proposal)
 	plan := Plan{Document: report.Document(p.Snapshot.Spec.Name, []diag.Record{}), Violations: p.Violations(proposal.Violations)}
 	if proposal.Planned {
-		plan.Text = layout(report)
+		plan.Text = p.hostTurns(proposal) + layout(report)
 	}
-	if len(proposal.Deferred) > 0 {
-		plan.Text += fmt.Sprintf("\nLeft for an apply without --only: %s.\n", abridge(proposal.Deferred))
-	}
+	plan.Text += leftForLater(proposal, p.Snapshot.Spec.Addons.HasManifests || len(p.Snapshot.Spec.Addons.Releases) > 0)
 	p.ShowPlan(plan)
 	p.Warned(p.Notes.PlanWarnings)
 	for _, warning := range proposal.Warnings {
@@ -65,6 +62,7 @@ var partNames = map[snapshot.Part]string{
 	snapshot.PartToken: "the add-ons' Proxmox tokens", snapshot.PartPool: "the resource pool",
 	snapshot.PartMetadata: "metadata snippets", snapshot.PartFirewallRules: "the VMs' firewall rules",
 	snapshot.PartSecrets: "the cluster's keys", snapshot.PartBootstrap: "the bootstrap of etcd", snapshot.PartKubeconfig: "the kubeconfig",
+	snapshot.PartHARule: "the HA rule that keeps the control planes apart",
 }
 
 var participles = map[snapshot.Verb]string{snapshot.Create: "created", snapshot.Update: "updated", snapshot.Replace: "replaced", snapshot.Delete: "deleted"}
@@ -80,6 +78,12 @@ func besideNodes(proposal *decide.Proposal) (causes []change.Cause) {
 		switch {
 		case c.Part == snapshot.PartUsers:
 			add(c.Key, cmp.Or(participles[c.Verb], "imported"))
+		case c.Part == snapshot.PartHolder && c.Importing:
+			add("the kept disk "+c.Key, "found, and recorded")
+		case c.Part == snapshot.PartHolder && c.Verb == snapshot.Delete:
+			causes = append(causes, note("the kept disk "+c.Key, "deleted, with its data", spec.Destroy))
+		case c.Part == snapshot.PartHolder:
+			add("the VM that owns the kept disk "+c.Key, participles[c.Verb])
 		case c.Importing:
 			add(partNames[c.Part], "found done, and recorded")
 		case c.Renews && c.Part == snapshot.PartSecrets:

@@ -28,6 +28,12 @@ func (p *Printer) doing(action decide.Action) {
 	switch a := action.(type) {
 	case decide.Enter:
 		clear(p.told)
+	case decide.BeginHost:
+		if p.turn = a.Host; a.Maintains {
+			p.Notef("It is the turn of %s.", a.Host)
+		}
+	case decide.FinishHost:
+		p.turn = ""
 	case decide.Notify:
 		p.notify(a.Notice)
 	case decide.FinishStep:
@@ -62,6 +68,22 @@ func activityOf(action decide.Action) (node decide.NodeName, doing string) {
 	switch a := action.(type) {
 	case decide.RunCheck:
 		return a.Nodes[0], "running the check"
+	case decide.RunHook:
+		return a.Nodes[0], "running " + string(a.Hook)
+	case decide.RunOnHost:
+		return decide.NodeName(a.Host), "running the command"
+	case decide.RebootHost:
+		return decide.NodeName(a.Host), "rebooting"
+	case decide.Migrate:
+		return a.Node, "migrating to " + string(a.To)
+	case decide.PowerOff:
+		return a.Node, "cutting the power"
+	case decide.HandOverDisk:
+		return a.Node, "giving the disk " + a.Disk.Key + " to the VM that will own it"
+	case decide.GrowDisk:
+		return a.Node, "growing the kept disk in " + a.Slot
+	case decide.DeleteHolder:
+		return a.Node, "deleting the kept disk"
 	case decide.Drain:
 		return a.Node, "draining"
 	case decide.Pull:
@@ -89,7 +111,7 @@ func activityOf(action decide.Action) (node decide.NodeName, doing string) {
 	case decide.RecoverEtcd:
 		return a.Name, "starting etcd from the snapshot"
 	case decide.StartVM:
-		return a.Node, "starting the VM again, as it was"
+		return a.Node, "starting the VM"
 	case decide.DeleteVM:
 		return a.Node, "deleting the VM"
 	}
@@ -113,6 +135,9 @@ var awaited = map[decide.Awaited]string{
 	decide.AwaitsCloud:      "the cloud controller to initialise the nodes",
 	decide.AwaitsProxmox:    "Proxmox to answer",
 	decide.AwaitsSafety:     "Proxmox and the Kubernetes API to answer, before a node goes down",
+	decide.AwaitsHosts:      "the Proxmox hosts to be up",
+	decide.AwaitsMigration:  "a migration to end",
+	decide.AwaitsPowerOn:    "the VMs to start",
 }
 
 func (p *Printer) waiting(wait decide.Wait, now time.Time) {
@@ -135,8 +160,12 @@ func (p *Printer) waiting(wait decide.Wait, now time.Time) {
 	case wait.For == decide.AwaitsLease:
 		lease := p.Snapshot.Lease.Value
 		next.text = fmt.Sprintf("up to a minute, to see whether the run of %s on %s still renews its Lease", lease.User, lease.Machine)
+	case len(wait.Troubles) > 0:
+		next.text = "the storage, since " + storageTrouble(wait.Troubles[0])
 	case len(wait.Problems) > 0 || now.Sub(wait.Since) < unnoticed:
 		return
+	case wait.For == decide.AwaitsHost:
+		next.text = fmt.Sprintf("the host %s to be up", wait.Host)
 	case wait.For == decide.AwaitsPod:
 		next.text = fmt.Sprintf("%s to restart its %s", wait.Node, wait.Component)
 	}

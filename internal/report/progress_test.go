@@ -42,7 +42,7 @@ func TestAWaitIsToldOnce(t *testing.T) {
 }
 
 func TestEveryNoticeHasWords(t *testing.T) {
-	for _, kind := range kindsIn[decide.NoticeKind](t, "violation.go", "NoticeKind") {
+	for _, kind := range kindsIn[decide.NoticeKind](t, "notice.go", "NoticeKind") {
 		ui := new(transcript)
 		replayPrinter(ui).notify(decide.Notice{Kind: kind, Nodes: []decide.NodeName{"cp-01"}, Left: new(decide.Proposal)})
 		if len(ui.lines) != 1 {

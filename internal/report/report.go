@@ -43,14 +43,16 @@ type Printer struct {
 	Notes *observe.Notes
 	// Tofu is the program that a remedy names.
 	Tofu tofu.Kind
-	// Timeout is that of the last wait for a healthy cluster.
-	Timeout time.Duration
+	// Choices are the user's for this run.
+	Choices decide.Options
 	// BackupMade is the time that a recovery goes back to.
 	BackupMade time.Time
 
 	// told is what each node was last said to wait for, and announced the last wait that got a note.
 	told      map[decide.NodeName]string
 	announced announcement
+	// turn is the host whose turn it is.
+	turn spec.HostName
 	// lastState is the copy that was made before a destroy.
 	lastState string
 }

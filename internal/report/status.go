@@ -15,21 +15,25 @@ import (
 
 // Status is how a cluster is now.
 type Status struct {
-	Cluster      string        `json:"cluster"`
-	Healthy      bool          `json:"healthy"`
-	Nodes        []NodeStatus  `json:"nodes"`
-	Etcd         EtcdStatus    `json:"etcd"`
+	Cluster string       `json:"cluster"`
+	Healthy bool         `json:"healthy"`
+	Nodes   []NodeStatus `json:"nodes"`
+	Etcd    EtcdStatus   `json:"etcd"`
+	// Hosts is empty while Proxmox does not answer.
+	Hosts        []HostStatus  `json:"hosts"`
 	Certificates []Certificate `json:"certificates"`
 }
 
 // NodeStatus is how one node is.
 type NodeStatus struct {
-	Name    string        `json:"name"`
-	Role    talos.Role    `json:"role"`
-	Host    spec.HostName `json:"host"`
-	Address string        `json:"address"`
-	Power   Power         `json:"power"`
-	Healthy bool          `json:"healthy"`
+	Name string        `json:"name"`
+	Role talos.Role    `json:"role"`
+	Host spec.HostName `json:"host"`
+	// MovedFrom is the spec's host, if HA, a person or a drain has moved the VM and apply leaves it there.
+	MovedFrom spec.HostName `json:"moved_from"`
+	Address   string        `json:"address"`
+	Power     Power         `json:"power"`
+	Healthy   bool          `json:"healthy"`
 	// Problem is empty for a healthy node.
 	Problem    string   `json:"problem"`
 	Cordoned   bool     `json:"cordoned"`
@@ -37,6 +41,19 @@ type NodeStatus struct {
 	Kubernetes Versions `json:"kubernetes"`
 	// Pending names what apply would change, as far as that shows without a plan.
 	Pending []string `json:"pending"`
+}
+
+// HostStatus is how one Proxmox host is.
+type HostStatus struct {
+	Name    spec.HostName `json:"name"`
+	Online  bool          `json:"online"`
+	Drained bool          `json:"drained"`
+	// Rolled is set if a roll that has not ended is done with it.
+	Rolled bool     `json:"rolled"`
+	Nodes  []string `json:"nodes"`
+	// CanLose is set if the cluster would keep working without it. Otherwise WouldLose says what it would lack.
+	CanLose   bool            `json:"can_lose"`
+	WouldLose decide.HostLoss `json:"would_lose"`
 }
 
 // Power is the state of a VM.
@@ -82,7 +99,7 @@ type Certificate struct {
 func (p *Printer) Status() *Status {
 	c := decide.See(p.Snapshot)
 	members := c.Members()
-	s := &Status{Cluster: c.Spec.Name, Healthy: len(members) > 0, Etcd: EtcdStatus{len(members) > 0, c.QuorumIsUnknown(), []EtcdMember{}}, Certificates: []Certificate{}}
+	s := &Status{Cluster: c.Spec.Name, Healthy: len(members) > 0, Etcd: EtcdStatus{len(members) > 0, c.QuorumIsUnknown(), []EtcdMember{}}, Hosts: []HostStatus{}, Certificates: []Certificate{}}
 	for _, n := range c.Nodes {
 		status := p.statusOf(c, n)
 		s.Nodes, s.Healthy = append(s.Nodes, status), s.Healthy && (status.Healthy || !n.Configured)
@@ -92,6 +109,11 @@ func (p *Printer) Status() *Status {
 		s.Etcd.Members, s.Healthy = append(s.Etcd.Members, EtcdMember{c.NameOf(m), healthy, m.Learner}), s.Healthy && healthy
 	}
 	slices.SortFunc(s.Etcd.Members, func(a, b EtcdMember) int { return strings.Compare(a.Name, b.Name) })
+	if c.Datacenter.Known() {
+		for _, h := range c.HostConditions() {
+			s.Hosts = append(s.Hosts, HostStatus{h.Name, h.Online, h.Drained, slices.Contains(c.RolledHosts(), h.Name), snapshot.Strings(h.Nodes), h.Loss == decide.LosesNothing, h.Loss})
+		}
+	}
 	addCertificate := func(name string, end time.Time) {
 		if !end.IsZero() {
 			s.Certificates = append(s.Certificates, Certificate{name, end, int(math.Floor(end.Sub(c.Now).Hours() / 24))})
@@ -116,6 +138,9 @@ func (p *Printer) statusOf(c *decide.Cluster, n *decide.Node) NodeStatus {
 	}
 	if n.Want != nil {
 		s.Talos.Wanted, s.Kubernetes.Wanted = c.Spec.TalosVersion.String(), c.Spec.KubernetesVersion.String()
+	}
+	if slices.Contains(c.Absence().Moved, n.Name) {
+		s.MovedFrom = n.Want.Host
 	}
 	if job.Fate == decide.Add {
 		s.Host = n.Want.Host

@@ -50,7 +50,30 @@ func (p *Printer) failure(attempt decide.Attempt, stopped string) string {
 	case decide.NoteDue:
 		return fmt.Sprintf("cannot note on the Node %s that it has to restart: %s. Run the command again", a.Node, err)
 	case decide.RunCheck:
-		return stopped + ", since " + p.checkFailure(err)
+		return stopped + ", since " + p.commandFailure("the check", err)
+	case decide.RunHook:
+		if a.Hook == spec.AfterNode {
+			stopped = "stopped after " + abridge(a.Nodes)
+		}
+		return stopped + ", since " + p.commandFailure(string(a.Hook), err)
+	case decide.RunOnHost:
+		return fmt.Sprintf("stopped at %s, since %s", a.Host, p.commandFailure("the command", err))
+	case decide.RebootHost:
+		return fmt.Sprintf("cannot reboot the host %s: %s. Run the command again", a.Host, err)
+	case decide.Migrate:
+		return fmt.Sprintf("cannot migrate %s to %s: %s. It stays on %s. Run the command again when that is mended, or give --no-migrate to \"host drain\" or \"host return\"", a.Node, a.To, err, a.Host)
+	case decide.MarkVM:
+		return fmt.Sprintf("cannot change the tags of the VM of %s: %s. Run the command again", a.Node, err)
+	case decide.HandOverDisk:
+		return fmt.Sprintf("cannot give the disk %s to the VM that is to own it: %s. Its data is untouched; run apply again", a.Disk.Key, err)
+	case decide.AttachDisk:
+		return fmt.Sprintf("cannot attach the kept disk %s to its node again: %s. Its data is in the VM %d; run apply again", a.Holder.Node, err, a.Holder.ID)
+	case decide.GrowDisk:
+		return fmt.Sprintf("cannot grow the kept disk in %s of %s: %s. Run apply again", a.Slot, a.Node, err)
+	case decide.DeleteHolder:
+		return fmt.Sprintf("cannot delete the kept disk %s with its VM %d: %s. Run the command again", a.Node, a.ID, err)
+	case decide.Readmit:
+		return fmt.Sprintf("cannot uncordon %s, which the next apply will do: %s", a.Node, err)
 	case decide.StartVM:
 		return fmt.Sprintf("%s is still off, since its VM does not start: %s", a.Node, err)
 	case decide.DeleteVM:
@@ -88,21 +111,22 @@ func (p *Printer) failure(attempt decide.Attempt, stopped string) string {
 	return err.Error()
 }
 
-func (p *Printer) checkFailure(err error) string {
-	check, ok := errors.AsType[*execute.CheckError](err)
+// commandFailure words that of a program of the user's.
+func (p *Printer) commandFailure(name string, err error) string {
+	failure, ok := errors.AsType[*execute.CommandError](err)
 	if !ok {
-		return "the check could not be run: " + err.Error()
+		return name + " could not be run: " + err.Error()
 	}
-	cause := check.Err.Error()
-	if check.TimedOut {
+	cause := failure.Err.Error()
+	if failure.TimedOut {
 		cause = fmt.Sprintf("it did not end within node_timeout, %s", p.nodeTimeout())
 	}
 	const lastLines = 20
 	var said string
-	if lines := strings.Split(strings.TrimSpace(check.Output), "\n"); lines[0] != "" {
+	if lines := strings.Split(strings.TrimSpace(failure.Output), "\n"); lines[0] != "" {
 		said = "\n\n" + indent(strings.Join(lines[max(0, len(lines)-lastLines):], "\n"))
 	}
-	return fmt.Sprintf("the check %q failed: %s.%s\n\nWhen it passes, run the command again", strings.Join(check.Command, " "), cause, said)
+	return fmt.Sprintf("%s %q failed: %s.%s\n\nWhen it passes, run the command again", name, strings.Join(failure.Command, " "), cause, said)
 }
 
 func syncFailure(err error) string {

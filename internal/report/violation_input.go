@@ -25,10 +25,13 @@ func (p *Printer) unseen(v decide.Violation) string {
 		if p.Notes.Proxmox != nil {
 			return p.Notes.Proxmox.Error()
 		}
+		if p.Notes.Datacenter != nil && len(v.Nodes) == 0 {
+			return p.Notes.Datacenter.Error()
+		}
 		return fmt.Sprintf("cannot ask Proxmox about %s (%s). Run the command again once its host answers",
 			cmp.Or(string(first(v)), "the VMs"), reason(p.Notes.VMs[v.ID]))
 	case decide.HostUnreachable:
-		return fmt.Sprintf(`cannot ask the host %s about %s, and tofu could not either (%s). If the host is down, start it; if it is dead for good, run "talosgen forget %s"`,
+		return fmt.Sprintf(`cannot ask the host %s about %s (%s). If the host is down, start it; if it is dead for good, run "talosgen forget %s"`,
 			v.Guest.Host, first(v), reason(p.Notes.VMs[v.Guest.ID]), strings.Join(snapshot.Strings(v.Nodes), " "))
 	case decide.PlanFailed:
 		if p.Notes.Plan == nil {

@@ -43,6 +43,14 @@ func (p *Printer) heldUp(v decide.Violation, stopped string) string {
 	case decide.VMLocked:
 		return fmt.Sprintf(`%s, since Proxmox still has the VM of %s locked (%s), and refuses any change. Run the command again when that task has ended. If none is running, first run on its host: qm unlock %d`,
 			stopped, first(v), v.Name, v.ID)
+	case decide.StorageUnread:
+		return fmt.Sprintf("%s the health of the storage cannot be read (%s). Run the command again once it can, or set wait_for = [] in the rollout block", waited, reason(p.Notes.Storage))
+	case decide.StorageUnhealthy:
+		remedy := "Run the command again when it has healed"
+		if len(v.Nodes) > 0 {
+			remedy = fmt.Sprintf(`It may be waiting for %s, which is down. Mend that first, as with "talosgen apply --only %s"`, abridge(v.Nodes), asFlag(v.Nodes))
+		}
+		return fmt.Sprintf("%s the storage cannot spare a node:\n\n%s\n\n%s. To go on without it, leave that system out of wait_for in the rollout block", waited, troubleList(v.Troubles), remedy)
 	case decide.EndpointSilent:
 		return fmt.Sprintf("%s, which would lose the cluster: the new endpoint does not answer (%s). Mend its name, route or certificate, or undo the edit", stopped, reason(p.Notes.Endpoint))
 	case decide.NeedsKubernetes:
@@ -124,7 +132,7 @@ func (p *Printer) unwell(v decide.Violation) string {
 		}
 		return fmt.Sprintf(addOnsBehind, cause)
 	case decide.NotHealthy:
-		return fmt.Sprintf("everything is applied, but after %s the cluster is not healthy:%s Run apply again to wait longer, or with --replace for a node that is beyond help", p.Timeout, p.problems(v.Problems))
+		return fmt.Sprintf("everything is applied, but after %s the cluster is not healthy:%s Run apply again to wait longer, or with --replace for a node that is beyond help", p.Choices.Timeout, p.problems(v.Problems))
 	case decide.EtcdNotWiped:
 		return fmt.Sprintf("etcd is not restored, since after %s (node_timeout):%s Then run the command again", limit, p.problems(v.Problems))
 	case decide.RestoredNotHealthy:

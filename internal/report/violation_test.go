@@ -80,3 +80,16 @@ func TestARefusalListsFirstWhatNoFlagAllows(t *testing.T) {
 		t.Errorf("without a violation: %v", err)
 	}
 }
+
+func TestEveryObstacleAndStorageTroubleHasWords(t *testing.T) {
+	for _, obstacle := range kindsIn[decide.Obstacle](t, "migration.go", "Obstacle") {
+		if obstacles[obstacle] == "" {
+			t.Errorf("the obstacle %q has no words", obstacle)
+		}
+	}
+	for _, kind := range kindsIn[decide.StorageTroubleKind](t, "storage.go", "StorageTroubleKind") {
+		if text := storageTrouble(decide.StorageTrouble{Kind: kind, Name: "data"}); !strings.Contains(text, "data") {
+			t.Errorf("the trouble %q is %q", kind, text)
+		}
+	}
+}

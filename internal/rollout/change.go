@@ -7,26 +7,25 @@ import (
 	"github.com/talosgen/talosgen/internal/decide"
 )
 
-// Apply makes the cluster what the spec says, and waits until it is healthy.
-func Apply(ctx context.Context, r *Request) error {
+// Apply makes the cluster what the spec says, and waits until it is healthy. It tells what it has had to leave alone.
+func Apply(ctx context.Context, r *Request) (absence decide.Absence, err error) {
 	if err := r.prepare(ctx); err != nil {
-		return err
+		return absence, err
 	}
-	return r.WithNewModule(ctx, func(d *Driver) error {
+	err = r.WithNewModule(ctx, func(d *Driver) error {
 		proposal, err := d.Propose(ctx, decide.Apply, (*change.Report).Text)
 		if err != nil {
 			return err
 		}
+		absence = proposal.Absence
 		return d.CarryOut(ctx, decide.Apply, proposal, "Apply this?", "yes")
 	})
+	return absence, err
 }
 
 // Reboot restarts the nodes and pools that --only names, or all, as Apply would, and changes nothing else.
 func Reboot(ctx context.Context, r *Request) error {
-	return r.withModuleAsItIs(ctx, func(d *Driver) error {
-		if err := d.Workspace.Hold(); err != nil {
-			return err
-		}
+	return r.withModuleHeld(ctx, func(d *Driver) error {
 		proposal, err := d.Propose(ctx, decide.RebootNodes, (*change.Report).Table)
 		if err != nil {
 			return err

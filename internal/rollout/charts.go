@@ -45,7 +45,7 @@ func (r *Request) moveAddons() (err error) {
 // addons reduces the spec's for the rules.
 func (r *Request) addons() snapshot.Addons {
 	c, set := r.Project.Cluster, r.Project.Configs.Addons
-	addons := snapshot.Addons{HandedOver: set.HandedOver, InstallsCloudController: set.InstallsCloudController}
+	addons := snapshot.Addons{HandedOver: set.HandedOver, InstallsCloudController: set.InstallsCloudController, CallsProxmox: len(set.Access) > 0}
 	if r.charts != nil {
 		addons.Releases = r.charts.Releases()
 	}

@@ -3,6 +3,7 @@ package rollout
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"time"
 
 	"github.com/talosgen/talosgen/internal/access"
@@ -14,6 +15,7 @@ import (
 	"github.com/talosgen/talosgen/internal/render"
 	"github.com/talosgen/talosgen/internal/report"
 	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/tfmodule"
 	"github.com/talosgen/talosgen/internal/workspace"
 )
 
@@ -39,9 +41,18 @@ type Request struct {
 func (r *Request) Printer() *report.Printer {
 	s := snapshot.New(snapshot.SpecOf(r.Project.Cluster, r.Project.Configs.Addons.InstallsCNI))
 	s.Spec.Addons = r.addons()
+	files := tfmodule.BootFiles(r.Project.Cluster)
+	for i := range s.Spec.Nodes {
+		s.Spec.Nodes[i].Files = files[s.Spec.Nodes[i].Name]
+	}
 	printer := report.NewPrinter(r.UI, r.Project.Paths, s)
-	printer.Timeout, printer.Cluster = r.Choices.Timeout, r.Project.Cluster
+	printer.Choices, printer.Cluster = r.Choices, r.Project.Cluster
 	return printer
+}
+
+// Clients gives the ways to the cluster. They dial nothing yet.
+func (r *Request) Clients() *access.Clients {
+	return access.New(r.Project.Cluster.Proxmox, filepath.Join(r.Project.Module, render.WorkDir))
 }
 
 // Driver is the loop, wired to a real cluster.
@@ -75,8 +86,18 @@ func (r *Request) withModuleAsItIs(ctx context.Context, f func(*Driver) error) e
 	return errors.Join(f(r.driver(w, r.Printer())), w.Close())
 }
 
+// withModuleHeld also keeps other runs out of its folder, for a command that changes the cluster.
+func (r *Request) withModuleHeld(ctx context.Context, f func(*Driver) error) error {
+	return r.withModuleAsItIs(ctx, func(d *Driver) error {
+		if err := d.Workspace.Hold(); err != nil {
+			return err
+		}
+		return f(d)
+	})
+}
+
 func (r *Request) driver(w *workspace.Workspace, printer *report.Printer) *Driver {
-	clients := access.New(r.Project.Cluster.Proxmox)
+	clients := r.Clients()
 	d := &Driver{
 		Printer: printer, Workspace: w, Observer: observe.New(w, clients), command: r.Command,
 		Executor: &execute.Executor{Workspace: w, Clients: clients, Listener: printer, Parallelism: max(r.Parallelism, 1)},
@@ -114,7 +135,11 @@ func (d *Driver) CarryOut(ctx context.Context, c decide.Command, proposal *decid
 			return err
 		}
 	}
-	d.loop.Options.Holder = d.lease.holder
+	if d.loop.Options.Holder = d.lease.holder; proposal.Hurries {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, d.loop.Options.Timeout)
+		defer cancel()
+	}
 	err = d.loop.CarryOut(ctx, c, proposal)
 	if stopped, ok := errors.AsType[*StopError](err); ok {
 		d.Snapshot.LookedAt = time.Now()

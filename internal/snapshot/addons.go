@@ -16,6 +16,8 @@ type Addons struct {
 	// HandedOver names the manifests whose objects stay when they leave the config.
 	HandedOver              []string `json:",omitzero"`
 	InstallsCloudController bool     `json:",omitzero"`
+	// CallsProxmox is set if any of them uses its API.
+	CallsProxmox bool `json:",omitzero"`
 	// CSIRegion is the one by which the Proxmox CSI driver finds its volumes, if the spec has that.
 	CSIRegion string `json:",omitzero"`
 }

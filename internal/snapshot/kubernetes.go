@@ -8,6 +8,8 @@ import (
 // KubeNode is a Node object.
 type KubeNode struct {
 	Ready bool
+	// ReadySince is when it last became so, by the cluster's clock.
+	ReadySince time.Time `json:",omitzero"`
 	// Lost is set when its kubelet has stopped reporting, and so would end no pod.
 	Lost     bool
 	Cordoned bool

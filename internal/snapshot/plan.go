@@ -19,6 +19,7 @@ const (
 	PartInstance        Part = "instance" // replaced whenever the VM is new
 	PartFirewallRules   Part = "firewall rules"
 	PartFirewallOptions Part = "firewall options"
+	PartHA              Part = "HA resource"
 	PartFirstConfig     Part = "first config"
 	PartConfig          Part = "config" // every later one
 )
@@ -30,6 +31,8 @@ const (
 	PartISO           Part = "iso"
 	PartTemplateImage Part = "template image"
 	PartTemplate      Part = "template"
+	PartUUID          Part = "uuid"   // by node
+	PartHolder        Part = "holder" // of a kept disk, by NODE/DISK
 	PartPool          Part = "pool"
 	PartFrozen        Part = "frozen manifest"
 	PartRole          Part = "role"
@@ -45,16 +48,18 @@ const (
 	PartKubeconfig Part = "kubeconfig"
 	PartEndpoint   Part = "endpoint"
 	PartContract   Part = "contract"
+	PartHosts      Part = "hosts"
+	PartHARule     Part = "HA rule" // by the cluster's tag
 	// PartUsers is any resource of the user's own. Its key is its address in tofu.
 	PartUsers Part = "user's own"
 )
 
 // The parts that have keys, by what they are for.
 var (
-	VMParts     = []Part{PartIdentity, PartFirmware, PartMetadata, PartVM, PartInstance, PartFirewallRules, PartFirewallOptions}
+	VMParts     = []Part{PartIdentity, PartFirmware, PartMetadata, PartVM, PartInstance, PartFirewallRules, PartFirewallOptions, PartHA}
 	ConfigParts = []Part{PartInstance, PartFirstConfig, PartConfig}
 	NodeParts   = append(slices.Clone(VMParts), PartFirstConfig, PartConfig)
-	SharedParts = []Part{PartSchematic, PartImage, PartISO, PartTemplateImage, PartTemplate, PartPool, PartFrozen, PartRole, PartUser, PartACL, PartToken}
+	SharedParts = []Part{PartSchematic, PartImage, PartISO, PartTemplateImage, PartTemplate, PartUUID, PartHolder, PartPool, PartFrozen, PartRole, PartUser, PartACL, PartToken}
 )
 
 // Address names one instance of a part or, without a key, all that it has.
@@ -83,20 +88,24 @@ type PlanRequest struct {
 	Destroy bool `json:",omitzero"`
 	// Targets keep the plan to some instances. Without any, it is of the whole module.
 	Targets []Address `json:",omitzero"`
+	// Within keeps a plan of the whole module to these, since the rest is out of reach or has to stay.
+	Within []Address `json:",omitzero"`
 	// WithDependencies lets the targets pull in all that they depend on.
 	WithDependencies bool      `json:",omitzero"`
 	Replace          []Address `json:",omitzero"`
 	Imports          []Import  `json:",omitzero"`
+	Found            Found     `json:",omitzero"`
 }
 
 // Equal reports whether two requests ask for the same plan.
 func (r PlanRequest) Equal(o PlanRequest) bool {
 	return r.Destroy == o.Destroy && r.WithDependencies == o.WithDependencies &&
-		slices.Equal(r.Targets, o.Targets) && slices.Equal(r.Replace, o.Replace) && slices.Equal(r.Imports, o.Imports)
+		slices.Equal(r.Targets, o.Targets) && slices.Equal(r.Replace, o.Replace) && slices.Equal(r.Imports, o.Imports) &&
+		slices.Equal(r.Within, o.Within) && r.Found.equal(o.Found)
 }
 
 // Import is something that exists and that the state lacks. tofu saves its state only every 20
-// seconds, so a kill leaves work unrecorded. Host and VMID are those of a VM or a template.
+// seconds, so a kill leaves work unrecorded. Host and VMID are those of a VM.
 type Import struct {
 	Address Address
 	Host    spec.HostName `json:",omitzero"`

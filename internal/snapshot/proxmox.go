@@ -19,6 +19,10 @@ type Guest struct {
 	Container, Template bool
 	// Creating is set until Proxmox has made its disks, and while it deletes them. It may have neither name nor tags.
 	Creating bool
+	Marks    []Mark  `json:",omitzero"`
+	HA       HAState `json:",omitzero"`
+	// WasRunning lags by some seconds, and is for the guests of others.
+	WasRunning bool `json:",omitzero"`
 }
 
 // VM is whatever has an ID, as its host tells it. Of a container only Guest is filled.
@@ -26,7 +30,7 @@ type VM struct {
 	// Exists is false when the ID is free.
 	Exists bool
 	Guest
-	// UUID tells a VM from another that has its ID later.
+	// UUID is a digest of its own, which opens encrypted disks. It tells a VM from another that has its ID later.
 	UUID    string
 	MACs    []spec.MAC
 	Running bool
@@ -39,6 +43,9 @@ type VM struct {
 	BIOS      string
 	HasPCI    bool
 	Protected bool
+	OnBoot    bool
+	// Bridges has the largest MTU of its NICs on each, or 0.
+	Bridges map[spec.ProxmoxID]int `json:",omitzero"`
 	// Lock is set while Proxmox refuses any change, as in "backup" or "migrate".
 	Lock string `json:",omitzero"`
 	// Snippets names the files that its cloud-init drive is made from.
@@ -63,6 +70,14 @@ type Disk struct {
 	// Volume is its ID in Proxmox. Own is set if that is named for the VM, unlike one of the CSI driver.
 	Volume string `json:",omitzero"`
 	Own    bool   `json:",omitzero"`
+	// Kept is set if it is named for the holder of a kept disk.
+	Kept bool `json:",omitzero"`
+}
+
+// Datastore is the one that its volume is on.
+func (d Disk) Datastore() spec.ProxmoxID {
+	name, _, _ := strings.Cut(d.Volume, ":")
+	return spec.ProxmoxID(name)
 }
 
 // BusOf drops the number from a slot.
@@ -71,6 +86,14 @@ func BusOf(slot string) string { return strings.TrimRight(slot, "0123456789") }
 // IsOwnVolume tells a VM's disk from one that the CSI driver has attached, which has another owner.
 func IsOwnVolume(volume string, id int) bool {
 	return strings.Contains(volume, fmt.Sprintf("vm-%d-", id))
+}
+
+// DiskIn gives the one in a slot, or the zero value.
+func (vm *VM) DiskIn(slot string) Disk {
+	if i := slices.IndexFunc(vm.Disks, func(d Disk) bool { return d.Slot == slot }); i >= 0 {
+		return vm.Disks[i]
+	}
+	return Disk{}
 }
 
 // HasSlot reports whether one of some disks is in a slot.

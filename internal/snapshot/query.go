@@ -11,10 +11,13 @@ import (
 // Query says which parts of a snapshot to fill. They are filled in the order of its fields, so a
 // part may rely on those before it.
 type Query struct {
-	State  bool `json:",omitzero"`
-	Guests bool `json:",omitzero"`
+	State      bool            `json:",omitzero"`
+	Datacenter bool            `json:",omitzero"`
+	Hosts      []spec.HostName `json:",omitzero"`
+	Guests     bool            `json:",omitzero"`
 	// VMs are asked on the host that the list of guests names, so they imply Guests.
 	VMs        []VMQuery        `json:",omitzero"`
+	Mobility   []VMQuery        `json:",omitzero"`
 	Talos      []NodeAt         `json:",omitzero"`
 	Ports      []netip.AddrPort `json:",omitzero"`
 	Kubernetes bool             `json:",omitzero"`
@@ -30,6 +33,7 @@ type Query struct {
 	Releases      bool            `json:",omitzero"`
 	Workloads     bool            `json:",omitzero"`
 	VolumeRegions bool            `json:",omitzero"`
+	Storage       bool            `json:",omitzero"`
 	Preflight     *PreflightQuery `json:",omitzero"`
 	Removals      bool            `json:",omitzero"`
 }
@@ -60,6 +64,8 @@ type ManifestsQuery struct {
 // PreflightQuery names the nodes whose VMs are about to be changed, and those of them that are created, or stopped for it.
 type PreflightQuery struct {
 	Changed, Created, Stopped []NodeName
+	// Hosts are those of the VMs that stay where they were moved.
+	Hosts map[NodeName]spec.HostName `json:",omitzero"`
 	// Downloads is set if an image is downloaded or deleted.
 	Downloads bool
 }
@@ -67,8 +73,8 @@ type PreflightQuery struct {
 // IsEmpty reports whether the query asks nothing.
 func (q Query) IsEmpty() bool {
 	return !q.State && !q.Guests && !q.Kubernetes && !q.Endpoint && !q.Lease && !q.Removals && q.Plan == nil && q.Manifests == nil && q.Preflight == nil &&
-		!q.Releases && !q.Workloads && !q.VolumeRegions &&
-		len(q.VMs)+len(q.Talos)+len(q.Ports)+len(q.Heartbeats)+len(q.Configs) == 0
+		!q.Releases && !q.Workloads && !q.VolumeRegions && !q.Storage && !q.Datacenter &&
+		len(q.Hosts)+len(q.Mobility)+len(q.VMs)+len(q.Talos)+len(q.Ports)+len(q.Heartbeats)+len(q.Configs) == 0
 }
 
 // Missing gives the part of a query that has not been asked at or after a time.
@@ -84,6 +90,10 @@ func (s *Snapshot) Missing(q Query, since time.Time) Query {
 		Releases:      q.Releases && old(s.Releases.At),
 		Workloads:     q.Workloads && old(s.Workloads.At),
 		VolumeRegions: q.VolumeRegions && old(s.VolumeRegions.At),
+		Storage:       q.Storage && old(s.Storage.At),
+		Datacenter:    q.Datacenter && old(s.Datacenter.At),
+		Hosts:         those(q.Hosts, func(host spec.HostName) bool { return old(s.Hosts[host].At) }),
+		Mobility:      those(q.Mobility, func(vm VMQuery) bool { return old(s.Mobility[vm.ID].At) }),
 		VMs:           those(q.VMs, func(vm VMQuery) bool { return old(s.VMs[vm.ID].At) }),
 		Talos: those(q.Talos, func(n NodeAt) bool {
 			seen := s.Talos[n.Name]

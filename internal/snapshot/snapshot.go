@@ -7,13 +7,15 @@ package snapshot
 import (
 	"net/netip"
 	"time"
+
+	"github.com/talosgen/talosgen/internal/spec"
 )
 
 // NodeName is a node's name in the spec, which is its key in the module too.
 type NodeName string
 
 // Strings gives names as text, for printing.
-func Strings(names []NodeName) []string {
+func Strings[Name ~string](names []Name) []string {
 	texts := make([]string, len(names))
 	for i, name := range names {
 		texts[i] = string(name)
@@ -56,6 +58,11 @@ type Snapshot struct {
 	VMs       map[int]Seen[VM]    `json:",omitzero"`
 	Preflight Seen[[]Finding]     `json:",omitzero"`
 
+	Datacenter Seen[Datacenter]                   `json:",omitzero"`
+	Hosts      map[spec.HostName]Seen[HostStatus] `json:",omitzero"`
+	// Mobility is by the ID of a VM.
+	Mobility map[int]Seen[Mobility] `json:",omitzero"`
+
 	Talos   map[NodeName]Seen[Talos]        `json:",omitzero"`
 	Configs map[NodeName]Seen[ConfigChange] `json:",omitzero"`
 	// Ports tells where something accepts connections.
@@ -72,15 +79,17 @@ type Snapshot struct {
 	Workloads Seen[[]Workload] `json:",omitzero"`
 	// VolumeRegions are those in which the Proxmox CSI driver has volumes.
 	VolumeRegions Seen[[]string]     `json:",omitzero"`
+	Storage       Seen[Storage]      `json:",omitzero"`
 	Removals      Seen[Removals]     `json:",omitzero"`
 	Lease         Seen[WatchedLease] `json:",omitzero"`
 }
 
 // New gives a snapshot in which nothing has been seen yet.
-func New(spec Spec) *Snapshot {
+func New(wanted Spec) *Snapshot {
 	return &Snapshot{
-		Spec: spec, VMs: map[int]Seen[VM]{}, Talos: map[NodeName]Seen[Talos]{}, Configs: map[NodeName]Seen[ConfigChange]{},
+		Spec: wanted, VMs: map[int]Seen[VM]{}, Talos: map[NodeName]Seen[Talos]{}, Configs: map[NodeName]Seen[ConfigChange]{},
 		Ports: map[netip.AddrPort]Seen[bool]{}, Heartbeats: map[NodeName]Seen[[]time.Time]{},
+		Hosts: map[spec.HostName]Seen[HostStatus]{}, Mobility: map[int]Seen[Mobility]{},
 	}
 }
 

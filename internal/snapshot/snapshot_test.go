@@ -22,7 +22,7 @@ var (
 // samples are for the types that not every value fits.
 var samples = []any{
 	noon, netip.MustParseAddr("192.0.2.1"), netip.MustParseAddrPort("[2001:db8::1]:50000"),
-	talos.Version{Major: 1, Minor: 12, Patch: 4, Pre: "rc.1"}, talos.Worker, spec.MAC("02:00:00:00:00:01"), spec.Always,
+	talos.Version{Major: 1, Minor: 12, Patch: 4, Pre: "rc.1"}, talos.Worker, spec.MAC("02:00:00:00:00:01"), spec.Always, spec.Longhorn,
 }
 
 // fill gives a value to every field, so that one which is added later is tested too.

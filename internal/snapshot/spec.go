@@ -22,14 +22,20 @@ type Spec struct {
 	HasPool        bool // a Proxmox resource pool
 	// HasLocalISO is set when each VM mounts a file that only its own host has.
 	HasLocalISO bool
-	Nodes       []SpecNode
-	Templates   []Template
-	Schematics  map[string]Schematic // by ID
-	Addons      Addons               `json:",omitzero"`
+	Hosts       []spec.HostName
+	// HasHARule is set if HA is to keep the control planes apart.
+	HasHARule  bool
+	Nodes      []SpecNode
+	Templates  []Template
+	Schematics map[string]Schematic // by ID
+	Addons     Addons               `json:",omitzero"`
 
-	MaxUnavailableWorkers     int
-	NodeTimeout, DrainTimeout time.Duration
-	HasCheck                  bool
+	MaxUnavailableWorkers                 int
+	NodeTimeout, DrainTimeout             time.Duration
+	HasCheck, HasBeforeNode, HasAfterNode bool
+	// WaitFor are the systems whose health counts if the cluster has them. NamesWaitFor is set if the spec lists them.
+	WaitFor      []spec.StorageSystem
+	NamesWaitFor bool
 }
 
 // Node finds one by its name, or gives nil.
@@ -48,7 +54,10 @@ type SpecNode struct {
 	Role         talos.Role
 	Pool, VMName string
 	Host         spec.HostName `json:",omitzero"`
-	VMID         int
+	// NamesHost is set if the spec leaves it no other.
+	NamesHost  bool
+	OnBoot, HA bool
+	VMID       int
 	// Address is zero when only the guest agent can tell it.
 	Address netip.Addr
 	// MAC is that of the first NIC. LeaseOf is that of the primary one, if it uses DHCP.
@@ -58,9 +67,12 @@ type SpecNode struct {
 	Schematic string
 	CPUs      int
 	MemoryMiB int
-	Disks     []Disk // the system disk first
-	TPM       bool
-	Hardware  Hardware
+	Disks     []Disk     // the system disk first
+	DataDisks []DataDisk `json:",omitzero"`
+	// Files are the image and the template that its VM is made from.
+	Files    []HostFile `json:",omitzero"`
+	TPM      bool
+	Hardware Hardware
 }
 
 // Hardware has the values that status compares without a plan, by the provider's attribute.
@@ -98,6 +110,8 @@ func SpecOf(c *cluster.Cluster, installsCNI bool) Spec {
 		Contract: c.ConfigContract.String(), StatesContract: c.ConfigContract.Stated(),
 		InstallsCNI: installsCNI, HasPool: c.Proxmox.ResourcePool.Stated(), HasLocalISO: c.HasLocalISO(), Schematics: map[string]Schematic{},
 		MaxUnavailableWorkers: c.Rollout.MaxUnavailableWorkers.Val, HasCheck: len(c.Rollout.Check.Items) > 0,
+		HasBeforeNode: len(c.Rollout.BeforeNode.Items) > 0, HasAfterNode: len(c.Rollout.AfterNode.Items) > 0,
+		WaitFor: c.Rollout.Awaited(), NamesWaitFor: c.Rollout.WaitFor.Stated(), Hosts: c.Hosts, HasHARule: len(c.KeptApart()) > 0,
 		NodeTimeout: c.Rollout.NodeTimeout.Val.Duration, DrainTimeout: c.Rollout.DrainTimeout.Val.Duration,
 	}
 	for _, n := range c.Nodes {
@@ -116,7 +130,7 @@ func specNode(n *cluster.Node) SpecNode {
 	node := SpecNode{
 		Name: NodeName(n.Name), Role: n.Role, Pool: n.Pool, VMName: n.VMName, Host: n.Host, VMID: n.VMID,
 		Address: n.Address(), MAC: n.NICs[0].MAC, Locked: n.Locked, Schematic: n.Schematic.ID,
-		CPUs: n.CPUs(), MemoryMiB: int(n.Memory.Val), TPM: n.TPM.Val,
+		CPUs: n.CPUs(), MemoryMiB: int(n.Memory.Val), TPM: n.TPM.Val, NamesHost: n.NamesHost(), OnBoot: n.OnBoot.Val, HA: n.HA.Val,
 		Disks: []Disk{{Slot: n.DiskBus.Val + "0", GiB: int(n.Disk.Val)}},
 		Hardware: Hardware{
 			Cores: strconv.Itoa(n.Cores.Val), Sockets: strconv.Itoa(n.Sockets.Val),
@@ -128,6 +142,7 @@ func specNode(n *cluster.Node) SpecNode {
 	}
 	for _, d := range n.Disks {
 		node.Disks = append(node.Disks, Disk{Slot: n.SlotName(d.Slot), GiB: int(d.Size.Val)})
+		node.DataDisks = append(node.DataDisks, DataDisk{n.DiskKey(d), n.SlotName(d.Slot), d.Keep.Val, d.HolderID, n.HolderName(d)})
 	}
 	return node
 }

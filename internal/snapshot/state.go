@@ -24,6 +24,14 @@ type State struct {
 	// Nodes has each node of which there is any record, be it only of its identity.
 	Nodes     map[NodeName]Record
 	Templates map[string]VMRecord
+	// Holders are by NODE/DISK.
+	Holders map[string]HolderRecord `json:",omitzero"`
+	UUIDs   map[NodeName]UUIDRecord `json:",omitzero"`
+	// Resources are all that have an instance. They are listed only beside a holder, which a destroy has to leave out.
+	Resources []Address `json:",omitzero"`
+	// Hosts are where the spec had each node when it was last applied as a whole.
+	Hosts     map[NodeName]spec.HostName `json:",omitzero"`
+	HasHARule bool                       `json:",omitzero"`
 	// HostFiles are the images and templates, which each belong to a host.
 	HostFiles  []HostFile
 	Schematics map[string]Schematic // by ID
@@ -58,6 +66,8 @@ type VMRecord struct {
 	MAC   spec.MAC `json:",omitzero"` // of the first NIC
 	Disks []Disk
 	TPM   bool
+	// HasUUID is set if the module has given it one.
+	HasUUID bool `json:",omitzero"`
 	// Tainted is set for a VM whose creation failed, or that the user has had tofu mark.
 	Tainted bool
 	// DeletesUnreferenced is set if deleting it would delete every volume that is named for its ID.

@@ -12,6 +12,7 @@ type DataDisk struct {
 	Size      Value[DiskSize]  `hcl:"size" unset:"required in one layer" doc:"Its size, which can only grow."`
 	Datastore Value[ProxmoxID] `hcl:"datastore" unset:"the VM's" doc:"Its datastore."`
 	Mount     Value[Mount]     `hcl:"mount" default:"true" doc:"true to format it and mount it at /var/mnt/NAME, a path under /var to mount it there, or false for a raw disk."`
+	Keep      Value[bool]      `hcl:"keep" default:"false" doc:"Whether it outlives its VM, so that a node which is built anew gets it back with its data. Turning it on for a disk that exists takes a reboot, and cannot be undone."`
 }
 
 // MaxDiskName is the length that Talos allows for the name of a volume.

@@ -62,6 +62,7 @@ var impacts = []Impact{
 	{Block: BlockMachine, Setting: "scsi_hardware", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"scsi_hardware"}, Implies: paths{"disk.iothread"}},
 	{Block: BlockMachine, Setting: "vga", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"vga.type"}, Implies: paths{"vga"}},
 	{Block: BlockMachine, Setting: "on_boot", Effects: effects{Live}, Pace: Together, Attributes: paths{"on_boot"}},
+	{Block: BlockMachine, Setting: "ha", Effects: effects{Live}, Pace: Together, Attributes: paths{"resource_id"}}, // of the HA resource
 	{Block: BlockMachine, Setting: "startup_order", Effects: effects{Live}, Pace: Together, Attributes: paths{"startup.order"}, Implies: paths{"startup"}, spell: spellUnless("-1")},
 	{Block: BlockMachine, Setting: "description", Effects: effects{Live}, Pace: Together, Attributes: paths{"description"}},
 	{Block: BlockMachine, Setting: "tags", Effects: effects{Live}, Pace: Together, Attributes: paths{"tags"}},
@@ -77,6 +78,8 @@ var impacts = []Impact{
 
 	{Block: BlockDataDisk, Setting: "size", Effects: effects{Live}, Pace: Drained, Attributes: paths{"disk.size"}, spell: spellSize[DiskSize]},
 	{Block: BlockDataDisk, Setting: "datastore", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"disk.datastore_id"}},
+	// Proxmox gives a volume to another VM only while its own is off.
+	{Block: BlockDataDisk, Setting: "keep", Effects: effects{Reboot}, Pace: Drained, Implies: paths{"smbios"}},
 	// Talos mounts a user volume at once, and any other disk at its next start.
 	{Block: BlockDataDisk, Setting: "mount", Effects: effects{Live, Reboot, Destroy}, Pace: InTurn, Fields: paths{FieldDisks, "machine.kubelet.extraMounts", "UserVolumeConfig"}},
 
@@ -147,6 +150,9 @@ var impacts = []Impact{
 	{Block: BlockRollout, Setting: "drain_timeout", Effects: effects{None}},
 	{Block: BlockRollout, Setting: "node_timeout", Effects: effects{None}},
 	{Block: BlockRollout, Setting: "check", Effects: effects{None}},
+	{Block: BlockRollout, Setting: "before_node", Effects: effects{None}},
+	{Block: BlockRollout, Setting: "after_node", Effects: effects{None}},
+	{Block: BlockRollout, Setting: "wait_for", Effects: effects{None}},
 	{Block: BlockState, Setting: "encrypt", Effects: effects{None}},
 
 	inKubernetes(BlockManifest, "content"),

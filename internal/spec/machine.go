@@ -30,6 +30,7 @@ type Machine struct {
 	SCSIHardware   Value[string]      `hcl:"scsi_hardware" default:"virtio-scsi-single" oneof:"virtio-scsi-single virtio-scsi-pci pvscsi megasas lsi lsi53c810" doc:"The SCSI controller. Talos has no driver for lsi and lsi53c810, so these need another disk_bus."`
 	VGA            Value[string]      `hcl:"vga" unset:"Proxmox's own" oneof:"std cirrus vmware qxl qxl2 qxl3 qxl4 virtio virtio-gl serial0 none" doc:"The display. A serial console is always there."`
 	OnBoot         Value[bool]        `hcl:"on_boot" default:"true" doc:"Whether the VM starts with its host."`
+	HA             Value[bool]        `hcl:"ha" default:"false" doc:"Whether Proxmox HA manages the VM, and starts it elsewhere when its host fails. Its disks must be on shared or replicated storage."`
 	StartupOrder   Value[int]         `hcl:"startup_order" range:"0..999999" doc:"The VM's place in its host's start order. Setting it takes the Sys.Modify privilege."`
 	Description    Value[Text]        `hcl:"description" unset:"a line that names the cluster" doc:"The VM's notes in Proxmox."`
 	Tags           List[Tag]          `hcl:"tags,sum" doc:"Proxmox tags, beside talosgen-CLUSTER."`

@@ -122,6 +122,7 @@ var typeNames = map[reflect.Type]string{
 	reflect.TypeFor[MACPrefix]():       "MAC prefix",
 	reflect.TypeFor[Manage]():          "always, bootstrap, never",
 	reflect.TypeFor[Mount]():           "true, false or a path",
+	reflect.TypeFor[StorageSystem]():   "name",
 	reflect.TypeFor[Object]():          "object",
 	reflect.TypeFor[URL]():             "URL",
 	reflect.TypeFor[Address]():         "IP address",

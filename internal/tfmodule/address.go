@@ -17,6 +17,7 @@ var resources = map[snapshot.Part]tfstate.Resource{
 	snapshot.PartInstance:        "terraform_data.instance",
 	snapshot.PartFirewallRules:   "proxmox_virtual_environment_firewall_rules.node",
 	snapshot.PartFirewallOptions: "proxmox_virtual_environment_firewall_options.node",
+	snapshot.PartHA:              "proxmox_haresource.node",
 	snapshot.PartFirstConfig:     "talos_machine_configuration_apply.initial",
 	snapshot.PartConfig:          "talos_machine_configuration_apply.current",
 
@@ -25,6 +26,8 @@ var resources = map[snapshot.Part]tfstate.Resource{
 	snapshot.PartISO:           "proxmox_download_file.iso",
 	snapshot.PartTemplateImage: "terraform_data.template_image",
 	snapshot.PartTemplate:      "proxmox_virtual_environment_vm.template",
+	snapshot.PartUUID:          "terraform_data.uuid",
+	snapshot.PartHolder:        "proxmox_virtual_environment_vm.holder",
 	snapshot.PartPool:          "proxmox_virtual_environment_pool.this",
 	snapshot.PartFrozen:        "terraform_data.frozen",
 	snapshot.PartRole:          "proxmox_virtual_environment_role.client",
@@ -36,6 +39,8 @@ var resources = map[snapshot.Part]tfstate.Resource{
 	snapshot.PartBootstrap:  "talos_machine_bootstrap.this",
 	snapshot.PartKubeconfig: "talos_cluster_kubeconfig.this",
 	snapshot.PartEndpoint:   "terraform_data.endpoint",
+	snapshot.PartHosts:      "terraform_data.hosts",
+	snapshot.PartHARule:     "proxmox_harule.apart",
 	snapshot.PartContract:   "terraform_data.config_contract",
 }
 
@@ -82,8 +87,8 @@ func ParseAddress(address tfstate.Address) snapshot.Address {
 // instances of each resource that it depends on, unless an instance of that resource is a target
 // too. So each resource gets one that cannot exist, as does the bootstrap, which the configs depend on.
 func Targets(request snapshot.PlanRequest) []tfstate.Address {
-	targets := SpellAll(request.Targets)
-	if len(targets) > 0 && !request.WithDependencies {
+	targets := SpellAll(slices.Concat(request.Targets, request.Within))
+	if len(targets) > 0 && !request.WithDependencies && !request.Destroy {
 		for _, part := range slices.Concat(snapshot.NodeParts, snapshot.SharedParts, []snapshot.Part{snapshot.PartBootstrap}) {
 			targets = append(targets, resources[part].Instance("-"))
 		}

@@ -20,6 +20,10 @@ func ImportID(i snapshot.Import) string {
 	switch i.Address.Part {
 	case snapshot.PartBootstrap:
 		return "bootstrapped" // any text will do
+	case snapshot.PartHA:
+		return fmt.Sprint("vm:", i.VMID)
+	case snapshot.PartHARule:
+		return i.Address.Key
 	case snapshot.PartSecrets:
 		return i.File
 	}
@@ -57,7 +61,7 @@ func CompleteImport(record tfstate.Attributes, vm *snapshot.VM, hasAddress bool)
 	// An import reads every disk, and the next apply would detach those of the CSI driver.
 	record["disk"] = slices.DeleteFunc(listOf(record["disk"]), func(disk any) bool {
 		path := textOf(disk, "path_in_datastore")
-		return strings.Contains(path, "vm-") && !snapshot.IsOwnVolume(path, vm.ID)
+		return strings.Contains(path, "vm-") && !snapshot.IsOwnVolume(path, vm.ID) && !vm.DiskIn(textOf(disk, "interface")).Kept
 	})
 	SpareUnreferencedDisks(record)
 	AddTPM(record, vm) // it misses one on the default datastore
@@ -121,7 +125,7 @@ func numberOf(slot string) int {
 func OverrideThatIgnores(references []string) string {
 	return fmt.Sprintf(`resource "proxmox_virtual_environment_vm" "node" {
   lifecycle {
-    ignore_changes = [disk[0].import_from, disk[0].serial, clone, %s]
+    ignore_changes = [disk[0].import_from, disk[0].serial, clone, smbios, %s]
   }
 }
 `, strings.Join(references, ", "))

@@ -18,12 +18,14 @@ import (
 // Records is a state of the module, with its secrets.
 type Records struct {
 	*tfstate.State
-	vms, templates map[string]vmRecord
-	first, current map[string]configRecord
-	schematics     map[string]schematicRecord
-	secrets        secretsRecord // zero until there are any
-	kubeconfig     clientRecord
-	contract       string
+	vms, templates, holders map[string]vmRecord
+	uuids                   map[string]uuidRecord
+	hosts                   map[snapshot.NodeName]spec.HostName
+	first, current          map[string]configRecord
+	schematics              map[string]schematicRecord
+	secrets                 secretsRecord // zero until there are any
+	kubeconfig              clientRecord
+	contract                string
 }
 
 type secretsRecord struct {
@@ -49,9 +51,25 @@ type vmRecord struct {
 		Size      int
 	} `json:"disk"`
 	TPMs                []struct{} `json:"tpm_state"`
+	SMBIOS              []struct{} `json:"smbios"`
 	RebootAfterUpdate   bool       `json:"reboot_after_update"`
 	DeletesUnreferenced bool       `json:"delete_unreferenced_disks_on_destroy"`
 	StopOnDestroy       bool       `json:"stop_on_destroy"`
+}
+
+type uuidRecord struct {
+	Trigger struct {
+		Value struct {
+			UUID    string
+			Guessed bool
+		}
+	} `json:"triggers_replace"`
+}
+
+type hostsRecord struct {
+	Input struct {
+		Value map[snapshot.NodeName]spec.HostName
+	}
 }
 
 type schematicRecord struct{ ID, Schematic string }
@@ -74,6 +92,9 @@ func ReadRecords(state *tfstate.State) (_ *Records, err error) {
 		State:      state,
 		vms:        decode[vmRecord](state, snapshot.PartVM, &err),
 		templates:  decode[vmRecord](state, snapshot.PartTemplate, &err),
+		holders:    decode[vmRecord](state, snapshot.PartHolder, &err),
+		uuids:      decode[uuidRecord](state, snapshot.PartUUID, &err),
+		hosts:      decode[hostsRecord](state, snapshot.PartHosts, &err)[""].Input.Value,
 		first:      decode[configRecord](state, snapshot.PartFirstConfig, &err),
 		current:    decode[configRecord](state, snapshot.PartConfig, &err),
 		schematics: decode[schematicRecord](state, snapshot.PartSchematic, &err),

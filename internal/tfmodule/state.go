@@ -32,10 +32,25 @@ func (r *Records) Reduce(vip netip.Addr) snapshot.State {
 	for key, template := range r.templates {
 		state.Templates[key] = *template.reduce()
 	}
+	state.Hosts, state.HasHARule = r.hosts, len(r.InstancesOf(resources[snapshot.PartHARule])) > 0
+	if len(r.holders)+len(r.uuids) > 0 {
+		r.addKeptDisks(&state)
+	}
 	for _, schematic := range r.schematics {
 		state.Schematics[schematic.ID] = ReadSchematic(schematic.Schematic)
 	}
 	return state
+}
+
+func (r *Records) addKeptDisks(state *snapshot.State) {
+	state.Holders, state.UUIDs, state.Resources = map[string]snapshot.HolderRecord{}, map[snapshot.NodeName]snapshot.UUIDRecord{}, r.Recorded()
+	for key, holder := range r.holders {
+		node, _, _ := strings.Cut(key, "/")
+		state.Holders[key] = snapshot.HolderRecord{VMRecord: *holder.reduce(), Node: snapshot.NodeName(node)}
+	}
+	for node, record := range r.uuids {
+		state.UUIDs[snapshot.NodeName(node)] = snapshot.UUIDRecord{Digest: DigestUUID(record.Trigger.Value.UUID), Guessed: record.Trigger.Value.Guessed}
+	}
 }
 
 // clusterName goes by a config before its patches, which may rename the cluster for Talos. The data
@@ -141,7 +156,7 @@ func roleInIdentity(instance tfstate.Instance) talos.Role {
 
 func (vm vmRecord) reduce() *snapshot.VMRecord {
 	record := &snapshot.VMRecord{
-		ID: vm.ID, Host: vm.Host, Name: vm.Name, Pool: vm.Pool, TPM: len(vm.TPMs) > 0,
+		ID: vm.ID, Host: vm.Host, Name: vm.Name, Pool: vm.Pool, TPM: len(vm.TPMs) > 0, HasUUID: len(vm.SMBIOS) > 0,
 		RawImport: isRawImport(vm.RebootAfterUpdate, vm.StopOnDestroy), DeletesUnreferenced: vm.DeletesUnreferenced,
 	}
 	if len(vm.NICs) > 0 {

@@ -78,7 +78,7 @@ func TestEveryResourceOfTheModuleHasAPart(t *testing.T) {
 		text, _ := fs.ReadFile(templates.FS, path) // a folder has none
 		for _, m := range declaration.FindAllStringSubmatch(string(text), -1) {
 			part := ParseAddress(tfstate.Address(m[1] + "." + m[2])).Part
-			isFenced := slices.Contains(snapshot.NodeParts, part) || slices.Contains(snapshot.SharedParts, part)
+			isFenced := slices.Contains(snapshot.NodeParts, part) || slices.Contains(snapshot.SharedParts, part) || part == snapshot.PartHARule // which comes with the rest
 			if declared[part] = true; part == snapshot.PartUsers {
 				t.Errorf("%s: %s.%s has no part", path, m[1], m[2])
 			} else if hasKeys := strings.Contains("\n"+m[3], "\n  for_each"); hasKeys != isFenced {

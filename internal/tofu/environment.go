@@ -24,3 +24,18 @@ func (v Variables) export() error {
 	}
 	return nil
 }
+
+// During sets the variables for as long as f runs.
+func (v Variables) During(f func() error) error {
+	for name := range v {
+		if old, wasSet := os.LookupEnv(name); wasSet {
+			defer os.Setenv(name, old)
+		} else {
+			defer os.Unsetenv(name)
+		}
+	}
+	if err := v.export(); err != nil {
+		return err
+	}
+	return f()
+}

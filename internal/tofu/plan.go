@@ -20,8 +20,19 @@ const (
 	TargetedPlan Saved = "targeted.tfplan"
 )
 
+// SavedAs gives the file of a step's plan, or else of the whole one.
+func SavedAs(isStep bool) Saved {
+	if isStep {
+		return TargetedPlan
+	}
+	return WholePlan
+}
+
 // Request says what to plan.
 type Request struct {
+	Saved Saved
+	// Variables hold for this plan alone.
+	Variables        Variables
 	Destroy          bool
 	Targets, Replace []tfstate.Address
 	// DataSource, if set, is one whose values the caller needs beside the changes.
@@ -41,10 +52,7 @@ type Plan struct {
 
 // Plan makes, saves and reads a plan.
 func (m *Module) Plan(ctx context.Context, request Request) (_ *Plan, err error) {
-	path := m.pathOf(WholePlan)
-	if len(request.Targets) > 0 {
-		path = m.pathOf(TargetedPlan)
-	}
+	path := m.pathOf(request.Saved)
 	options := []tfexec.PlanOption{tfexec.Out(path), tfexec.Destroy(request.Destroy)}
 	for _, address := range request.Targets {
 		options = append(options, tfexec.Target(string(address)))
@@ -53,10 +61,12 @@ func (m *Module) Plan(ctx context.Context, request Request) (_ *Plan, err error)
 		options = append(options, tfexec.Replace(string(address)))
 	}
 	out, plan := &stream{module: m}, new(Plan)
-	if err := m.private("plan", func() error {
-		differs, err := m.tf.PlanJSON(ctx, out, options...)
-		plan.Empty = !differs
-		return err
+	if err := request.Variables.During(func() error {
+		return m.private("plan", func() error {
+			differs, err := m.tf.PlanJSON(ctx, out, options...)
+			plan.Empty = !differs
+			return err
+		})
 	}); err != nil {
 		return nil, out.failure("plan", err)
 	}

@@ -3,9 +3,11 @@ locals {
 }
 
 resource "proxmox_virtual_environment_firewall_rules" "node" {
-  for_each = local.firewalled
+  for_each   = local.firewalled
+  depends_on = [proxmox_virtual_environment_vm.node]
 
-  node_name = proxmox_virtual_environment_vm.node[each.key].node_name
+  # Any host serves a VM's firewall, so this need not follow the VM.
+  node_name = each.value.host
   vm_id     = each.value.vm_id
 
   dynamic "rule" {
@@ -26,7 +28,7 @@ resource "proxmox_virtual_environment_firewall_options" "node" {
   for_each   = local.firewalled
   depends_on = [proxmox_virtual_environment_firewall_rules.node]
 
-  node_name     = proxmox_virtual_environment_vm.node[each.key].node_name
+  node_name     = each.value.host
   vm_id         = each.value.vm_id
   enabled       = true
   input_policy  = "DROP"

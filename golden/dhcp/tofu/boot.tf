@@ -23,11 +23,12 @@ resource "proxmox_download_file" "iso" {
   }
 }
 
+# A plan that leaves a host out lacks its new ISOs.
 locals {
   boot = {
     for name, key in local.download_keys : name => {
       disk      = null
-      isos      = [var.image.file_id != null ? var.image.file_id : proxmox_download_file.iso[key].id]
+      isos      = [var.image.file_id != null ? var.image.file_id : try(proxmox_download_file.iso[key].id, "not:iso/downloaded")]
       templates = []
     }
   }

@@ -79,6 +79,7 @@ variable "nodes" {
       slot      = number
       size_gib  = number
       datastore = string
+      holder_id = optional(number) # of the VM that owns a kept disk
     })), [])
 
     machine       = string
@@ -86,6 +87,7 @@ variable "nodes" {
     scsi_hardware = string
     vga           = optional(string)
     on_boot       = bool
+    ha            = optional(bool, false)
     startup_order = optional(number)
     tpm           = optional(bool, false)
     pci = optional(list(object({
@@ -140,4 +142,22 @@ variable "health_check" {
   description = "Whether each plan and apply waits for a healthy cluster. While it is on, a broken cluster cannot be planned or destroyed."
   type        = bool
   default     = false
+}
+
+variable "current_hosts" {
+  description = "The host of each VM that HA or a person has moved, and that is to stay there, by node name. talosgen fills it in."
+  type        = map(string)
+  default     = {}
+}
+
+variable "current_marks" {
+  description = "The tags that \"talosgen host drain\" has put on VMs, by node name. talosgen fills it in."
+  type        = map(list(string))
+  default     = {}
+}
+
+variable "standby_endpoint" {
+  description = "Another host's Proxmox endpoint, for a run during which the usual one is down. talosgen fills it in."
+  type        = string
+  default     = null
 }

@@ -33,10 +33,10 @@ resource "proxmox_virtual_environment_vm" "node" {
   depends_on = [talos_machine_secrets.this, proxmox_virtual_environment_file.metadata]
 
   name        = each.value.vm_name
-  node_name   = each.value.host
+  node_name   = lookup(var.current_hosts, each.key, each.value.host)
   vm_id       = each.value.vm_id
   description = each.value.description
-  tags        = each.value.tags
+  tags        = sort(concat(each.value.tags, lookup(var.current_marks, each.key, [])))
   pool_id     = one([for name in var.proxmox.resource_pool[*] : proxmox_virtual_environment_pool.this[name].pool_id])
 
   machine       = each.value.machine
@@ -76,7 +76,7 @@ resource "proxmox_virtual_environment_vm" "node" {
 
   # The system disk has slot 0.
   dynamic "disk" {
-    for_each = concat([{ name = "", slot = 0, size_gib = each.value.disk_gib, datastore = each.value.datastore }], each.value.data_disks)
+    for_each = concat([{ name = "", slot = 0, size_gib = each.value.disk_gib, datastore = each.value.datastore, holder_id = null }], each.value.data_disks)
 
     content {
       interface    = "${each.value.disk_bus}${disk.value.slot}"
@@ -89,6 +89,8 @@ resource "proxmox_virtual_environment_vm" "node" {
       discard      = "on"
       ssd          = each.value.disk_bus != "virtio"
       iothread     = each.value.disk_bus == "virtio" || (each.value.disk_bus == "scsi" && each.value.scsi_hardware == "virtio-scsi-single")
+
+      path_in_datastore = lookup(local.kept_volumes[each.key], "${each.value.disk_bus}${disk.value.slot}", null)
 
       # Talos finds a data disk, and the one to install on, by this, or on SCSI by its slot.
       serial = each.value.disk_bus == "scsi" ? null : disk.value.slot > 0 ? "data${disk.value.slot}" : one([for _ in local.boot[each.key].isos : "system"])
@@ -194,6 +196,14 @@ resource "proxmox_virtual_environment_vm" "node" {
 
   serial_device {}
 
+  dynamic "smbios" {
+    for_each = contains(keys(local.uuids), each.key) ? [1] : []
+
+    content {
+      uuid = local.uuids[each.key]
+    }
+  }
+
   dynamic "vga" {
     for_each = each.value.vga[*]
 
@@ -211,10 +221,27 @@ resource "proxmox_virtual_environment_vm" "node" {
   }
 
   lifecycle {
-    # These matter only until Talos is on the disk. It upgrades itself in place.
-    ignore_changes       = [disk[0].import_from, disk[0].serial, clone]
+    # The image matters only until Talos is on the disk, and a new UUID would lock it out of encrypted ones.
+    ignore_changes       = [disk[0].import_from, disk[0].serial, clone, smbios]
     replace_triggered_by = [terraform_data.identity[each.key], terraform_data.firmware[each.key]]
+
+    postcondition {
+      condition     = alltrue([for disk in self.disk : local.kept_volumes[each.key][disk.interface] == disk.path_in_datastore if contains(keys(local.kept_volumes[each.key]), disk.interface)])
+      error_message = "${each.key} had a disk before it was to be kept, and tofu cannot hand that to its holder. Delete the new, blank VM talos-disk-${each.key}-*, and run \"talosgen apply\"."
+    }
+    postcondition {
+      condition     = !each.value.encrypted || !contains(local.guessed_uuids, each.key) || length(self.smbios) > 0
+      error_message = "The kept disk of ${each.key} is encrypted with its VM's UUID, which tofu cannot read. Give it in the variable current_uuids, or run \"talosgen apply\"."
+    }
   }
+}
+
+# Where the spec had each node when it was last applied. By this talosgen tells a VM that somebody
+# has moved from one that the spec moves.
+resource "terraform_data" "hosts" {
+  depends_on = [proxmox_virtual_environment_vm.node]
+
+  input = { for name, node in var.nodes : name => node.host }
 }
 
 # A lease is found by its NIC's MAC, since the guest lists its links in no fixed order.

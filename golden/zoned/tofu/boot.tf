@@ -44,12 +44,13 @@ resource "proxmox_virtual_environment_vm" "template" {
   }
 }
 
+# A plan that leaves a host out lacks its new templates.
 locals {
   boot = {
     for name, node in var.nodes : name => {
       disk      = null
       isos      = []
-      templates = [proxmox_virtual_environment_vm.template[node.template].vm_id]
+      templates = [try(proxmox_virtual_environment_vm.template[node.template].vm_id, var.templates[node.template].vm_id)]
     }
   }
 }

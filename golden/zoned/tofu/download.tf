@@ -16,8 +16,9 @@ resource "proxmox_download_file" "disk" {
   overwrite_unmanaged = true
 }
 
+# A plan that leaves a host out lacks its new images.
 locals {
   disk_images = {
-    for name, key in local.download_keys : name => var.image.file_id != null ? var.image.file_id : proxmox_download_file.disk[key].id
+    for name, key in local.download_keys : name => var.image.file_id != null ? var.image.file_id : try(proxmox_download_file.disk[key].id, "not:import/downloaded")
   }
 }

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"strings"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
@@ -90,7 +91,7 @@ func (s *site) stopAll() {
 // startAll starts the VMs that are off, and waits for their nodes.
 func (s *site) startAll() {
 	s.t.Helper()
-	off := slices.DeleteFunc(s.lab.Guests(), func(g lab.Guest) bool { return g.Running })
+	off := slices.DeleteFunc(s.lab.Guests(), func(g lab.Guest) bool { return g.Running || strings.HasPrefix(g.Name, "talos-disk-") })
 	for _, g := range off {
 		s.byHand(http.MethodPost, g.ID, "status/start")
 	}

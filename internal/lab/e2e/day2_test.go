@@ -21,6 +21,11 @@ type status struct {
 		Talos                struct{ Running, Wanted string }
 		Pending              []string
 	}
+	Hosts []struct {
+		Name            string
+		Online, Drained bool
+		CanLose         bool `json:"can_lose"`
+	}
 	Etcd struct {
 		Quorum  bool
 		Members []struct{ Healthy bool }
@@ -59,7 +64,7 @@ func TestLongStatusRebootAndADeadHost(t *testing.T) {
 	now = s.status()
 	hanging.Release()
 	s.equal("the status", []any{false, "unknown", "running", true, false}, []any{now.Healthy, now.Nodes[2].Power, now.Nodes[0].Power, now.Etcd.Quorum, now.Etcd.Members[2].Healthy})
-	contains(t, s.talosgen(1, "plan").stderr, "talosgen forget cp-03 worker-03")
+	contains(t, s.talosgen(0, "plan").stderr, "talosgen forget cp-03 worker-03")
 	s.awaitLost("cp-03", "worker-03")
 	contains(t, s.talosgen(0, "forget", "--auto-approve", "cp-03", "worker-03").stdout, "/etc/pve/nodes/pve-3/qemu-server/803.conf")
 	s.equal("etcd's members", []string{"cp-01", "cp-02"}, s.lab.EtcdMembers())

@@ -210,7 +210,7 @@ var editsOfWorkerA = slices.Concat(
 )
 
 var editsOfWorkerB = slices.Concat(
-	linesAt("<b>", "machine", "live", `disk = "50GiB"`, "disk_backup = false", "on_boot = false", "startup_order = 1", `description = "x"`, `tags = ["x"]`,
+	linesAt("<b>", "machine", "live", `disk = "50GiB"`, "disk_backup = false", "on_boot = false", "ha = true", "startup_order = 1", `description = "x"`, `tags = ["x"]`,
 		`security_groups = ["kubernetes"]`, `labels = { a = "b" }`, `taints = ["a:NoSchedule"]`),
 	linesAt("<b>", "machine", "reboot", `datastore = "shared"`, `disk_cache = "writeback"`, `scsi_hardware = "virtio-scsi-pci"`, "tpm = true", `pci "igpu" {}`),
 	linesAt("<b>", "machine", "upgrade", `extensions = ["btrfs"]`, `kernel_args = ["quiet"]`),
@@ -222,7 +222,7 @@ var editsOfWorkerB = slices.Concat(
 	linesAt("<nic>", "node.network", "live", `bridge = "vmbr0"`, "vlan = 6"),
 	linesAt("<nic>", "node.network", "reboot", `ip = "{san}.50"`, `ip6 = "fd00:1::50"`, `mac = "02:00:00:00:00:02"`),
 	linesAt("<data_disk>", "data_disk", "live", "mount = false"),
-	linesAt("<data_disk>", "data_disk", "reboot", `datastore = "shared"`),
+	linesAt("<data_disk>", "data_disk", "reboot", `datastore = "shared"`, "keep = true"),
 	[]settingEdit{editOf("data_disk.size", "live", "11GiB", "12GiB")},
 )
 
@@ -236,7 +236,8 @@ var groupedEdits = [][]settingEdit{
 			editOf("rollout", "", "<file>", "rollout {\n#<rollout>\n}"),
 		},
 		linesAt("<cluster>", "cluster", "", `ignore_warnings = ["no-gateway"]`),
-		linesAt("<rollout>", "rollout", "", "max_unavailable_workers = 2", `drain_timeout = "1m"`, `node_timeout = "1m"`, `check = ["true"]`),
+		linesAt("<rollout>", "rollout", "", "max_unavailable_workers = 2", `drain_timeout = "1m"`, `node_timeout = "1m"`, `check = ["true"]`,
+			`before_node = ["true"]`, `after_node = ["true"]`, `wait_for = []`),
 	),
 	slices.Concat(
 		linesAt("<storage_class>", "storage_class", "", `fs_type = "xfs"`, `reclaim_policy = "Retain"`, "default = true"),
