@@ -19,11 +19,11 @@ const (
 // The order of tofu's work. No VM depends on the secrets, so a destroy deletes those first.
 var (
 	deletionOrder = []snapshot.Part{
-		snapshot.PartKubeconfig, snapshot.PartEndpoint, snapshot.PartBootstrap, snapshot.PartConfig, snapshot.PartFirstConfig,
+		snapshot.PartHosts, snapshot.PartKubeconfig, snapshot.PartEndpoint, snapshot.PartBootstrap, snapshot.PartConfig, snapshot.PartFirstConfig,
 		snapshot.PartSecrets, snapshot.PartInstance, snapshot.PartVM, snapshot.PartIdentity, snapshot.PartImage,
 	}
 	creationOrder = []snapshot.Part{
-		snapshot.PartSecrets, snapshot.PartEndpoint, snapshot.PartImage, snapshot.PartIdentity, snapshot.PartVM, snapshot.PartInstance,
+		snapshot.PartSecrets, snapshot.PartEndpoint, snapshot.PartImage, snapshot.PartIdentity, snapshot.PartVM, snapshot.PartHosts, snapshot.PartInstance,
 		snapshot.PartFirstConfig, snapshot.PartBootstrap, snapshot.PartConfig, snapshot.PartKubeconfig,
 	}
 )
@@ -148,6 +148,8 @@ func (r *run) operate(p *plan, o operation, s *state) error {
 		s.Endpoint = true
 	case snapshot.PartKubeconfig:
 		s.Kubeconfig = true
+	case snapshot.PartHosts:
+		s.Hosts = p.module.hosts()
 	case snapshot.PartImage:
 		if r.hosts[o.host] != hostUp {
 			return errHostDown
@@ -159,9 +161,9 @@ func (r *run) operate(p *plan, o operation, s *state) error {
 		record.HasInstance = true
 	case snapshot.PartVM:
 		if o.verb == snapshot.Update {
-			return r.updateVM(o.change, wanted.Hardware, record)
+			return r.updateVM(o.change, p, record)
 		}
-		return r.createVM(o.node, wanted, record)
+		return r.createVM(o.node, p, record)
 	case snapshot.PartFirstConfig:
 		return r.send(o.change, wanted.Config, &record.FirstConfig)
 	case snapshot.PartConfig:
@@ -188,15 +190,20 @@ func (r *run) deleteVM(id int) error {
 	return nil
 }
 
-func (r *run) createVM(n node, wanted *want, record *record) error {
+func (r *run) createVM(n node, p *plan, record *record) error {
+	wanted := p.module.Nodes[n]
+	wanted.Hardware = p.wanted(n).hardware
 	r.wait(creationTime)
 	switch {
 	case r.hosts[wanted.Hardware.Host] != hostUp:
 		return errHostDown
+	case !r.isQuorate():
+		return errNoQuorum
 	case r.vms[n] != nil:
 		return errors.New("the ID is taken")
 	}
-	m := r.create(n, wanted)
+	m := r.create(n, &wanted)
+	m.marks = p.request.Found.Marks[n.name()]
 	r.built.add(n)
 	r.start(m)
 	r.awaitTask(m, "clone")
@@ -215,17 +222,22 @@ func (r *run) awaitTask(m *machine, lock string) {
 }
 
 // updateVM sends only what the plan found to differ.
-func (r *run) updateVM(c *change, wanted hardware, record *record) error {
-	m := r.vms[c.node]
+func (r *run) updateVM(c *change, p *plan, record *record) error {
+	wanted := p.wanted(c.node).hardware
+	m, err := r.changeable(c.node.id())
 	switch {
-	case m == nil:
-		return errors.New("the VM is gone")
-	case r.hosts[m.hardware.Host] != hostUp || r.hosts[wanted.Host] != hostUp:
+	case err != nil:
+		return err
+	case m.hardware.Host != c.found.Host:
+		return errors.New("the VM is no longer on its host")
+	case r.hosts[wanted.Host] != hostUp:
 		return errHostDown
-	case m.lock != "":
-		return errVMLocked
 	}
-	if m.hardware.Host != wanted.Host {
+	if c.found.marks != p.wanted(c.node).marks || !c.found.tagged {
+		m.marks = p.request.Found.Marks[c.node.name()]
+	}
+	if m.offAtBoot = m.offAtBoot && !c.found.offAtBoot; m.hardware.Host != wanted.Host {
+		m.isDisplaced, m.placedAt = false, r.now
 		defer r.awaitTask(m, "migrate")
 	}
 	hasDisk := m.hardware.DataDisk
@@ -235,7 +247,9 @@ func (r *run) updateVM(c *change, wanted hardware, record *record) error {
 	m.hardware, m.tagged, m.protected = wanted, true, m.protected && !c.found.protected
 	m.hardware.DataDisk = hasDisk
 	if !c.found.running {
-		r.start(m)
+		if r.start(m); m.ha != "" {
+			m.ha = snapshot.HAStarted
+		}
 	}
 	record.setVM(m)
 	record.DataDisk = wanted.DataDisk

@@ -54,14 +54,14 @@ func (r *run) doEach(actions decide.Do, fault *Fault, errs []error) {
 	switch actions[0].(type) {
 	case decide.Drain:
 		r.wait(drainTime)
-	case decide.RunCheck:
+	case decide.RunCheck, decide.RunHook, decide.RunOnHost:
 		r.wait(checkTime)
 	case decide.Install:
 		r.wait(installTime)
 	}
 	for i, action := range actions {
 		isStruck := fault != nil && fault.Choice%len(actions) == i
-		if !r.isDead && (!isStruck || fault.takesEffect()) {
+		if r.killsNext = isStruck && fault.Kind == KilledAfter; !r.isDead && (!isStruck || fault.takesEffect()) {
 			errs[i] = r.do(action)
 			r.settle()
 		}
@@ -78,7 +78,7 @@ func momentsOf(action decide.Action) Moment {
 	switch action.(type) {
 	case decide.Drain:
 		return InAction | InDrain
-	case decide.RunCheck:
+	case decide.RunCheck, decide.RunHook, decide.RunOnHost:
 		return InAction | InCheck
 	case decide.ApplyPlan:
 		return InAction | InApply
@@ -101,7 +101,7 @@ func (r *run) saved(a decide.ApplyPlan) *plan {
 func (r *run) do(action decide.Action) error {
 	lease, holder := &r.kubernetes.lease, r.options.Holder
 	switch a := action.(type) {
-	case decide.KeepModule, decide.BackUpState, decide.RunCheck, decide.BuildImages:
+	case decide.KeepModule, decide.BackUpState, decide.RunCheck, decide.RunHook, decide.RunOnHost, decide.BuildImages:
 		return nil
 	case decide.TakeLease:
 		return r.writeLease(holder, lease.seen().Version == a.Version)
@@ -112,14 +112,21 @@ func (r *run) do(action decide.Action) error {
 	case decide.Import, decide.CompleteRecords, decide.ForgetRecords:
 		return r.edit(action)
 	case decide.StartVM:
-		m := r.holderOf(a.ID)
-		if m == nil || r.hosts[m.hardware.Host] != hostUp {
-			return errHostDown
-		} else if m.lock != "" {
-			return errVMLocked
+		return r.inProxmox(a.ID, a)
+	case decide.PowerOff:
+		return r.inProxmox(a.ID, a)
+	case decide.MarkVM:
+		return r.inProxmox(a.ID, a)
+	case decide.Migrate:
+		return r.inProxmox(a.ID, a)
+	case decide.ShutDown:
+		if a.Through.ID != 0 {
+			return r.inProxmox(a.Through.ID, a)
 		}
-		r.start(m)
-		return nil
+	case decide.RebootHost:
+		return r.rebootHost(hostCalled(a.Host))
+	case decide.Readmit:
+		return r.patch(a.Node, func(o *object) { o.drained = false })
 	case decide.RecordObjects, decide.Prune:
 		return r.changeInventory(action)
 	case decide.DeleteVM:

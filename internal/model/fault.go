@@ -74,6 +74,7 @@ const (
 	VMDeleted
 	IDChangesHands
 	NodeDeleted
+	VMMoved
 
 	// These are counted, and follow from others.
 	VMChangeFails
@@ -82,6 +83,7 @@ const (
 	ListLags
 	EditUndone
 	ReleaseLeftPending
+	HAFailsOver
 
 	// FaultKinds is their number.
 	FaultKinds
@@ -126,6 +128,8 @@ var faultKinds = [FaultKinds]struct {
 	VMDeleted:           {"VM deleted by hand", 1, whileItWaits},
 	IDChangesHands:      {"ID changes hands", 3, whileItWaits},
 	NodeDeleted:         {"Node deleted by hand", 1, []Moment{BeforeRun}},
+	VMMoved:             {name: "VM moved by hand"},
+	HAFailsOver:         {name: "HA fails over"},
 	VMChangeFails:       {name: "VM change fails"},
 	ConfigLeftStaged:    {name: "config left staged"},
 	ImageLeftInstalled:  {name: "image left installed"},

@@ -31,6 +31,7 @@ func (p *player) finish() {
 	p.settle()
 	p.pass(2 * time.Minute)
 	p.replaceLostHosts()
+	p.returnDrainedHost()
 
 	if p.unfinished != "" {
 		if command := p.unfinished; p.insist(command) && command == Destroy {
@@ -62,7 +63,7 @@ func (p *player) replaceLostHosts() {
 				p.delete(m)
 			}
 		}
-		p.hosts[h] = hostUp
+		p.hosts[h], p.hostsSince[h] = hostUp, p.now
 	}
 	p.pass(time.Minute)
 }
@@ -75,6 +76,8 @@ func (p *player) insist(command Command) bool {
 		switch {
 		case p.outcome.Breach != nil:
 			return false
+		case end.Done && len(options.Only) > 0:
+			options.Only = nil
 		case end.Done && end.LeftWork:
 			options.Replace = nil
 		case end.Done:
@@ -118,6 +121,8 @@ func (p *player) remedy(command Command, options *decide.Options, violations []d
 		case decide.VMLocked:
 			p.pass(30 * time.Minute)
 			helped = true
+		case decide.StorageUnhealthy:
+			helped, options.Only = len(v.Nodes) > 0 && len(options.Only) == 0, snapshot.Strings(v.Nodes)
 		case decide.NeedsRestart, decide.NeedsMore, decide.LostItsConfig, decide.EtcdNotWiped, decide.NotHealthy, decide.TooManyWorkersDown, decide.MayKeepOldData: // the next plan shows it
 			helped = true
 		case decide.NoControlPlaneLeft:
@@ -161,6 +166,8 @@ func (p *player) remedyNode(kind decide.ViolationKind, n node) bool {
 	switch {
 	case m == nil:
 		return false
+	case kind == decide.CannotDryRun && m.lingers:
+		p.pass(30 * time.Minute)
 	case kind == decide.VMProtected:
 		m.protected = false
 	case kind == decide.DiskShrinks:

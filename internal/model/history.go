@@ -14,7 +14,16 @@ type History struct {
 	HasCheck, HasDisks, HasVolumes bool
 	// InstallsApart gives it a Talos that installs an upgrade in one call, and boots it in another.
 	InstallsApart bool
-	Turns         []Turn
+	Hosts
+	Turns []Turn
+}
+
+// Hosts is what matters to the commands for hosts.
+type Hosts struct {
+	// HasHA puts the first VMs under HA, and NamesHosts leaves each node one host. HasStorage gives the workers replicas.
+	HasHA, NamesHosts, HasStorage, HasHooks bool
+	// Pinned nodes have a device of their host.
+	Pinned nodeSet
 }
 
 // Start is what there is before the first command.
@@ -44,9 +53,10 @@ type Turn struct {
 // Call is a command line.
 type Call struct {
 	Command Command
-	// Replaces and Only are about the node that Choice picks.
+	// Replaces and Only are about the node that Choice picks, as a drain is about the host.
 	Replaces, Only bool
 	Choice         int
+	NoMigrate      bool
 	// Insists runs a refused command again with the flags that it has named.
 	Insists bool
 }
@@ -62,10 +72,17 @@ const (
 	Forget  Command = "forget"
 	Recover Command = "recover"
 	Status  Command = "status"
+
+	DrainHost    Command = "host drain"
+	ReturnHost   Command = "host return"
+	RollHosts    Command = "host roll"
+	StopCluster  Command = "stop"
+	StartCluster Command = "start"
 )
 
 var commands = map[Command]decide.Command{
 	Apply: decide.Apply, Reboot: decide.RebootNodes, Destroy: decide.Destroy, Forget: decide.Forget, Recover: decide.Recover, Status: decide.Status,
+	DrainHost: decide.DrainHost, ReturnHost: decide.ReturnHost, RollHosts: decide.RollHosts, StopCluster: decide.StopCluster, StartCluster: decide.StartCluster,
 }
 
 // Dice gives a number from 0 to n-1. Wherever it can be, 0 is the plainest choice.
@@ -90,6 +107,9 @@ func Draw(d Dice) History {
 	}
 	if d.oneIn(3) {
 		drawAddons(d, &h)
+	}
+	if d.oneIn(3) {
+		drawHosts(d, &h)
 	}
 	return h
 }

@@ -51,7 +51,10 @@ func (r *run) judge(actions decide.Do) {
 		case decide.ApplyPlan:
 			falling = r.judgePlan(r.saved(a))
 		case decide.Reboot, decide.ShutDown, decide.Upgrade:
-			if m := r.at(calleeOf(a).Address); m.isConfigured() {
+			if order, ok := a.(decide.ShutDown); ok {
+				r.judgeOwnership(r.holderOf(order.Through.ID), "shuts down")
+			}
+			if m := r.at(calleeOf(a).Address); m.isConfigured() && r.command != StopCluster {
 				r.judgeRestart(m)
 				r.judgeWayDown(m, a)
 				falling = append(falling, fall{m, restarts})
@@ -72,6 +75,16 @@ func (r *run) judge(actions decide.Do) {
 			r.judgeBootstrap(nil)
 		case decide.StartVM:
 			r.judgeOwnership(r.holderOf(a.ID), "starts")
+		case decide.PowerOff:
+			r.judgeOwnership(r.holderOf(a.ID), "stops")
+		case decide.MarkVM:
+			r.judgeOwnership(r.holderOf(a.ID), "marks")
+		case decide.Migrate:
+			r.judgeMigration(a)
+		case decide.RunOnHost:
+			r.judgeEmpty(hostCalled(a.Host))
+		case decide.RebootHost:
+			r.judgeReboot(hostCalled(a.Host))
 		case decide.Import:
 			for _, i := range a.Imports {
 				r.judgeOwnership(r.holderOf(i.VMID), "imports")
@@ -182,6 +195,9 @@ func (r *run) judgeCordon(n node) {
 	if r.job(n) == nil {
 		r.breaks(NoSurprise, "%s cordons a node that had no job: %s", r, n)
 	}
+	if r.isDegraded() && r.isUndisturbed() && r.showed(n, func(c decide.Cause) bool { return c.Effect >= spec.Reboot }) {
+		r.breaks(KeepsData, "%s drains a node before the storage has healed: %s", r, n)
+	}
 	if r.kubernetes.nodes[n].held && !r.cordoned.has(n) {
 		r.foundHeld.add(n)
 	}
@@ -218,10 +234,11 @@ func (r *run) judgePlan(p *plan) (falling []fall) {
 }
 
 func (r *run) judgeVMChange(c *change, p *plan) []fall {
-	m, wanted, shown := r.vms[c.node], &p.module.Nodes[c.node], &r.shown.Nodes[c.node]
+	m, shown := r.vms[c.node], &r.shown.Nodes[c.node]
+	r.judgePlacement(c, p)
 	// An update that sets back a value is a change like any other, but one that is left out is none.
 	isShown := func(found, is, was int) bool { return is == was || is == found && c.verb == snapshot.Update }
-	is, was := wanted.Hardware, shown.Hardware
+	is, was := p.wanted(c.node).hardware, shown.Hardware
 	switch {
 	case c.verb == snapshot.Delete:
 	case r.job(c.node) == nil && (c.verb != snapshot.Update || c.found.hardware != is):

@@ -3,10 +3,10 @@ package model
 import "github.com/talosgen/talosgen/internal/decide"
 
 // judgeTurn lets only one run change the cluster at a time, and none by a plan that another has
-// made stale. A run that has just failed to read the Lease cannot know, and a recovery
+// made stale. A run that has just failed to read the Lease cannot know, and a recovery or a stop
 // takes the Lease from whoever has it.
 func (r *run) judgeTurn(action decide.Action) {
-	if r.approved == nil || r.command == Recover {
+	if r.approved == nil || r.command == Recover || r.command == StopCluster {
 		return
 	}
 	if _, takes := action.(decide.TakeLease); takes && !r.hasReadState {

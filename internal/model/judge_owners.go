@@ -41,7 +41,7 @@ func (w *world) judgeResult(m *module) {
 		case !wanted.Present:
 		case vm == nil || vm.phase != up || !o.exists || o.held || n.isControlPlane() && !w.serves(vm):
 			w.breaks(Finishes, "the plan is empty, and a node is not in service: %s", n)
-		case vm.active != wanted.Config || vm.talos != wanted.Config.Talos || !vm.has(wanted.Hardware):
+		case vm.active != wanted.Config || vm.talos != wanted.Config.Talos || !vm.has(wanted.Hardware, w.formerHosts[n][wanted.Hardware.Host] && !m.NamesHosts):
 			w.breaks(Finishes, "the plan is empty, and a node is not as the spec says: %s", n)
 		case vm.stored != vm.active:
 			w.breaks(NoSurprise, "the plan is empty, and the next boot brings another config: %s", n)
@@ -50,9 +50,13 @@ func (w *world) judgeResult(m *module) {
 }
 
 // has allows for a data disk too many: one that tofu never recorded looks like a volume, and stays.
-func (m *machine) has(wanted hardware) bool {
+// A VM that has left its host stays away too, unless the spec names that.
+func (m *machine) has(wanted hardware, mayStayAway bool) bool {
+	if mayStayAway {
+		wanted.Host = m.hardware.Host
+	}
 	wanted.DataDisk = wanted.DataDisk || m.hardware.DataDisk
-	return m.hardware == wanted && m.startedWith == wanted.Cold
+	return m.hardware == wanted && m.startedWith == wanted.Cold && len(m.marks) == 0 && !m.offAtBoot
 }
 
 func (w *world) judgeDestroyed() {

@@ -18,7 +18,7 @@ const (
 
 // judgeFalls asks whether the cluster can do without some nodes. The other commands exist to do without.
 func (r *run) judgeFalls(falling []fall) {
-	if len(falling) == 0 || r.command != Apply && r.command != Reboot && (r.command != Recover || falling[0].node.isControlPlane() || falling[0].how != restarts) {
+	if len(falling) == 0 || r.command != Apply && r.command != Reboot && !r.command.isForHosts() && (r.command != Recover || falling[0].node.isControlPlane() || falling[0].how != restarts) {
 		return
 	}
 	for _, f := range falling {
@@ -63,13 +63,18 @@ func (r *run) judgeControlPlanes(falling []fall) {
 		if f.how == leavesEtcd {
 			voters = others
 		}
+		// A host's nodes go down together.
+		isAnother := func(m member) bool {
+			return m.node != f.node && (!r.command.isForHosts() || m.machine.hardware.Host != f.hardware.Host)
+		}
+		lacksAnother := slices.ContainsFunc(r.etcd.members, func(m member) bool { return isAnother(m) && !m.learner && !stays(m) })
 		isAllowed := r.options.AllowDowntime && f.how == restarts
 		switch {
 		case !isMajority(staying, voters) && !isAllowed:
 			r.breaks(KeepsQuorum, "%s takes down a control plane that etcd cannot spare: %s", r, f.node)
-		case staying < others && !isAllowed:
+		case lacksAnother && !isAllowed:
 			r.breaks(KeepsQuorum, "%s takes down a control plane while another is down: %s", r, f.node)
-		case !r.foundHeld.has(f.node) && slices.ContainsFunc(r.etcd.members, func(m member) bool { return m.node != f.node && r.kubernetes.nodes[m.node].held }) && !isAllowed:
+		case !r.foundHeld.has(f.node) && slices.ContainsFunc(r.etcd.members, func(m member) bool { return isAnother(m) && r.kubernetes.nodes[m.node].held }) && !isAllowed:
 			r.breaks(KeepsQuorum, "%s takes down a control plane while another is held: %s", r, f.node)
 		}
 	}
@@ -97,7 +102,7 @@ func (r *run) judgeWorkers(falling []fall) {
 			unavailable.add(n)
 		}
 	}
-	if names := unavailable.names(); takesOne && len(names) > r.shown.Budget {
+	if names := unavailable.names(); takesOne && len(names) > r.shown.Budget && (!r.command.isForHosts() || !r.options.AllowDowntime) {
 		r.breaks(KeepsQuorum, "%s leaves too many workers unavailable: %v", r, names)
 	}
 }

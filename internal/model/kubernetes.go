@@ -70,7 +70,7 @@ func (w *world) drain(n node) error {
 	switch {
 	case !w.hasAPI():
 		return errNoAPI
-	case !o.exists:
+	case !o.exists || o.drained:
 		return nil
 	case m == nil || !m.kubeletUp || m.phase != up:
 		return errors.New("the pods do not end")

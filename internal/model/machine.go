@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/talosgen/talosgen/internal/snapshot"
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
@@ -38,8 +39,17 @@ type machine struct {
 	// changedAt is when it was made or deleted.
 	changedAt time.Duration
 	hardware  hardware
-	// startedWith is the cold hardware that it runs on.
+	// startedWith is the cold hardware that it has run on since startedAt.
 	startedWith int
+	startedAt   time.Duration
+	marks       []snapshot.Mark
+	offAtBoot   bool
+	// ha is the state that HA wants, if it manages the VM. awaitsHA is set while that is about to start it.
+	ha       snapshot.HAState
+	awaitsHA bool
+	// isDisplaced is set if something other than tofu has put it on its host, at placedAt.
+	isDisplaced bool
+	placedAt    time.Duration
 	// hasVolume is set while the CSI driver has attached one, which it does if usesVolume is.
 	usesVolume, hasVolume bool
 
@@ -141,7 +151,7 @@ func (m *machine) shutDown() {
 
 func (w *world) start(m *machine) {
 	if m.phase == off && w.hosts[m.hardware.Host] == hostUp {
-		m.startedWith = m.hardware.Cold
+		m.startedWith, m.startedAt = m.hardware.Cold, w.now
 		w.bootUp(m)
 	}
 }

@@ -33,6 +33,7 @@ func (r *run) Look(_ context.Context, s *snapshot.Snapshot, q snapshot.Query) {
 		s.State, r.seenState = snapshot.Answer(s, r.state.seen(&r.folder)), r.state
 		r.hasReadState = r.approved != nil
 	}
+	r.lookAtHosts(s, q, !fails(0))
 	if q.Guests || len(q.VMs) > 0 {
 		r.lookAtProxmox(s, q.VMs, fails(0))
 	}
@@ -54,6 +55,9 @@ func (r *run) Look(_ context.Context, s *snapshot.Snapshot, q snapshot.Query) {
 		s.Configs[name] = snapshot.Answer(s, r.compareConfigs(nodeCalled(name), q.DryRun))
 	}
 	r.lookAtAddons(s, q, r.hasAPI() && !fails(2))
+	if q.Storage {
+		s.Storage = answerIf(s, r.hasAPI() && !fails(2), r.storage())
+	}
 	if q.Removals {
 		s.Removals = snapshot.Answer(s, snapshot.Removals{})
 	}
@@ -114,7 +118,7 @@ func (w *world) guests() map[int]snapshot.Guest {
 			case w.now-m.changedAt < guestListLag:
 				guests[m.id] = snapshot.Guest{ID: m.id, Host: hostNames[m.hardware.Host], Creating: true}
 			case w.now-m.changedAt < nameLag:
-				guests[m.id] = snapshot.Guest{ID: m.id, Host: hostNames[m.hardware.Host], Tagged: m.tagged}
+				guests[m.id] = snapshot.Guest{ID: m.id, Host: hostNames[m.hardware.Host], Tagged: m.tagged, Marks: m.marks}
 				w.outcome.Struck[ListLags] = 1
 			default:
 				guests[m.id] = m.guest()
@@ -125,13 +129,13 @@ func (w *world) guests() map[int]snapshot.Guest {
 }
 
 func (m *machine) guest() snapshot.Guest {
-	return snapshot.Guest{ID: m.id, Host: hostNames[m.hardware.Host], Name: m.name, Tagged: m.tagged}
+	return snapshot.Guest{ID: m.id, Host: hostNames[m.hardware.Host], Name: m.name, Tagged: m.tagged, Marks: m.marks, HA: m.ha}
 }
 
 func (m *machine) seen() snapshot.VM {
 	vm := snapshot.VM{
 		Exists: true, Guest: m.guest(), UUID: strconv.Itoa(m.uuid), MACs: []spec.MAC{m.mac},
-		Running: m.phase != off || m.lingers, Lock: m.lock, Disks: m.hardware.disks(), Protected: m.protected,
+		Running: m.phase != off || m.lingers, Lock: m.lock, Disks: m.hardware.disks(), Protected: m.protected, OnBoot: !m.offAtBoot,
 	}
 	if m.original != nobody {
 		vm.Addresses = []netip.Addr{m.original.address()}

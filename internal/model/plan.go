@@ -3,8 +3,10 @@ package model
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/spec"
 )
 
 // plan is a saved plan of tofu's.
@@ -31,7 +33,19 @@ type change struct {
 // reading is a VM as the provider sees it.
 type reading struct {
 	hardware
-	running, tagged, protected bool
+	running, tagged, protected, offAtBoot bool
+	marks                                 string
+}
+
+func joined(marks []snapshot.Mark) string { return strings.Join(snapshot.Strings(marks), ";") }
+
+// wanted is a VM as the module has it, given what the request has found.
+func (p *plan) wanted(n node) reading {
+	wanted := reading{hardware: p.module.Nodes[n].Hardware, running: true, tagged: true, marks: joined(p.request.Found.Marks[n.name()])}
+	if name, stays := p.request.Found.Hosts[n.name()]; stays {
+		wanted.Host = hostCalled(name)
+	}
+	return wanted
 }
 
 var (
@@ -65,10 +79,17 @@ func (w *world) plan(m *module, request snapshot.PlanRequest) (*plan, error) {
 		p.add(bootstrap, s.Bootstrap, !request.Destroy, false)
 	}
 	p.add(instance{part: snapshot.PartKubeconfig}, s.Kubeconfig, !request.Destroy, false)
+	hosts := instance{part: snapshot.PartHosts}
+	if p.add(hosts, s.Hosts != [maxNodes]spec.HostName{}, !request.Destroy, false) == "" && s.Hosts != p.module.hosts() && p.targets(hosts) {
+		p.changes = append(p.changes, change{instance: hosts, verb: snapshot.Update})
+	}
 	return p, nil
 }
 
 func (p *plan) targets(i instance) bool {
+	if within := p.request.Within; within != nil {
+		return slices.Contains(within, i.address())
+	}
 	return len(p.request.Targets) == 0 || slices.Contains(p.request.Targets, i.address())
 }
 
@@ -168,12 +189,12 @@ func (w *world) planVM(p *plan, n node, isTriggered bool) (snapshot.Verb, error)
 	}
 	var found reading
 	if r.HasVM {
-		found = reading{m.hardware, m.phase != off, m.tagged, m.protected}
+		found = reading{m.hardware, m.phase != off, m.tagged, m.protected, m.offAtBoot, joined(m.marks)}
 		found.DataDisk = found.DataDisk && r.DataDisk
 		r.Host, r.DataDisk, r.Untagged = found.Host, found.DataDisk, !found.tagged
 	}
 	verb := p.add(i, r.HasVM, wanted.Present, isTriggered || r.Tainted)
-	if verb == "" && r.HasVM && (r.Raw || found != reading{wanted.Hardware, true, true, false}) {
+	if verb == "" && r.HasVM && (r.Raw || found != p.wanted(n)) {
 		verb = snapshot.Update
 		p.changes = append(p.changes, change{instance: i, verb: verb})
 	}

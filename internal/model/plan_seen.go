@@ -39,7 +39,7 @@ func (p *plan) describe(c *change, seen *snapshot.Change) {
 	case snapshot.PartConfig:
 		before, after = one(attributePatches, r.CurrentConfig.digest()), one(attributePatches, wanted.Config.digest())
 	case snapshot.PartVM:
-		before, after = c.found.attributes(), reading{wanted.Hardware, true, true, false}.attributes()
+		before, after = c.found.attributes(), p.wanted(c.node).attributes()
 		if seen.Slots = []string{systemSlot}; c.found.DataDisk {
 			seen.Slots = append(seen.Slots, dataSlot)
 		}
@@ -72,7 +72,8 @@ func (r reading) attributes() []snapshot.Attribute {
 	return []snapshot.Attribute{
 		attribute(snapshot.AttributeHost, string(hostNames[r.Host])), attribute(snapshot.AttributeStarted, strconv.FormatBool(r.running)),
 		attribute(attributeCold, strconv.Itoa(r.Cold+1)), attribute(attributeHot, strconv.Itoa(r.Hot)),
-		attribute(attributeTags, tags), attribute(attributeProtection, strconv.FormatBool(r.protected)),
+		attribute(attributeTags, tags+r.marks), attribute("on_boot", strconv.FormatBool(!r.offAtBoot)),
+		attribute(attributeProtection, strconv.FormatBool(r.protected)),
 		disk(systemSlot, strconv.Itoa(diskGiB+r.Size)), disk(dataSlot, dataSize),
 	}
 }

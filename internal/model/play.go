@@ -31,6 +31,7 @@ type player struct {
 func Play(h History, story io.Writer) Outcome {
 	p := player{world: newWorld(), spec: h.spec()}
 	p.beforeEdits, p.installsApart = p.spec, h.InstallsApart
+	p.pinned, p.hasStorage = h.Pinned, h.HasStorage
 	if h.Start != Nothing {
 		p.build(&p.spec, &h)
 	}
@@ -49,7 +50,7 @@ func newWorld() *world {
 }
 
 func (h *History) spec() module {
-	m := module{Budget: h.Budget, HasCheck: h.HasCheck}
+	m := module{Budget: h.Budget, HasCheck: h.HasCheck, HasHooks: h.HasHooks, NamesHosts: h.NamesHosts}
 	for n := range maxNodes {
 		isPresent := int(n) < h.ControlPlanes || !n.isControlPlane() && int(n)-perRole < h.Workers
 		m.Nodes[n] = want{Present: isPresent, Hardware: hardware{Host: host(n) % maxHosts, DataDisk: h.HasDisks}, Config: config{Talos: 1, Kubernetes: 1}}
@@ -68,17 +69,19 @@ func (w *world) build(spec *module, h *History) {
 		}
 		m := w.create(n, wanted)
 		m.stored, m.tagged, m.usesVolume = wanted.Config, h.Start != Adopted, h.HasVolumes && !n.isControlPlane()
-		w.start(m)
+		if w.start(m); h.HasHA {
+			m.ha = snapshot.HAStarted
+		}
 		r.setVM(m)
 		if r.HasIdentity = true; h.Start != Adopted {
 			r.HasInstance, r.FirstConfig, r.CurrentConfig = true, wanted.Config, wanted.Config
 			s.Images[m.hardware.Host] |= 1 << m.talos
-			s.Kubeconfig, s.Endpoint = true, true
+			s.Kubeconfig, s.Endpoint, s.Hosts = true, true, spec.hosts()
 		}
 	}
 	_ = w.bootstrap(w.vms[0], kubernetes{})
 	w.pass(2 * time.Minute)
-	w.backup = w.kubernetes
+	w.backup, w.healsAt = w.kubernetes, 0
 }
 
 func (p *player) take(t *Turn) {
@@ -104,8 +107,13 @@ func (p *player) take(t *Turn) {
 	if t.Command == Forget && len(options.Lost) == 0 {
 		options.Lost = []snapshot.NodeName{p.spec.choose(t.Choice).name()}
 	}
-	if end := p.run(t.Command, options, checkout, faults); t.Insists && addFlags(&options, end.Violations) {
-		p.run(t.Command, options, checkout, faults)
+	wasSound, before := p.isSound(), p.placement()
+	end := p.run(t.Command, options, checkout, faults)
+	if t.Insists && addFlags(&options, end.Violations) {
+		end = p.run(t.Command, options, checkout, faults)
+	}
+	if t.Command.isForHosts() && wasSound && onlyKills(faults) && !end.Done && len(end.Violations) == 0 && p.outcome.Breach == nil {
+		p.resumes(t, options, before)
 	}
 }
 
@@ -118,6 +126,9 @@ func (w *world) optionsOf(c Call, spec *module) (options decide.Options) {
 		options.Only = []string{chosen.pool()}
 	} else if c.Only {
 		options.Only = []string{chosen.String()}
+	}
+	if options.NoMigrate, options.HasCommand = c.NoMigrate, spec.HasCheck; c.Command == DrainHost || c.Command == ReturnHost {
+		options.Host = hostNames[c.Choice%len(hostNames)]
 	}
 	if c.Command == Forget {
 		options.Lost = w.lostNodes()
@@ -142,7 +153,14 @@ func (p *player) run(command Command, options decide.Options, checkout string, f
 	r.faults = faults
 	r.arrive(BeforeRun)
 	before, struck, wereUp := p.state, p.outcome.Struck, p.thoseUp()
+	placement := p.placement()
 	end := r.play()
+	if end.Done && r.foundSound && len(faults) == 0 {
+		r.judgeEnd(placement)
+	}
+	if command == StopCluster && p.now-r.began > nodeTimeout+p.questionTime+justNow && struck[RunSleeps] == p.outcome.Struck[RunSleeps] {
+		p.breaks(Finishes, "%s takes longer than its time limit", r)
+	}
 	// If all that goes wrong is that a VM cannot be changed, that must not cost its node.
 	struck[ActionFails]++
 	if struck[VMChangeFails]++; struck == p.outcome.Struck && command == Apply {

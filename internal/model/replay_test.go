@@ -136,10 +136,10 @@ func (s *step) replay() error {
 	return nil
 }
 
-// verbs leaves out the images, whose keys the model does not know.
+// verbs leaves out the images, whose keys the model does not know, and the record of the hosts, which a situation lacks.
 func (p *plan) verbs() (verbs []string) {
 	for _, c := range p.seen().Changes {
-		if c.Part != snapshot.PartImage {
+		if c.Part != snapshot.PartImage && c.Part != snapshot.PartHosts {
 			verbs = append(verbs, fmt.Sprintf("%s %s/%s", c.Verb, c.Part, c.Key))
 		}
 	}

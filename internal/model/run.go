@@ -47,8 +47,8 @@ type run struct {
 	// built are the nodes whose VMs it has made, and so has shown in full.
 	built nodeSet
 
-	// foundCluster is set if any VM had etcd's data when the run began.
-	foundCluster bool
+	// foundCluster is set if any VM had etcd's data when the run began, and foundSound if nothing was amiss.
+	foundCluster, foundSound bool
 
 	isDead, isAsleep, renews, bootsOldImage bool
 	// tasksDrag makes its tasks slow, and killsNext says that it dies during the one that begins now.
@@ -71,7 +71,7 @@ func (w *world) newRun(command Command, options decide.Options, m *module, check
 	w.outcome.Commands++
 	options.Holder, options.Timeout = snapshot.Holder{Run: strconv.Itoa(w.outcome.Commands), Checkout: checkout, Command: string(command)}, nodeTimeout
 	foundCluster := slices.ContainsFunc(w.vms[:perRole], func(m *machine) bool { return m.isOurs() && m.etcdData != 0 })
-	return &run{world: w, command: command, options: options, shown: *m, folder: *m, began: w.now, foundCluster: foundCluster}
+	return &run{world: w, command: command, options: options, shown: *m, folder: *m, began: w.now, foundCluster: foundCluster, foundSound: w.isSound()}
 }
 
 func (r *run) String() string { return fmt.Sprintf("%s %s", r.command, r.options.Holder.Run) }

@@ -115,10 +115,20 @@ type want struct {
 
 // module is a spec, and the module that is rendered from it.
 type module struct {
-	Nodes    [maxNodes]want
-	Budget   int
-	HasCheck bool
-	Addons   addons
+	Nodes                          [maxNodes]want
+	Budget                         int
+	HasCheck, HasHooks, NamesHosts bool
+	Addons                         addons
+}
+
+// hosts has "" for a node that the spec lacks.
+func (m *module) hosts() (hosts [maxNodes]spec.HostName) {
+	for n, w := range m.Nodes {
+		if w.Present {
+			hosts[n] = hostNames[w.Hardware.Host]
+		}
+	}
+	return hosts
 }
 
 func (w *world) talosVersion(release int) talos.Version {
@@ -154,13 +164,14 @@ func (m *module) seen(world *world) snapshot.Spec {
 		Name: clusterName, Tag: clusterName, Endpoint: endpoint, Contract: "1.12",
 		TalosVersion: world.talosVersion(first.Talos), KubernetesVersion: talos.Version{Major: 1, Minor: 35, Patch: first.Kubernetes},
 		MaxUnavailableWorkers: m.Budget, NodeTimeout: nodeTimeout, DrainTimeout: nodeTimeout, HasCheck: m.HasCheck,
-		Addons: m.Addons.seen(),
+		Addons: m.Addons.seen(), Hosts: hostNames[:], HasBeforeNode: m.HasHooks, HasAfterNode: m.HasHooks, WaitFor: []spec.StorageSystem{spec.Longhorn},
 	}
 	for n := range maxNodes {
 		if w := &m.Nodes[n]; w.Present {
 			s.Nodes = append(s.Nodes, snapshot.SpecNode{
 				Name: n.name(), Role: n.role(), Pool: n.pool(), VMName: n.String(), Host: hostNames[w.Hardware.Host], VMID: n.id(),
-				Address: n.address(), MAC: macs[n], Locked: true, Disks: w.Hardware.disks(),
+				Address: n.address(), MAC: macs[n], Locked: true, Disks: w.Hardware.disks(), OnBoot: true, NamesHost: m.NamesHosts,
+				Files: []snapshot.HostFile{{Address: instance{part: snapshot.PartImage, host: w.Hardware.Host, release: w.Config.Talos}.address(), Host: hostNames[w.Hardware.Host]}},
 			})
 		}
 	}

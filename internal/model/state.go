@@ -8,6 +8,7 @@ import (
 
 	"github.com/talosgen/talosgen/internal/decide"
 	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/spec"
 )
 
 // state is what tofu has recorded.
@@ -19,6 +20,7 @@ type state struct {
 	// Images has a bit for each release of Talos on each host.
 	Images [maxHosts]uint64
 	Nodes  [maxNodes]record
+	Hosts  [maxNodes]spec.HostName
 }
 
 // record is a node's instances.
@@ -94,6 +96,8 @@ func (s *state) forget(i instance) {
 		s.Kubeconfig = false
 	case snapshot.PartEndpoint:
 		s.Endpoint = false
+	case snapshot.PartHosts:
+		clear(s.Hosts[:])
 	case snapshot.PartImage:
 		s.Images[i.host] &^= 1 << i.release
 	case snapshot.PartIdentity:
@@ -119,6 +123,7 @@ func (w *world) save(s state) {
 
 func (s *state) seen(m *module) snapshot.State {
 	seen := snapshot.State{Serial: s.Serial, HasSecrets: s.Secrets != 0, Bootstrapped: s.Bootstrap, Nodes: map[snapshot.NodeName]snapshot.Record{}}
+	seen.Hosts = map[snapshot.NodeName]spec.HostName{}
 	if s.Endpoint {
 		seen.Endpoint = endpoint
 	}
@@ -133,7 +138,7 @@ func (s *state) seen(m *module) snapshot.State {
 		if r.HasVM && !r.Untagged || r.FirstConfig.exists() {
 			seen.Cluster = clusterName
 		}
-		seen.Nodes[n.name()] = r.seen(n, &m.Nodes[n])
+		seen.Nodes[n.name()], seen.Hosts[n.name()] = r.seen(n, &m.Nodes[n]), s.Hosts[n]
 	}
 	return seen
 }

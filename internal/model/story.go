@@ -15,7 +15,7 @@ func (r *run) tellStart() {
 		return
 	}
 	o := &r.options
-	r.tell("== %s in %s: allow %v, downtime %t, replace %v, only %v, lost %v", r, o.Holder.Checkout, o.AllowDestroy, o.AllowDowntime, o.Replace, o.Only, o.Lost)
+	r.tell("== %s in %s: allow %v, downtime %t, replace %v, only %v, lost %v, host %q", r, o.Holder.Checkout, o.AllowDestroy, o.AllowDowntime, o.Replace, o.Only, o.Lost, o.Host)
 	for n := range maxNodes {
 		if m := r.vms[n]; m != nil || r.folder.Nodes[n].Present || r.state.Nodes[n] != (record{}) {
 			r.tell("   %s: want %v, state %v, %s", n, r.folder.Nodes[n], r.state.Nodes[n], r.condition(n))
@@ -31,7 +31,7 @@ func (w *world) condition(n node) string {
 	}
 	_, isMember := w.etcd.find(m)
 	phase := []string{off: "off", booting: "booting", up: "up", leaving: "leaving", hung: "hung"}[m.phase]
-	return fmt.Sprintf("%s %v, runs %v, stores %v, etcd data %d, member %t, %s", phase, m.hardware, m.active, m.stored, m.etcdData, isMember, object)
+	return fmt.Sprintf("%s %v %v %s, runs %v, stores %v, etcd data %d, member %t, %s", phase, m.hardware, m.marks, m.ha, m.active, m.stored, m.etcdData, isMember, object)
 }
 
 func (r *run) tellProposal(p *decide.Proposal) {
@@ -43,7 +43,9 @@ func (r *run) tellProposal(p *decide.Proposal) {
 		for _, c := range job.Causes {
 			causes = append(causes, strings.TrimSpace(string(c.Kind)+" "+c.Setting))
 		}
-		r.tell("%s: shows %s %s: %s", r, []string{"keep", "add", "replace", "remove"}[job.Fate], job.Node, strings.Join(causes, ", "))
+		if len(causes) > 0 {
+			r.tell("%s: shows %s %s: %s", r, []string{"keep", "add", "replace", "remove"}[job.Fate], job.Node, strings.Join(causes, ", "))
+		}
 	}
 	if len(p.Violations) > 0 {
 		r.tell("%s: refuses: %s", r, summary(p.Violations))

@@ -91,6 +91,12 @@ func (w *world) strikeVM(m *machine, f *Fault) bool {
 			return false
 		}
 		*o = object{}
+	case VMMoved:
+		to := (m.hardware.Host + 1) % maxHosts
+		if _, err := w.changeable(m.id); err != nil || w.hosts[to] != hostUp || w.pinned.has(m.node) {
+			return false
+		}
+		w.displace(m, to)
 	case VMCopied:
 		w.copyVM(m, f.Choice%2 == 0)
 	case VMDeleted, IDChangesHands:
@@ -152,30 +158,12 @@ func (w *world) loseHost(h host, f *Fault) bool {
 		return false
 	}
 	w.tell("the next fault is for %s", hostNames[h])
-	for _, m := range w.vms {
-		if m != nil && m.hardware.Host == h {
-			m.stop()
-		}
-	}
-	if w.hosts[h] = hostDown; f.Kind == HostLost {
+	if w.takeDown(h); f.Kind == HostLost {
 		w.hosts[h] = hostLost
 	} else if f.Lasts > 0 {
 		w.after(f.Lasts, func() { w.returnHost(h) })
 	}
 	return true
-}
-
-// returnHost brings a host back, which starts its VMs.
-func (w *world) returnHost(h host) {
-	if w.hosts[h] != hostDown {
-		return
-	}
-	w.hosts[h] = hostUp
-	for _, m := range w.vms {
-		if m.isOurs() && m.hardware.Host == h {
-			w.start(m)
-		}
-	}
 }
 
 // overtake starts a colleague's run, from a checkout with the same spec or with an edit of its own.

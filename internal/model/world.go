@@ -16,6 +16,15 @@ type world struct {
 	serial int     // the source of boot IDs, UUIDs and versions
 
 	hosts [maxHosts]hostState
+	// hostsSince is when each went up or down.
+	hostsSince [maxHosts]time.Duration
+	// formerHosts are all that each node has been on.
+	formerHosts [maxNodes][maxHosts]bool
+	pinned      nodeSet
+	// The storage is degraded while it lacks a replica, and until it heals.
+	hasStorage, lacksReplica bool
+	healsAt                  time.Duration
+
 	// vms has whatever holds each node's ID, and copies are under other IDs.
 	vms    [maxNodes]*machine
 	copies []*machine
@@ -111,8 +120,13 @@ func (w *world) settle() {
 			w.settleEtcd(m)
 			w.settleManifest(m)
 		}
+		if m := w.ours(n); m != nil {
+			w.formerHosts[n][m.hardware.Host] = true
+			w.settleHA(m)
+		}
 		w.settleNode(n)
 	}
+	w.settleStorage()
 }
 
 func (w *world) hasAPI() bool { return w.apiSince >= 0 }
