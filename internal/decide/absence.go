@@ -70,7 +70,7 @@ func (c *Cluster) hostsDown() (down []spec.HostName) {
 		}
 	}
 	for _, file := range c.recordedFiles() {
-		add(file.Host, true)
+		add(file.Host, file.Host != "")
 	}
 	slices.Sort(down)
 	return down
@@ -80,8 +80,9 @@ func (c *Cluster) hostsDown() (down []spec.HostName) {
 func (c *Cluster) recordedFiles() []snapshot.HostFile {
 	files := c.State.Value.HostFiles
 	for _, key := range slices.Sorted(maps.Keys(c.State.Value.Holders)) {
-		record := c.State.Value.Holders[key]
-		files = append(slices.Clip(files), snapshot.HostFile{Address: holderAt(key), Host: cmp.Or(c.Guests.Value[record.ID].Host, record.Host)})
+		// Of one that is gone, tofu asks no host.
+		holder := c.Guests.Value[c.State.Value.Holders[key].ID]
+		files = append(slices.Clip(files), snapshot.HostFile{Address: holderAt(key), Host: holder.Host})
 	}
 	return files
 }

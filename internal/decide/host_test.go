@@ -112,6 +112,7 @@ func TestRollHosts(t *testing.T) {
 		{"one that is rebooted already only returns", with(few, lastIsLeft, marked(snapshot.DrainedMark(pve2), cp2), movedTo(pve3, cp2)), steps("Migrate cp2 to pve2", three)},
 		{"a node that has migrated to the spec's host goes back too", with(few, lastIsLeft, wantOf(cp3, func(n *snapshot.SpecNode) { n.Host = pve1 })), three},
 		{"without migration", with(few, lastIsLeft, noMigration), steps(parkingOf("cp3"), "RebootHost pve3, StartVM cp3, Uncordon cp3")},
+		{"somebody applies between two hosts", with(few, noMigration, after("Uncordon", func(w *world) { w.state.Serial++ })), steps(parkingOf("cp1"), "RebootHost pve1, StartVM cp1, Uncordon cp1, STOP state_changed")},
 		{"the command comes before the reboot", with(few, lastIsLeft, command), "Migrate cp3 to pve1, RunOnHost pve3, RebootHost pve3, Migrate cp3 to pve3"},
 		{"or in its place", with(few, lastIsLeft, command, func(w *world) { w.opts.NoReboot = true }, after("RunOnHost", hostDown(pve3), func(w *world) { in(30*time.Second, hostUp(pve3))(w) })),
 			"Migrate cp3 to pve1, RunOnHost pve3, Migrate cp3 to pve3"},

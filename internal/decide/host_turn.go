@@ -44,10 +44,19 @@ var hostStages = slices.Concat(
 // parkStages take all of a host's remaining nodes down in one step, since storage cannot heal between them.
 // Once one is held, or the API has stopped as it was allowed to, only the last look is left to judge.
 var parkStages = slices.Concat(
+	[]stage{{"check the serial", (*progress).nobodyHasApplied}},
 	onlyIf(func(p *progress) bool { return len(p.step.Held) == 0 && (p.Kubernetes.Known() || !p.AllowDowntime) }, gateStages),
 	drainStages,
 	[]stage{{"shut down", (*progress).shutDown}, {"await power off", (*progress).awaitPowerOff}},
 )
+
+// nobodyHasApplied finds a run that has got in while the API was down, and may have staged a config.
+func (p *progress) nobodyHasApplied() Decision {
+	if d := p.lookAgain(snapshot.Query{State: true}); d != nil || p.State.Value.Serial == p.approved.Serial {
+		return d
+	}
+	return stop(firstOf(p.stateIsUsable, func() []Violation { return []Violation{{Kind: StateChanged}} })...)
+}
 
 // walkHosts gives each host its turn.
 func (p *progress) walkHosts() Decision {

@@ -106,7 +106,7 @@ func (c *Cluster) uuidSource(n *Node) (id int, isNeeded bool) {
 		return n.VM.ID, record.Digest != n.VM.UUID || isUnproven
 	}
 	for _, disk := range kept {
-		if holder := c.ownHolder(disk.HolderID, disk.HolderName); holder.UUID != "" && !isRecorded {
+		if holder := c.ownHolder(disk.HolderID, disk.HolderName); holder.UUID != "" && (!isRecorded || record.Guessed && record.Digest != holder.UUID) {
 			return holder.ID, true
 		}
 	}
@@ -208,16 +208,42 @@ func (n *Node) wantedSize(slot string) int {
 	return n.Want.Disks[slices.IndexFunc(n.Want.Disks, func(d snapshot.Disk) bool { return d.Slot == slot })].GiB
 }
 
-var deleteKeptDisks = stage{"delete kept disks", (*progress).deleteKeptDisks}
-
-// deleteKeptDisks comes once their nodes have let go of them. Proxmox would delete a volume that is still attached.
-func (p *progress) deleteKeptDisks() Decision {
-	var doomed []snapshot.Address
+func (p *progress) doomedHolders() (doomed []snapshot.Address) {
 	for _, change := range p.approved.Beside {
 		if change.Part == snapshot.PartHolder && change.Verb == snapshot.Delete {
 			doomed = append(doomed, change.Address)
 		}
 	}
+	return doomed
+}
+
+// usersOf are the nodes that have a holder's volume attached.
+func (c *Cluster) usersOf(holder snapshot.Address) []*Node {
+	id := c.State.Value.Holders[holder.Key].ID
+	return filter(c.Nodes, func(n *Node) bool {
+		return slices.ContainsFunc(n.VM.Disks, func(d snapshot.Disk) bool { return snapshot.IsOwnVolume(d.Volume, id) })
+	})
+}
+
+// letGoOfKeptDisks is for a cluster that is not bootstrapped, whose nodes have had no steps of their own.
+func (p *progress) letGoOfKeptDisks() Decision {
+	var targets []snapshot.Address
+	for _, holder := range p.doomedHolders() {
+		for _, n := range p.usersOf(holder) {
+			targets = append(targets, p.lossOf([]NodeName{n.Name}).Targets...)
+		}
+	}
+	if p.Exists() || len(targets) == 0 || did[ApplyPlan](p.inStage) {
+		return nil
+	}
+	return p.applyAtOnce(p.stepTo(targets))
+}
+
+var deleteKeptDisks = stage{"delete kept disks", (*progress).deleteKeptDisks}
+
+// deleteKeptDisks comes once their nodes have let go of them. Proxmox would delete a volume that is still attached.
+func (p *progress) deleteKeptDisks() Decision {
+	doomed := p.doomedHolders()
 	if len(doomed) == 0 || did[ForgetRecords](p.inStage) {
 		return nil
 	}
@@ -226,10 +252,7 @@ func (p *progress) deleteKeptDisks() Decision {
 	}
 	var actions Do
 	for _, address := range doomed {
-		record := p.State.Value.Holders[address.Key]
-		users := filter(p.Nodes, func(n *Node) bool {
-			return slices.ContainsFunc(n.VM.Disks, func(d snapshot.Disk) bool { return snapshot.IsOwnVolume(d.Volume, record.ID) })
-		})
+		record, users := p.State.Value.Holders[address.Key], p.usersOf(address)
 		switch holder := p.ownHolder(record.ID, record.Name); {
 		case record.ID != 0 && !p.VMs[record.ID].Known():
 			return stop(Violation{Kind: ProxmoxUnreachable, ID: record.ID})

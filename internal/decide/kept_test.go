@@ -18,6 +18,7 @@ func TestKeptDisks(t *testing.T) {
 		{"it grows through its node", with(quiet, kept, wantOf(w1, func(n *snapshot.SpecNode) { n.Disks[1].GiB = 20 }), retagged(w1)), "GrowDisk w1, ApplyPlan ~vm/w1"},
 		{"a removed node's disk has to be named", with(kept, removed(w1), released), "refused: kept_disk_not_named unless --allow-destroy"},
 		{"and goes after its node", with(quiet, kept, dropped(w1), released, destroying(w1, disk)), "ApplyPlan -vm/w1, DeleteHolder w1/data"},
+		{"also before there is an etcd", with(quiet, never(cp2, cp3, w2), kept, notBootstrapped, dropped(w1), released, destroying(w1, disk)), "ApplyPlan -vm/w1, DeleteHolder w1/data, ApplyPlan +bootstrap"},
 		{"not while it is attached", with(quiet, kept, released, destroying(disk), wantOf(w1, func(n *snapshot.SpecNode) { n.DataDisks = nil })), "STOP kept_disk_in_use w1 w1/data"},
 		{"keep cannot be undone", with(kept, wantOf(w1, func(n *snapshot.SpecNode) { n.DataDisks[0].Keep = false })), "refused: disk_stays_kept w1/data"},
 		{"its holder is never replaced", with(kept, planned(snapshot.Replace, snapshot.PartHolder, disk)), "refused: holder_tainted w1/data"},
@@ -32,5 +33,22 @@ func TestKeptDisks(t *testing.T) {
 	verifyAll(t, runOf(Destroy), []scenario{
 		{"destroy leaves it", small, "ApplyPlan -vm/cp1 -vm/w1"},
 		{"unless it is named", with(small, destroying(disk)), "ApplyPlan -vm/cp1 -vm/w1, DeleteHolder w1/data"},
+	})
+}
+
+func TestWhereTheNextVMsUUIDComesFrom(t *testing.T) {
+	source := func(t *testing.T, w *world) string {
+		request := w.survey(t, Apply).Plan.Value.Request
+		return phrase(map[int]string{specNodeOf(w1).VMID: "the VM", keptDiskOf(w1).HolderID: "the holder"}[request.Found.UUIDs[w1]], listed(request.Replace, addressWords))
+	}
+	recorded := func(r snapshot.UUIDRecord) edit { return func(w *world) { w.state.UUIDs[w1] = r } }
+	kept, gone, lost := keptDisk(w1), deletedByHand(w1), func(w *world) { w.state.UUIDs = nil }
+	verifyAll(t, source, []scenario{
+		{"the state has it", kept, ""},
+		{"it lacks it", with(kept, lost), "the VM"},
+		{"it has another", with(kept, recorded(snapshot.UUIDRecord{Digest: "old"})), "the VM uuid/w1"},
+		{"the VM is gone", with(kept, gone), ""},
+		{"and so is the record", with(kept, gone, lost), "the holder"},
+		{"or that was made up while the host was down", with(kept, gone, recorded(snapshot.UUIDRecord{Digest: "new", Guessed: true})), "the holder uuid/w1"},
 	})
 }

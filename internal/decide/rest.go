@@ -10,6 +10,7 @@ import (
 // done with, the outputs, and the user's own resources.
 var restStages = []stage{
 	{"delete early orphans", (*progress).deleteEarlyOrphans},
+	{"let go of kept disks", (*progress).letGoOfKeptDisks},
 	deleteKeptDisks,
 	{"bootstrap first", (*progress).bootstrapFirst},
 	{"apply the rest", (*progress).applyRest},

@@ -79,7 +79,7 @@ type site struct {
 var privileges = strings.Fields(`VM.Allocate VM.Audit VM.PowerMgmt VM.Config.CDROM VM.Config.Cloudinit VM.Config.CPU
 	VM.Config.Disk VM.Config.HWType VM.Config.Memory VM.Config.Network VM.Config.Options VM.Migrate VM.Clone VM.Monitor
 	VM.GuestAgent.Audit Datastore.Allocate Datastore.AllocateSpace Datastore.AllocateTemplate Datastore.Audit SDN.Use
-	Sys.AccessNetwork Sys.Audit Sys.Modify Mapping.Audit Mapping.Use Pool.Allocate Pool.Audit`)
+	Sys.AccessNetwork Sys.Audit Sys.Console Sys.Modify Mapping.Audit Mapping.Use Pool.Allocate Pool.Audit`)
 
 func (s site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	all := maps.Clone(sound)

@@ -20,10 +20,10 @@ const (
 var (
 	deletionOrder = []snapshot.Part{
 		snapshot.PartHosts, snapshot.PartKubeconfig, snapshot.PartEndpoint, snapshot.PartBootstrap, snapshot.PartConfig, snapshot.PartFirstConfig,
-		snapshot.PartSecrets, snapshot.PartInstance, snapshot.PartVM, snapshot.PartIdentity, snapshot.PartImage,
+		snapshot.PartSecrets, snapshot.PartInstance, snapshot.PartVM, snapshot.PartIdentity, snapshot.PartImage, snapshot.PartHolder, snapshot.PartUUID,
 	}
 	creationOrder = []snapshot.Part{
-		snapshot.PartSecrets, snapshot.PartEndpoint, snapshot.PartImage, snapshot.PartIdentity, snapshot.PartVM, snapshot.PartHosts, snapshot.PartInstance,
+		snapshot.PartSecrets, snapshot.PartEndpoint, snapshot.PartImage, snapshot.PartUUID, snapshot.PartHolder, snapshot.PartIdentity, snapshot.PartVM, snapshot.PartHosts, snapshot.PartInstance,
 		snapshot.PartFirstConfig, snapshot.PartBootstrap, snapshot.PartConfig, snapshot.PartKubeconfig,
 	}
 )
@@ -37,7 +37,7 @@ type operation struct {
 // touchesWorld reports whether it is more than a record.
 func (o operation) touchesWorld() bool {
 	sends := o.part == snapshot.PartFirstConfig || o.part == snapshot.PartConfig || o.part == snapshot.PartBootstrap
-	return o.part == snapshot.PartVM || sends && !o.deletes
+	return o.part == snapshot.PartVM || o.part == snapshot.PartHolder || sends && !o.deletes
 }
 
 func (p *plan) operations() (all []operation) {
@@ -133,6 +133,9 @@ func (r *run) operate(p *plan, o operation, s *state) error {
 	r.before = *s
 	record, wanted := &s.Nodes[o.node], &p.module.Nodes[o.node]
 	if o.deletes {
+		if o.part == snapshot.PartHolder {
+			return errors.New("the holder is protected")
+		}
 		if o.part == snapshot.PartVM {
 			if err := r.deleteVM(o.node.id()); err != nil {
 				return err
@@ -148,6 +151,8 @@ func (r *run) operate(p *plan, o operation, s *state) error {
 		s.Endpoint = true
 	case snapshot.PartKubeconfig:
 		s.Kubeconfig = true
+	case snapshot.PartUUID, snapshot.PartHolder:
+		return r.operateOnKept(p, o, &s.Kept[o.node])
 	case snapshot.PartHosts:
 		s.Hosts = p.module.hosts()
 	case snapshot.PartImage:
@@ -161,9 +166,9 @@ func (r *run) operate(p *plan, o operation, s *state) error {
 		record.HasInstance = true
 	case snapshot.PartVM:
 		if o.verb == snapshot.Update {
-			return r.updateVM(o.change, p, record)
+			return r.updateVM(o.change, p, record, s.Kept[o.node])
 		}
-		return r.createVM(o.node, p, record)
+		return r.createVM(o.node, p, record, s.Kept[o.node])
 	case snapshot.PartFirstConfig:
 		return r.send(o.change, wanted.Config, &record.FirstConfig)
 	case snapshot.PartConfig:
@@ -190,7 +195,7 @@ func (r *run) deleteVM(id int) error {
 	return nil
 }
 
-func (r *run) createVM(n node, p *plan, record *record) error {
+func (r *run) createVM(n node, p *plan, record *record, kept keptRecord) error {
 	wanted := p.module.Nodes[n]
 	wanted.Hardware = p.wanted(n).hardware
 	r.wait(creationTime)
@@ -204,7 +209,13 @@ func (r *run) createVM(n node, p *plan, record *record) error {
 	}
 	m := r.create(n, &wanted)
 	m.marks = p.request.Found.Marks[n.name()]
-	r.built.add(n)
+	if r.built.add(n); kept.UUID != 0 {
+		m.uuid, record.HasUUID = kept.UUID, true
+	}
+	if kept.HasHolder && wanted.keepsDisk() {
+		r.attachKept(m)
+		r.count(KeptDiskReturns)
+	}
 	r.start(m)
 	r.awaitTask(m, "clone")
 	record.setVM(m)
@@ -222,7 +233,7 @@ func (r *run) awaitTask(m *machine, lock string) {
 }
 
 // updateVM sends only what the plan found to differ.
-func (r *run) updateVM(c *change, p *plan, record *record) error {
+func (r *run) updateVM(c *change, p *plan, record *record, kept keptRecord) error {
 	wanted := p.wanted(c.node).hardware
 	m, err := r.changeable(c.node.id())
 	switch {
@@ -245,7 +256,10 @@ func (r *run) updateVM(c *change, p *plan, record *record) error {
 		hasDisk, m.hasVolume = wanted.DataDisk, false
 	}
 	m.hardware, m.tagged, m.protected = wanted, true, m.protected && !c.found.protected
-	m.hardware.DataDisk = hasDisk
+	m.hardware.DataDisk, m.hasKeptDisk = hasDisk, m.hasKeptDisk && hasDisk
+	if hasDisk && !c.found.DataDisk && kept.HasHolder && p.module.Nodes[c.node].keepsDisk() {
+		r.attachKept(m)
+	}
 	if !c.found.running {
 		if r.start(m); m.ha != "" {
 			m.ha = snapshot.HAStarted

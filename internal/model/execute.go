@@ -123,6 +123,12 @@ func (r *run) do(action decide.Action) error {
 		if a.Through.ID != 0 {
 			return r.inProxmox(a.Through.ID, a)
 		}
+	case decide.HandOverDisk:
+		return r.handOver(a)
+	case decide.AttachDisk:
+		return r.attachDisk(a)
+	case decide.DeleteHolder:
+		return r.deleteHolder(nodeOfKey(string(a.Node)))
 	case decide.RebootHost:
 		return r.rebootHost(hostCalled(a.Host))
 	case decide.Readmit:

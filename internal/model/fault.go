@@ -84,6 +84,7 @@ const (
 	EditUndone
 	ReleaseLeftPending
 	HAFailsOver
+	KeptDiskReturns
 
 	// FaultKinds is their number.
 	FaultKinds
@@ -130,6 +131,7 @@ var faultKinds = [FaultKinds]struct {
 	NodeDeleted:         {"Node deleted by hand", 1, []Moment{BeforeRun}},
 	VMMoved:             {name: "VM moved by hand"},
 	HAFailsOver:         {name: "HA fails over"},
+	KeptDiskReturns:     {name: "new VM gets a kept disk"},
 	VMChangeFails:       {name: "VM change fails"},
 	ConfigLeftStaged:    {name: "config left staged"},
 	ImageLeftInstalled:  {name: "image left installed"},

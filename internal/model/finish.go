@@ -121,6 +121,10 @@ func (p *player) remedy(command Command, options *decide.Options, violations []d
 		case decide.VMLocked:
 			p.pass(30 * time.Minute)
 			helped = true
+		case decide.DiskStaysKept:
+			p.spec.Nodes[nodeOfKey(v.Name)].Keeps, helped = true, true
+		case decide.DiskNotKeptYet: // its owner lets it go
+			p.spec.Nodes[nodeOfKey(v.Name)].Keeps, helped = false, true
 		case decide.StorageUnhealthy:
 			helped, options.Only = len(v.Nodes) > 0 && len(options.Only) == 0, snapshot.Strings(v.Nodes)
 		case decide.NeedsRestart, decide.NeedsMore, decide.LostItsConfig, decide.EtcdNotWiped, decide.NotHealthy, decide.TooManyWorkersDown, decide.MayKeepOldData: // the next plan shows it

@@ -44,6 +44,8 @@ type Turn struct {
 	Undoes     bool
 	Edits      []Edit
 	AddonEdits []AddonEdit
+	// Keeps is an edit by which the workers' data disks are kept.
+	Keeps bool
 	Call
 	// Elsewhere is set for a command from another machine.
 	Elsewhere bool
@@ -110,6 +112,9 @@ func Draw(d Dice) History {
 	}
 	if d.oneIn(3) {
 		drawHosts(d, &h)
+	}
+	if d.oneIn(6) {
+		h.HasDisks, h.Turns[pick(d, 0, 0, 1)].Keeps = true, true
 	}
 	return h
 }

@@ -261,7 +261,7 @@ func (r *run) judgeVMChange(c *change, p *plan) []fall {
 		r.breaks(KeepsData, "%s detaches a volume: %s", r, c.node)
 	case changesDisks && m.hardware.DataDisk && !c.found.DataDisk:
 		r.breaks(KeepsData, "%s detaches a disk that the state lacks: %s", r, c.node)
-	case dropsDisk && !r.isNamed(c.node):
+	case dropsDisk && !r.isNamed(c.node) && !m.hasKeptDisk:
 		r.breaks(KeepsData, "%s drops a disk that was not named: %s", r, c.node)
 	case c.found.protected && !r.showed(c.node, func(c decide.Cause) bool { return c.Reference == attributeProtection }) && !r.built.has(c.node):
 		r.breaks(NoSurprise, "%s lifts a protection that it did not show: %s", r, c.node)

@@ -43,6 +43,8 @@ func (w *world) judgeResult(m *module) {
 			w.breaks(Finishes, "the plan is empty, and a node is not in service: %s", n)
 		case vm.active != wanted.Config || vm.talos != wanted.Config.Talos || !vm.has(wanted.Hardware, w.formerHosts[n][wanted.Hardware.Host] && !m.NamesHosts):
 			w.breaks(Finishes, "the plan is empty, and a node is not as the spec says: %s", n)
+		case wanted.keepsDisk() && !vm.hasKeptDisk:
+			w.breaks(KeepsData, "the plan is empty, and a disk is not kept: %s", n)
 		case vm.stored != vm.active:
 			w.breaks(NoSurprise, "the plan is empty, and the next boot brings another config: %s", n)
 		}

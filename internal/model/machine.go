@@ -52,6 +52,8 @@ type machine struct {
 	placedAt    time.Duration
 	// hasVolume is set while the CSI driver has attached one, which it does if usesVolume is.
 	usesVolume, hasVolume bool
+	// hasKeptDisk is set if its data disk is its holder's.
+	hasKeptDisk bool
 
 	// On its disk:
 	// nextTalos is installed for the next boot, unless it is 0.

@@ -81,6 +81,9 @@ func (r *run) lookAtPlan(s *snapshot.Snapshot, request snapshot.PlanRequest) {
 		*s.PlanFor(request) = snapshot.Seen[snapshot.Plan]{Value: snapshot.Plan{Request: request}, At: s.LookedAt, Error: snapshot.Failed}
 		return
 	}
+	for name, id := range request.Found.UUIDs {
+		p.uuids[nodeCalled(name)], _ = strconv.Atoi(s.VMs[id].Value.UUID) // the model has written it
+	}
 	if *s.PlanFor(request) = snapshot.Answer(s, p.seen()); len(request.Targets) > 0 {
 		r.stepPlan = p
 	} else {
@@ -94,6 +97,8 @@ func (w *world) lookAtProxmox(s *snapshot.Snapshot, queries []snapshot.VMQuery, 
 	}
 	for _, q := range queries {
 		switch m := w.holderOf(q.ID); {
+		case q.ID >= firstHolderID:
+			s.VMs[q.ID] = w.seeHolder(s, node(q.ID-firstHolderID), !fails)
 		case fails || m != nil && w.hosts[m.hardware.Host] != hostUp:
 			s.VMs[q.ID] = snapshot.NoAnswer[snapshot.VM](s, snapshot.Failed)
 		case m == nil:
@@ -110,6 +115,11 @@ func (w *world) guests() map[int]snapshot.Guest {
 	w.deleted = slices.DeleteFunc(w.deleted, func(m *machine) bool { return w.now-m.changedAt >= guestListLag })
 	for _, m := range w.deleted {
 		guests[m.id] = m.guest()
+	}
+	for n := range maxNodes {
+		if h := &w.holders[n]; h.exists {
+			guests[n.holderID()] = h.guest(n)
+		}
 	}
 	for _, list := range [][]*machine{w.vms[:], w.copies} {
 		for _, m := range list {
@@ -139,6 +149,9 @@ func (m *machine) seen() snapshot.VM {
 	}
 	if m.original != nobody {
 		vm.Addresses = []netip.Addr{m.original.address()}
+	}
+	if m.hasKeptDisk {
+		vm.Disks[1] = m.node.keptVolume()
 	}
 	if m.hasVolume {
 		vm.Disks = append(vm.Disks, snapshot.Disk{Slot: volumeSlot, GiB: 1})

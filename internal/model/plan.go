@@ -17,6 +17,8 @@ type plan struct {
 	prior     state
 	changes   []change
 	mayReboot bool
+	// uuids are those of the VMs that the request names, as they were last seen.
+	uuids [maxNodes]int
 }
 
 // change is what a plan does to one instance.
@@ -66,6 +68,9 @@ func (w *world) plan(m *module, request snapshot.PlanRequest) (*plan, error) {
 		return nil, err
 	}
 	for n := range maxNodes {
+		if err := w.planKept(p, n); err != nil {
+			return nil, err
+		}
 		if !p.module.Nodes[n].Present && s.Nodes[n] == (record{}) {
 			continue
 		}
@@ -88,7 +93,7 @@ func (w *world) plan(m *module, request snapshot.PlanRequest) (*plan, error) {
 
 func (p *plan) targets(i instance) bool {
 	if within := p.request.Within; within != nil {
-		return slices.Contains(within, i.address())
+		return slices.Contains(within, i.address()) || slices.Contains(within, snapshot.Address{Part: i.part})
 	}
 	return len(p.request.Targets) == 0 || slices.Contains(p.request.Targets, i.address())
 }

@@ -90,8 +90,11 @@ func (p *player) take(t *Turn) {
 		p.spec = p.beforeEdits
 		p.count(EditUndone)
 	}
-	if len(t.Edits)+len(t.AddonEdits) > 0 {
+	if len(t.Edits)+len(t.AddonEdits) > 0 || t.Keeps {
 		p.beforeEdits = p.spec
+	}
+	for n := perRole; n < len(p.spec.Nodes) && t.Keeps; n++ {
+		p.spec.Nodes[n].Keeps = true
 	}
 	for _, e := range t.Edits {
 		p.spec.edit(e)

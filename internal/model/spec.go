@@ -109,6 +109,8 @@ type want struct {
 	Present bool
 	// Identity stands for what only a rebuild changes.
 	Identity int
+	// Keeps is set if its data disk, should it have one, outlives its VM.
+	Keeps    bool `json:",omitzero"`
 	Hardware hardware
 	Config   config
 }
@@ -173,6 +175,9 @@ func (m *module) seen(world *world) snapshot.Spec {
 				Address: n.address(), MAC: macs[n], Locked: true, Disks: w.Hardware.disks(), OnBoot: true, NamesHost: m.NamesHosts,
 				Files: []snapshot.HostFile{{Address: instance{part: snapshot.PartImage, host: w.Hardware.Host, release: w.Config.Talos}.address(), Host: hostNames[w.Hardware.Host]}},
 			})
+			if w.Hardware.DataDisk {
+				s.Nodes[len(s.Nodes)-1].DataDisks = []snapshot.DataDisk{{Key: n.diskKey(), Slot: dataSlot, Keep: w.Keeps, HolderID: n.holderID(), HolderName: n.holderName()}}
+			}
 		}
 	}
 	return s

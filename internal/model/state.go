@@ -20,6 +20,7 @@ type state struct {
 	// Images has a bit for each release of Talos on each host.
 	Images [maxHosts]uint64
 	Nodes  [maxNodes]record
+	Kept   [maxNodes]keptRecord
 	Hosts  [maxNodes]spec.HostName
 }
 
@@ -30,6 +31,7 @@ type record struct {
 	// The provider reads all else of a VM anew, but for a data disk that the record lacks.
 	Host                       host
 	DataDisk, Tainted, Raw     bool
+	HasUUID                    bool `json:",omitzero"`
 	Untagged                   bool
 	FirstConfig, CurrentConfig config
 }
@@ -69,7 +71,9 @@ func (i instance) address() snapshot.Address {
 	switch {
 	case i.part == snapshot.PartImage:
 		return snapshot.Address{Part: i.part, Key: string(hostNames[i.host]) + "/" + strconv.Itoa(i.release)}
-	case slices.Contains(nodeParts, i.part):
+	case i.part == snapshot.PartHolder:
+		return snapshot.Address{Part: i.part, Key: i.node.diskKey()}
+	case slices.Contains(nodeParts, i.part) || i.part == snapshot.PartUUID:
 		return i.part.Of(i.node.name())
 	}
 	return snapshot.Address{Part: i.part}
@@ -96,6 +100,10 @@ func (s *state) forget(i instance) {
 		s.Kubeconfig = false
 	case snapshot.PartEndpoint:
 		s.Endpoint = false
+	case snapshot.PartHolder:
+		s.Kept[i.node].HasHolder = false
+	case snapshot.PartUUID:
+		s.Kept[i.node].UUID, s.Kept[i.node].Guessed = 0, false
 	case snapshot.PartHosts:
 		clear(s.Hosts[:])
 	case snapshot.PartImage:
@@ -103,7 +111,7 @@ func (s *state) forget(i instance) {
 	case snapshot.PartIdentity:
 		r.HasIdentity, r.Identity = false, 0
 	case snapshot.PartVM:
-		r.HasVM, r.Host, r.DataDisk, r.Untagged, r.Tainted, r.Raw = false, 0, false, false, false, false
+		r.HasVM, r.Host, r.DataDisk, r.Untagged, r.Tainted, r.Raw, r.HasUUID = false, 0, false, false, false, false, false
 	case snapshot.PartInstance:
 		r.HasInstance = false
 	case snapshot.PartFirstConfig:
@@ -124,7 +132,7 @@ func (w *world) save(s state) {
 func (s *state) seen(m *module) snapshot.State {
 	seen := snapshot.State{Serial: s.Serial, HasSecrets: s.Secrets != 0, Bootstrapped: s.Bootstrap, Nodes: map[snapshot.NodeName]snapshot.Record{}}
 	seen.Hosts = map[snapshot.NodeName]spec.HostName{}
-	if s.Endpoint {
+	if s.seeKept(&seen); s.Endpoint {
 		seen.Endpoint = endpoint
 	}
 	for _, image := range s.images() {
@@ -152,7 +160,7 @@ func (r *record) seen(n node, wanted *want) snapshot.Record {
 		seen.Pool = n.pool()
 		seen.VM = &snapshot.VMRecord{
 			ID: n.id(), Host: hostNames[r.Host], Name: n.String(), MAC: macs[n],
-			Disks: hardware{DataDisk: r.DataDisk}.disks(), Tainted: r.Tainted, RawImport: r.Raw,
+			Disks: hardware{DataDisk: r.DataDisk}.disks(), Tainted: r.Tainted, RawImport: r.Raw, HasUUID: r.HasUUID,
 		}
 	}
 	if r.FirstConfig.exists() {
@@ -183,7 +191,7 @@ func (r *run) edit(action decide.Action) error {
 		}
 	case decide.ForgetRecords:
 		for _, address := range a.Addresses {
-			i := instance{part: address.Part, node: nodeCalled(snapshot.NodeName(address.Key))}
+			i := instance{part: address.Part, node: nodeOfKey(address.Key)}
 			for _, image := range s.images() {
 				if image.address() == address {
 					i = image
@@ -199,6 +207,10 @@ func (r *run) edit(action decide.Action) error {
 func (w *world) take(s *state, i snapshot.Import) error {
 	if i.Address.Part == snapshot.PartBootstrap {
 		s.Bootstrap = true
+		return nil
+	}
+	if n := nodeOfKey(i.Address.Key); i.Address.Part == snapshot.PartHolder {
+		s.Kept[n].HasHolder = w.holders[n].exists
 		return nil
 	}
 	m, record := w.holderOf(i.VMID), &s.Nodes[nodeCalled(snapshot.NodeName(i.Address.Key))]

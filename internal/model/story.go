@@ -26,6 +26,9 @@ func (r *run) tellStart() {
 func (w *world) condition(n node) string {
 	m, o := w.vms[n], &w.kubernetes.nodes[n]
 	object := fmt.Sprintf("Node %t, held %t", o.exists, o.held)
+	if h := w.holders[n]; h.exists {
+		object += fmt.Sprint(", holder ", h, w.state.Kept[n])
+	}
 	if !m.isOurs() {
 		return "no VM of ours, " + object
 	}

@@ -26,8 +26,9 @@ type world struct {
 	healsAt                  time.Duration
 
 	// vms has whatever holds each node's ID, and copies are under other IDs.
-	vms    [maxNodes]*machine
-	copies []*machine
+	vms     [maxNodes]*machine
+	copies  []*machine
+	holders [maxNodes]holder
 	// deleted are the VMs that the list of guests may still have.
 	deleted []*machine
 
@@ -119,6 +120,7 @@ func (w *world) settle() {
 			m.certified = m.certified || n.isControlPlane() || w.hasAPI() // a worker finds its signer at the VIP
 			w.settleEtcd(m)
 			w.settleManifest(m)
+			w.settleKept(m)
 		}
 		if m := w.ours(n); m != nil {
 			w.formerHosts[n][m.hardware.Host] = true

@@ -97,6 +97,9 @@ func TestEverySettingHasItsEffect(t *testing.T) {
 		"rollout.max_unavailable_workers":    {"# file", `rollout { max_unavailable_workers = 2 }`, ""},
 		"rollout.drain_timeout":              {"# file", `rollout { drain_timeout = "1H 30M" }`, ""},
 		"rollout.node_timeout":               {"# file", `rollout { node_timeout = "90s" }`, ""},
+		"rollout.before_node":                {"# file", `rollout { before_node = ["true"] }`, ""},
+		"rollout.after_node":                 {"# file", `rollout { after_node = ["true"] }`, ""},
+		"rollout.wait_for":                   {"# file", `rollout { wait_for = [" Longhorn"] }`, ""},
 		"rollout.check":                      {"# file", `rollout { check = ["true"] }`, ""},
 		"state.encrypt":                      {"# file", `state { encrypt = true }`, ""},
 		"network.bridge":                     {"# network", `bridge = "vmbr1"`, all("live")},
@@ -117,7 +120,7 @@ func TestEverySettingHasItsEffect(t *testing.T) {
 		"node.mac":                           {"# node", `mac = "02:00:00:00:00:01"`, "w-01:reboot"},
 	}
 	for effect, lines := range map[string][]string{
-		"live": {`disk = "50GiB"`, `disk_backup = false`, `on_boot = false`, `startup_order = 1`, `description = "x"`,
+		"live": {`disk = "50GiB"`, `disk_backup = false`, `on_boot = false`, `ha = true`, `startup_order = 1`, `description = "x"`,
 			`tags = ["x"]`, `labels = { a = "" }`, `taints = ["a:NoSchedule"]`, `patches = [{ machine = { sysctls = { a = "1" } } }]`},
 		"reboot": {`cores = 4`, `sockets = 2`, `cpu_type = "host"`, `numa = true`, `memory = "8GiB"`, `datastore = "other"`, `disk_cache = "writeback"`,
 			`machine = "pc"`, `scsi_hardware = "virtio-scsi-pci"`, `vga = "none"`, `tpm = true`},
@@ -160,6 +163,7 @@ func TestEverySettingHasItsEffect(t *testing.T) {
 	with("node/network.ip6", "# node", "network \"b\" {\n# here\n}\n}\n}\nnetwork \"b\" {\ncidr6 = \"fd00::/64\"\nhost \"a\" {", `ip6 = "fd00::99"`, "w-01:reboot")
 	const disk = "data_disk \"d\" {\nsize = \"10GiB\"\n# here\n}"
 	with("data_disk.datastore", "# node", disk, `datastore = "other"`, "w-01:reboot")
+	with("data_disk.keep", "# node", disk, `keep = true`, "w-01:reboot")
 	with("data_disk.mount", "# node", disk, `mount = false`, "w-01:live")
 	given["data_disk.size"], edits["data_disk.size"] = [2]string{"# node", disk}, edit{"10GiB", "20GiB", "w-01:live"}
 	for _, line := range []string{"pcie = true", "rombar = false", "xvga = true"} {
@@ -230,11 +234,20 @@ func TestChangesThatNodesTakeBadly(t *testing.T) {
 	iso := strings.Replace(diffSpec, "# image", `source = "iso"`, 1)
 	shared := strings.Replace(diffSpec, "# image", "source = \"iso\"\nshared = true", 1)
 	leased := strings.NewReplacer(`gateway = "10.0.0.1"`, "dhcp = true", "first_ip = 10", "", "first_ip = 20", "").Replace(diffSpec)
+	disk := func(size string, lines ...string) string {
+		return "data_disk \"d\" {\nsize = \"" + size + "\"\n" + strings.Join(lines, "\n") + "\n}\n"
+	}
+	const keep, rebuild = "keep = true", "vm_id = 999"
 	for name, c := range map[string]struct{ spec, before, after, want string }{
-		"a move with a host's ISO": {iso, `host = "a"`, `host = "b"`, "Node cannot move"},
-		"a move with a shared ISO": {shared, `host = "a"`, `host = "b"`, ""},
-		"a new MAC with DHCP":      {leased, "", `mac = "02:00:00:00:00:09"`, "Lease changes"},
-		"a new MAC without":        {diffSpec, "", `mac = "02:00:00:00:00:09"`, ""},
+		"a rebuild with a kept disk":       {diffSpec, disk("2GiB", keep), disk("2GiB", keep) + rebuild, ""},
+		"which is smaller":                 {diffSpec, disk("2GiB", keep), disk("1GiB", keep) + rebuild, "Disk cannot shrink"},
+		"or not kept yet":                  {diffSpec, disk("2GiB"), disk("2GiB", keep) + rebuild, "Disk is not kept yet"},
+		"a disk that is no longer kept":    {diffSpec, disk("2GiB", keep), disk("2GiB"), "Disk stays kept"},
+		"a kept disk on another datastore": {diffSpec, disk("2GiB", keep), disk("2GiB", keep, `datastore = "b"`), "Kept disk cannot move"},
+		"a move with a host's ISO":         {iso, `host = "a"`, `host = "b"`, "Node cannot move"},
+		"a move with a shared ISO":         {shared, `host = "a"`, `host = "b"`, ""},
+		"a new MAC with DHCP":              {leased, "", `mac = "02:00:00:00:00:09"`, "Lease changes"},
+		"a new MAC without":                {diffSpec, "", `mac = "02:00:00:00:00:09"`, ""},
 	} {
 		_, diags := diffOf(t, strings.Replace(c.spec, "# node", c.before, 1), strings.Replace(c.spec, "# node", c.after, 1))
 		var summaries []string

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"cmp"
 	"fmt"
 	"strings"
@@ -104,11 +105,13 @@ func (p *Printer) Destroyed() {
 // AfterForgetting says what is left to do once some nodes are forgotten. It needs the snapshot from before that.
 func (p *Printer) AfterForgetting(proposal *decide.Proposal) string {
 	var forgotten, alsoDown []decide.NodeName
+	var holders []string
 	var commands, text strings.Builder
 	for _, n := range decide.See(p.Snapshot).Nodes {
 		if proposal.Job(n.Name).Fate == decide.Remove {
 			forgotten = append(forgotten, n.Name)
 			fmt.Fprintf(&commands, "      rm /etc/pve/nodes/%s/qemu-server/%d.conf\n", n.VM.Host, n.VM.ID)
+			holders = append(holders, p.holdersBeside(n)...)
 		} else if n.HostSilent {
 			alsoDown = append(alsoDown, n.Name)
 		}
@@ -122,5 +125,19 @@ func (p *Printer) AfterForgetting(proposal *decide.Proposal) string {
 %s    Or add them to their pool's skip, which gives their successors other names, IDs and addresses.
   - If the host comes back, these VMs must not start: they have the cluster's keys and their old addresses.
 `, &commands)
+	if len(holders) > 0 {
+		fmt.Fprintf(&text, "  - These VMs own kept disks. Move each file to another host's folder if its disk is shared, and otherwise delete it:\n      %s\n", strings.Join(holders, "\n      "))
+	}
 	return text.String()
+}
+
+// holdersBeside gives the config files of a node's holders that are on its host.
+func (p *Printer) holdersBeside(n *decide.Node) (files []string) {
+	for _, holder := range p.Snapshot.State.Value.Holders {
+		if holder.Node == n.Name && p.Snapshot.Guests.Value[holder.ID].Host == n.VM.Host {
+			files = append(files, fmt.Sprintf("/etc/pve/nodes/%s/qemu-server/%d.conf", n.VM.Host, holder.ID))
+		}
+	}
+	slices.Sort(files)
+	return files
 }
