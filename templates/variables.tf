@@ -78,6 +78,7 @@ variable "nodes" {
       size_gib  = number
       datastore = string
       holder_id = optional(number) # of the VM that owns a kept disk
+      content   = optional(string) # what Talos makes of a kept disk
     })), [])
 
     machine       = string

@@ -74,7 +74,7 @@ resource "proxmox_virtual_environment_vm" "node" {
 
   # The system disk has slot 0.
   dynamic "disk" {
-    for_each = concat([{ name = "", slot = 0, size_gib = each.value.disk_gib, datastore = each.value.datastore, holder_id = null }], each.value.data_disks)
+    for_each = concat([{ name = "", slot = 0, size_gib = each.value.disk_gib, datastore = each.value.datastore, holder_id = null, content = null }], each.value.data_disks)
 
     content {
       interface    = "${each.value.disk_bus}${disk.value.slot}"

@@ -44,6 +44,9 @@ func (c *comparison) checkKeptDisks(was, is *cluster.Node, losesVM bool) {
 			c.diags.Errorf(disk.Keep.Or(disk.At), "Disk stays kept", "The data disk %s belongs to a VM of its own for good. Write keep = true again. To delete the disk, remove its block and apply with --allow-destroy NODE/%[1]s.", disk.Name)
 		case old.Keep.Val && old.Datastore.Val != disk.Datastore.Val:
 			c.diags.Errorf(disk.Datastore.Or(disk.At), "Kept disk cannot move", "The data disk %s is kept on %s, and would get no data on %s. Write datastore = %[2]q in its block, or add a disk under another name and copy the data.", disk.Name, old.Datastore.Val, disk.Datastore.Val)
+		case old.Keep.Val && machineconfig.Content(c.before.Cluster, was, old) != machineconfig.Content(c.after.Cluster, is, disk):
+			c.diags.Errorf(disk.Mount.Or(disk.At), "Kept disk would be formatted", "The data disk %s has %s, and Talos would make %s of it. Undo the change of mount or encrypt_disks, or add a disk under another name and copy the data.",
+				disk.Name, machineconfig.Content(c.before.Cluster, was, old), machineconfig.Content(c.after.Cluster, is, disk))
 		case old.Keep.Val && losesVM && disk.Size.Val < old.Size.Val:
 			c.cannotShrink(old, disk)
 		case !old.Keep.Val && disk.Keep.Val && losesVM:

@@ -203,20 +203,26 @@ func (c *Cluster) withinReach() (within []snapshot.Address) {
 	}
 	for _, file := range files {
 		isOnHostDown := slices.ContainsFunc(files, func(f snapshot.HostFile) bool { return f.Address == file.Address && a.isDown(f.Host) })
-		if !isOnHostDown && !slices.Contains(within, file.Address) {
-			within = append(within, file.Address)
+		if isOnHostDown || slices.Contains(within, file.Address) || slices.Contains(snapshot.NodeParts, file.Address.Part) {
+			continue
+		}
+		// tofu cannot plan a template without what triggers its replacement.
+		if within = append(within, file.Address); file.Address.Part == snapshot.PartTemplate {
+			within = append(within, snapshot.Address{Part: snapshot.PartTemplateImage, Key: file.Address.Key})
 		}
 	}
 	return within
 }
 
-// isOutOfReach holds for the snippet of a node that has failed over, which stays on the spec's host.
+// isOutOfReach holds for the snippet and the firewall's options of a node that has failed over. tofu
+// asks the host that it has recorded for them, and then the spec's.
 func (c *Cluster) isOutOfReach(address snapshot.Address) bool {
-	if address.Part != snapshot.PartMetadata {
+	a := c.Absence()
+	if address.Part != snapshot.PartMetadata && address.Part != snapshot.PartFirewallOptions {
 		return false
 	}
 	want := c.Spec.Node(NodeName(address.Key))
-	return want != nil && c.Absence().isDown(want.Host)
+	return want != nil && a.isDown(want.Host) || slices.ContainsFunc(c.State.Value.HostFiles, func(f snapshot.HostFile) bool { return f.Address == address && a.isDown(f.Host) })
 }
 
 // mustWait holds for a job that is not safe, or cannot be done, until the nodes that are away are back. The
@@ -281,7 +287,7 @@ func (c *Cluster) noNodeIsParked() []Violation {
 	return nil
 }
 
-// filesOfLostHosts are the images and templates on a host that is down and has left the spec. Nothing else would ever let go of them.
+// filesOfLostHosts are the records that name a host which is down and has left the spec. Nothing else would ever let go of them.
 func (c *Cluster) filesOfLostHosts() (addresses []snapshot.Address) {
 	for _, file := range c.State.Value.HostFiles {
 		if c.Absence().isDown(file.Host) && !slices.Contains(c.Spec.Hosts, file.Host) {
@@ -289,4 +295,12 @@ func (c *Cluster) filesOfLostHosts() (addresses []snapshot.Address) {
 		}
 	}
 	return addresses
+}
+
+// forgetLostFiles comes last, since the steps were planned around them. The next plan is of the whole module again.
+func (p *progress) forgetLostFiles() Decision {
+	if len(p.approved.LostFiles) == 0 {
+		return nil
+	}
+	return once(p, ForgetRecords{p.approved.LostFiles})
 }

@@ -19,6 +19,9 @@ func TestApplyWithoutAHost(t *testing.T) {
 		{"a live change does not need it", with(hostDown(pve2), patchedLive(w1)), "ApplyPlan ~config/w1"},
 		{"no node is added there", with(third, added(w3)), ""},
 		{"no VM changes without Proxmox's quorum", with(third, resized(w1), func(w *world) { w.datacenter.Quorate = false }), ""},
+		{"one that has left the spec is let go of", with(never(cp3), third, func(w *world) {
+			w.spec.Hosts, w.state.HostFiles = w.spec.Hosts[:2], []snapshot.HostFile{{Address: snapshot.Address{Part: snapshot.PartImage, Key: "pve3"}, Host: pve3}}
+		}), steps(lastly, "ForgetRecords image/pve3")},
 		{"a host that Proxmox takes to be up", with(silentHost(pve3), resized(w1)), "refused: host_unreachable cp3"},
 		{"a drained host's nodes stay as they are", pve1Drained, ""},
 		{"one that has migrated still changes", with(pve1Drained, patchedLive(cp1)), "ApplyPlan ~config/cp1"},

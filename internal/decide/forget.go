@@ -101,7 +101,7 @@ func (c *Cluster) recordsOf(nodes []*Node) (addresses []snapshot.Address) {
 		snapshot.PartMetadata, snapshot.PartInstance, snapshot.PartFirmware, snapshot.PartIdentity, snapshot.PartVM,
 	} {
 		for _, n := range nodes {
-			if slices.Contains(n.Record.Parts, part) {
+			if slices.Contains(n.Record.Parts, part) && !slices.Contains(addresses, part.Of(n.Name)) {
 				addresses = append(addresses, part.Of(n.Name))
 			}
 		}

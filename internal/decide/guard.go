@@ -56,7 +56,7 @@ func (c *Cluster) keepsIdentity(p *Proposal) (violations []Violation) {
 func (c *Cluster) disksAreNamed(p *Proposal, opts *Options, kind ViolationKind) []Violation {
 	var unnamed []NodeName
 	for i := range p.Jobs {
-		if job := &p.Jobs[i]; job.LosesData() && !slices.Contains(opts.AllowDestroy, job.Node) && !job.losesOnlyKeptDisks(c.Node(job.Node)) {
+		if job := &p.Jobs[i]; job.LosesData() && !slices.Contains(opts.AllowDestroy, job.Node) && !c.losesOnlyKeptDisks(job, p) {
 			unnamed = append(unnamed, job.Node)
 		}
 	}

@@ -17,7 +17,7 @@ func (c *Cluster) vmCanChange(n *Node, job *Job, p *Proposal) (violations []Viol
 	node := []NodeName{n.Name}
 	for _, a := range vm.Attributes {
 		was, _ := strconv.Atoi(a.Before)
-		if is, err := strconv.Atoi(a.After); a.Name == snapshot.AttributeDiskSize && err == nil && is < was {
+		if is, err := strconv.Atoi(a.After); a.Name == snapshot.AttributeDiskSize && err == nil && is < was && !n.VM.DiskIn(a.Slot).Kept {
 			violations = append(violations, Violation{Kind: DiskShrinks, Nodes: node, Have: was, Need: is})
 		}
 	}

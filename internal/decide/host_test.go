@@ -88,6 +88,7 @@ func TestReturnHost(t *testing.T) {
 		{"the migrated stay", with(drained, noMigration), "StartVM w1, MarkVM cp1 w1, Uncordon w1"},
 		{"the spec has moved a node to where it is", with(drained, wantOf(cp1, func(n *snapshot.SpecNode) { n.Host = pve3 })), "StartVM w1, MarkVM cp1 w1, Uncordon w1"},
 		{"a killed one has only the cordon left", with(forHost(pve1), heldByEarlierRun(w1)), "Uncordon w1"},
+		{"another node is off", with(drained, off(w2)), steps(returned, "STOP others_are_off w2")},
 		{"a VM does not start", with(drained, failing("StartVM")), "StartVM w1, STOP failed"},
 		{"HA does not start it", with(drained, ignored("StartVM")), "StartVM w1, STOP not_started w1"},
 		{"a node stays down, and apply can repair it", with(drained, after("StartVM", mute(w1))), "StartVM w1, Migrate cp1 to pve1, MarkVM cp1 w1, STOP not_up_again (w1 unreachable)"},

@@ -35,9 +35,7 @@ var hostStages = slices.Concat(
 		}},
 		takeLease,
 		{"release", func(p *progress) Decision { return p.stepThrough(filter(p.ofHost(), (*Node).isHeld), releaseStages) }},
-		{"await the cluster", func(p *progress) Decision {
-			return p.awaitNodes(filter(p.Nodes, func(n *Node) bool { return n.VM.Exists && n.hasServed() }), p.Problem, p.Spec.NodeTimeout, having(NotUpAgain))
-		}},
+		{"await the cluster", (*progress).awaitReturned},
 	}),
 )
 
@@ -266,6 +264,18 @@ func (p *progress) confirmEmpty() Decision {
 		return stop(Violation{Kind: HostNotEmpty, Host: p.host.Host, Nodes: names(running)})
 	}
 	return nil
+}
+
+// awaitReturned does not wait for a node that nothing will start, as after a stop.
+func (p *progress) awaitReturned() Decision {
+	nodes := filter(p.Nodes, func(n *Node) bool { return n.VM.Exists && n.hasServed() })
+	if d := p.lookAgain(snapshot.Query{VMs: vmsOf(nodes)}); d != nil {
+		return d
+	}
+	if off := filter(nodes, func(n *Node) bool { return !n.VM.Running && !n.HostSilent && n.VM.HA != snapshot.HAStarted }); len(off) > 0 {
+		return stop(violation(OthersAreOff, off...))
+	}
+	return p.awaitNodes(nodes, p.Problem, p.Spec.NodeTimeout, having(NotUpAgain))
 }
 
 func (p *progress) runOnHost() Decision {

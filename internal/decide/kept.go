@@ -137,10 +137,16 @@ func (j *Job) reviewKeptDisks(n *Node) {
 	}
 }
 
-// losesOnlyKeptDisks holds if all that a job deletes has to be named by its own name.
-func (j *Job) losesOnlyKeptDisks(n *Node) bool {
-	return !slices.ContainsFunc(j.Causes, func(c Cause) bool {
-		return c.Effect >= spec.Replace && (c.Setting != SettingDataDisk || c.New != "" || !n.VM.DiskIn(c.Slot).Kept)
+// losesOnlyKeptDisks holds if all that a job deletes has to be named by its own name. That is not so for a
+// disk whose holder stays for now, as on a host that is down.
+func (c *Cluster) losesOnlyKeptDisks(j *Job, p *Proposal) bool {
+	goesWithHolder := func(slot string) bool {
+		return slices.ContainsFunc(p.doomedHolders(), func(holder snapshot.Address) bool {
+			return snapshot.IsOwnVolume(c.Node(j.Node).VM.DiskIn(slot).Volume, c.State.Value.Holders[holder.Key].ID)
+		})
+	}
+	return !slices.ContainsFunc(j.Causes, func(cause Cause) bool {
+		return cause.Effect >= spec.Replace && (cause.Setting != SettingDataDisk || cause.New != "" || !goesWithHolder(cause.Slot))
 	})
 }
 
@@ -160,6 +166,15 @@ func (c *Cluster) keptDisksAreNamed(p *Proposal, opts *Options) (violations []Vi
 		violations = append(violations, Violation{Kind: KeptDiskNotNamed, Names: unnamed, AllowedBy: AllowDestroy})
 	}
 	for _, n := range c.Nodes {
+		for _, disk := range n.keptDisks() {
+			has := n.VM.DiskIn(disk.Slot).GiB
+			if holder := c.ownHolder(disk.HolderID, disk.HolderName); len(holder.Disks) > 0 {
+				has = max(has, holder.Disks[0].GiB)
+			}
+			if wanted := n.wantedSize(disk.Slot); wanted < has {
+				violations = append(violations, Violation{Kind: KeptDiskShrinks, Name: disk.Key, Have: has, Need: wanted})
+			}
+		}
 		if own := n.ownDisksToKeep(); len(own) > 0 && p.Job(n.Name).Fate != Keep {
 			violations = append(violations, Violation{Kind: DiskNotKeptYet, Nodes: []NodeName{n.Name}, Name: own[0].Key})
 		}
@@ -208,8 +223,8 @@ func (n *Node) wantedSize(slot string) int {
 	return n.Want.Disks[slices.IndexFunc(n.Want.Disks, func(d snapshot.Disk) bool { return d.Slot == slot })].GiB
 }
 
-func (p *progress) doomedHolders() (doomed []snapshot.Address) {
-	for _, change := range p.approved.Beside {
+func (p *Proposal) doomedHolders() (doomed []snapshot.Address) {
+	for _, change := range p.Beside {
 		if change.Part == snapshot.PartHolder && change.Verb == snapshot.Delete {
 			doomed = append(doomed, change.Address)
 		}
@@ -228,7 +243,7 @@ func (c *Cluster) usersOf(holder snapshot.Address) []*Node {
 // letGoOfKeptDisks is for a cluster that is not bootstrapped, whose nodes have had no steps of their own.
 func (p *progress) letGoOfKeptDisks() Decision {
 	var targets []snapshot.Address
-	for _, holder := range p.doomedHolders() {
+	for _, holder := range p.approved.doomedHolders() {
 		for _, n := range p.usersOf(holder) {
 			targets = append(targets, p.lossOf([]NodeName{n.Name}).Targets...)
 		}
@@ -243,7 +258,7 @@ var deleteKeptDisks = stage{"delete kept disks", (*progress).deleteKeptDisks}
 
 // deleteKeptDisks comes once their nodes have let go of them. Proxmox would delete a volume that is still attached.
 func (p *progress) deleteKeptDisks() Decision {
-	doomed := p.doomedHolders()
+	doomed := p.approved.doomedHolders()
 	if len(doomed) == 0 || did[ForgetRecords](p.inStage) {
 		return nil
 	}

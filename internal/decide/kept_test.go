@@ -9,6 +9,8 @@ import (
 func TestKeptDisks(t *testing.T) {
 	const disk NodeName = "w1/data"
 	kept, quiet := keptDisk(w1), hiding("Cordon", "Drain", "Uncordon", "DeleteNode", "ForgetRecords", lastly)
+	dropsDisk := with(vmUpdated(w1, diskAttr("scsi1", "size", "10", "")), andThatChange(func(c *snapshot.Change) { c.Slots = []string{"scsi0", "scsi1"} }),
+		wantOf(w1, func(n *snapshot.SpecNode) { n.Disks, n.DataDisks = n.Disks[:1], nil }))
 	released := planned(snapshot.Delete, snapshot.PartHolder, disk)
 	verifyAll(t, runOf(Apply), []scenario{
 		{"nothing to do", kept, ""},
@@ -18,8 +20,11 @@ func TestKeptDisks(t *testing.T) {
 		{"it grows through its node", with(quiet, kept, wantOf(w1, func(n *snapshot.SpecNode) { n.Disks[1].GiB = 20 }), retagged(w1)), "GrowDisk w1, ApplyPlan ~vm/w1"},
 		{"a removed node's disk has to be named", with(kept, removed(w1), released), "refused: kept_disk_not_named unless --allow-destroy"},
 		{"and goes after its node", with(quiet, kept, dropped(w1), released, destroying(w1, disk)), "ApplyPlan -vm/w1, DeleteHolder w1/data"},
-		{"also before there is an etcd", with(quiet, never(cp2, cp3, w2), kept, notBootstrapped, dropped(w1), released, destroying(w1, disk)), "ApplyPlan -vm/w1, DeleteHolder w1/data, ApplyPlan +bootstrap"},
+		{"also before there is an etcd", with(quiet, hiding("Notify"), never(cp2, cp3, w2), kept, notBootstrapped, dropped(w1), released, destroying(w1, disk)), "ApplyPlan -vm/w1, DeleteHolder w1/data, ApplyPlan +bootstrap"},
 		{"not while it is attached", with(quiet, kept, released, destroying(disk), wantOf(w1, func(n *snapshot.SpecNode) { n.DataDisks = nil })), "STOP kept_disk_in_use w1 w1/data"},
+		{"it does not shrink, even for a new VM", with(kept, wantOf(w1, func(n *snapshot.SpecNode) { n.Disks[1].GiB = 5 }), replacing(w1)), "refused: kept_disk_shrinks w1/data"},
+		{"naming it is enough to detach it", with(quiet, kept, dropsDisk, released, destroying(disk), after("ApplyPlan", noVolume(w1))), "ApplyPlan ~vm/w1, DeleteHolder w1/data"},
+		{"while its holder stays, the node has to be named", with(kept, dropsDisk), "refused: disk_not_named w1 unless --allow-destroy"},
 		{"keep cannot be undone", with(kept, wantOf(w1, func(n *snapshot.SpecNode) { n.DataDisks[0].Keep = false })), "refused: disk_stays_kept w1/data"},
 		{"its holder is never replaced", with(kept, planned(snapshot.Replace, snapshot.PartHolder, disk)), "refused: holder_tainted w1/data"},
 		{"node and holder each have a volume", with(kept, vmOf(w1, func(vm *snapshot.VM) { vm.Disks[1].Own = true })), "refused: disk_has_two_volumes w1 w1/data"},

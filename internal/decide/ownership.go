@@ -275,8 +275,9 @@ func (c *Cluster) AddressesAreFree() (violations []Violation) {
 func (c *Cluster) vmsLeftAlone() []Notice {
 	var vms []string
 	for _, id := range c.unclaimed() {
-		vm, _ := c.holderOf(id)
-		vms = append(vms, vm.Name)
+		if vm, _ := c.holderOf(id); vm.Name != "" { // a host that is down tells no name, nor which are templates
+			vms = append(vms, vm.Name)
+		}
 	}
 	if len(vms) == 0 {
 		return nil

@@ -21,6 +21,8 @@ type Proposal struct {
 	Deferred      []NodeName
 	Unchanged     int
 	Absence       Absence
+	// LostFiles are records that the state is to forget.
+	LostFiles []snapshot.Address
 	// Hosts are in the order of their turns. EndsRoll is set if the marks of a roll go after the last.
 	Hosts    []HostJob
 	EndsRoll bool

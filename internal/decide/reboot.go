@@ -52,10 +52,10 @@ func reviewReboot(c *Cluster, opts *Options) *Proposal {
 
 // reviewNextBoot adds what waits for a node's restart, whatever that is for.
 func (c *Cluster) reviewNextBoot(job *Job, n *Node) {
-		if staged := c.Configs[n.Name].Value.Staged; len(staged) > 0 {
-			job.add(Cause{Kind: StagedTakesHold, Fields: staged, Effect: spec.Reboot})
-		}
-		if due, isDue := n.due(); isDue && due.Upgrade {
-			job.because(ImageInstalled, spec.Upgrade)
-		}
+	if staged := c.Configs[n.Name].Value.Staged; len(staged) > 0 {
+		job.add(Cause{Kind: StagedTakesHold, Fields: staged, Effect: spec.Reboot})
+	}
+	if due, isDue := n.due(); isDue && due.Upgrade {
+		job.because(ImageInstalled, spec.Upgrade)
+	}
 }

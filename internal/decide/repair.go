@@ -23,15 +23,11 @@ func (p *progress) repairState() Decision {
 			incomplete = append(incomplete, recordOf(n, slots))
 		}
 	}
-	occasion := BeforeRepair
-	if len(stale)+len(incomplete) == 0 {
-		occasion = BeforeForget
-	}
-	switch stale = append(stale, p.filesOfLostHosts()...); {
+	switch {
 	case len(stale)+len(incomplete) == 0:
 		return nil
 	case !did[BackUpState](p.inStage):
-		return Do{BackUpState{occasion}}
+		return Do{BackUpState{BeforeRepair}}
 	case len(stale) > 0 && !did[ForgetRecords](p.inStage):
 		return Do{ForgetRecords{stale}}
 	case len(incomplete) > 0:

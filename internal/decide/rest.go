@@ -32,6 +32,7 @@ var restStages = []stage{
 	{"confirm the manifests", (*progress).confirmManifests},
 	awaitCloud, tellOfUnshown,
 	{"verify", (*progress).verify},
+	{"forget the files of lost hosts", (*progress).forgetLostFiles},
 	shrinkRecords,
 }
 

@@ -73,7 +73,7 @@ func (c *Cluster) propose(opts *Options) *Proposal {
 	plan := &c.Plan.Value
 	p := &Proposal{
 		Planned: true, HasPlan: true, Changes: plan.Changes, Serial: c.State.Value.Serial, Absence: *c.Absence(),
-		Leftovers: c.strangers(true), Stale: c.Manifests.Value.Stale, Encrypts: c.State.Value.ToEncrypt,
+		LostFiles: c.filesOfLostHosts(), Leftovers: c.strangers(true), Stale: c.Manifests.Value.Stale, Encrypts: c.State.Value.ToEncrypt,
 		MissedKubernetes: c.Exists() && (!c.Releases.Known() || !c.Manifests.Known() || c.Manifests.Value.Incomplete),
 	}
 	for _, n := range c.Nodes {
@@ -108,7 +108,7 @@ func (c *Cluster) propose(opts *Options) *Proposal {
 		p.Pruned, p.Forgotten = c.sortLeft()
 		p.Releases = c.releaseJobs()
 	}
-	if p.HasWork = len(p.Jobs) > 0 || p.Encrypts || len(p.Deferred) == 0 && (!plan.Empty || p.changesObjects()); !p.HasWork {
+	if p.HasWork = len(p.Jobs)+len(p.LostFiles) > 0 || p.Encrypts || len(p.Deferred) == 0 && (!plan.Empty || p.changesObjects()); !p.HasWork {
 		p.Releases = nil
 	}
 	return p

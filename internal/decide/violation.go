@@ -173,6 +173,7 @@ const (
 // What stands in the way of a kept disk. Each has its key as the Name.
 const (
 	KeptDiskNotNamed  ViolationKind = "kept_disk_not_named" // Names
+	KeptDiskShrinks   ViolationKind = "kept_disk_shrinks"   // Have and Need GiB
 	DiskStaysKept     ViolationKind = "disk_stays_kept"
 	DiskNotKeptYet    ViolationKind = "disk_not_kept_yet"
 	DiskHasTwoVolumes ViolationKind = "disk_has_two_volumes" // the holder's ID
@@ -199,6 +200,7 @@ const (
 	HostNotBack            ViolationKind = "host_not_back" // the Names of the datastores that it lacks
 	NotStarted             ViolationKind = "not_started"
 	NotUpAgain             ViolationKind = "not_up_again" // Problems
+	OthersAreOff           ViolationKind = "others_are_off"
 	NotStopped             ViolationKind = "not_stopped"
 )
 

@@ -33,6 +33,7 @@ func TestKeptDisks(t *testing.T) {
 		"on the node's host":        {holder("a", name, "local-lvm", local), ""},
 		"on another, and shared":    {holder("b", name, "local-lvm", sharedThin), ""},
 		"on another, and local":     {holder("b", name, "local-lvm", local), failure + "It is kept on local-lvm of b, which a cannot read."},
+		"on one that is down":       {site{edits: edits, answers: answers{"/cluster/resources": holder("b", name, "", "").answers["/cluster/resources"]}}, failure + "It is kept on b, which does not answer."},
 		"on another datastore":      {holder("a", name, "tank", local), failure + "It is kept on tank, and cannot move to local-lvm."},
 		"its ID is another guest's": {holder("a", "database", "local-lvm", local), "FAIL VM IDs: "},
 	})

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/talosgen/talosgen/internal/cluster"
 	"github.com/talosgen/talosgen/internal/decide"
+	"github.com/talosgen/talosgen/internal/machineconfig"
 	"github.com/talosgen/talosgen/internal/proxmox"
 	"github.com/talosgen/talosgen/internal/snapshot"
 )
@@ -80,9 +82,11 @@ func (e *Executor) handOver(ctx context.Context, api *proxmox.Client, a decide.H
 	node, holder := guestAt(a.VMAt), proxmox.Guest{ID: proxmox.Number(a.Disk.HolderID), Host: a.Host}
 	config, err := api.Config(ctx, node)
 	if c := e.Workspace.Project.Cluster; err == nil && !a.HolderExists {
+		n := c.Node(string(a.Node))
+		disk := n.Disks[slices.IndexFunc(n.Disks, func(d cluster.Disk) bool { return n.DiskKey(d) == a.Disk.Key })]
 		err = api.Create(ctx, holder, url.Values{
 			"name": {a.Disk.HolderName}, "tags": {c.Tag()}, "protection": {"1"}, "onboot": {"0"}, "smbios1": {config.Values["smbios1"]},
-			"description": {fmt.Sprintf("Owns the disk %s of %s. Never start it. Deleting it deletes that disk.", a.Disk.Key, c.Name)},
+			"description": {fmt.Sprintf("Owns the disk %s of %s, with %s. Never start it. Deleting it deletes that disk.", a.Disk.Key, c.Name, machineconfig.Content(c, n, disk))},
 		})
 	}
 	if err != nil {

@@ -120,6 +120,20 @@ func Growth(c *cluster.Cluster, d cluster.Disk) string {
 	return "Talos never grows this partition, so the new space stays unused"
 }
 
+// Content says what the spec has Talos make of a data disk. Talos would format one that has other content, or
+// refuse it. The holder of a kept disk records these words, so they never change.
+func Content(c *cluster.Cluster, n *cluster.Node, d cluster.Disk) string {
+	switch {
+	case d.Path() == "":
+		return "raw data"
+	case !isUserVolume(c, d):
+		return "a partition"
+	case n.EncryptDisks.Val:
+		return "an encrypted volume"
+	}
+	return "a plain volume"
+}
+
 // Layout says how a config lays out one of a node's data disks. It is "" for a raw one.
 func Layout(cfg config.Provider, n *cluster.Node, d cluster.Disk) string {
 	device := n.DiskByID(d.Slot)

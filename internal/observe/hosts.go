@@ -90,7 +90,9 @@ func readHost(ctx context.Context, api *proxmox.Client, host spec.HostName, now 
 			found.Datastores[d.Name] = snapshot.Datastore{Active: d.Active > 0, FreeGiB: int(d.Free / gib)}
 		}
 	}
-	found.Ceph.Status, found.Ceph.Checks, _ = api.CephHealth(ctx) // most have none
+	if found.Ceph.Status, found.Ceph.Checks, err = api.CephHealth(ctx); err != nil {
+		found.Ceph.Status = snapshot.CephSilent
+	}
 	lacking, privilegesErr := api.Lacks(ctx, "/nodes/"+string(host), []string{"Sys.PowerMgmt"})
 	found.MayReboot = len(lacking) == 0
 	return found, cmp.Or(bridgesErr, datastoresErr, privilegesErr)
@@ -123,7 +125,10 @@ func readMobility(ctx context.Context, api *proxmox.Client, q snapshot.VMQuery) 
 		}
 		found.LocalDisks = append(found.LocalDisks, local)
 	}
+	// Proxmox moves a running VM that is replicated only to where it is, and does not say so beforehand.
+	targets, targetsErr := api.ReplicationTargets(ctx, guest)
+	found.Allowed = slices.DeleteFunc(found.Allowed, func(host spec.HostName) bool { return len(targets) > 0 && !slices.Contains(targets, host) })
 	snapshots, err := api.Snapshots(ctx, guest)
 	found.HasSnapshots = len(snapshots) > 0
-	return found, err
+	return found, cmp.Or(err, targetsErr)
 }

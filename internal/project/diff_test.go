@@ -239,15 +239,17 @@ func TestChangesThatNodesTakeBadly(t *testing.T) {
 	}
 	const keep, rebuild = "keep = true", "vm_id = 999"
 	for name, c := range map[string]struct{ spec, before, after, want string }{
-		"a rebuild with a kept disk":       {diffSpec, disk("2GiB", keep), disk("2GiB", keep) + rebuild, ""},
-		"which is smaller":                 {diffSpec, disk("2GiB", keep), disk("1GiB", keep) + rebuild, "Disk cannot shrink"},
-		"or not kept yet":                  {diffSpec, disk("2GiB"), disk("2GiB", keep) + rebuild, "Disk is not kept yet"},
-		"a disk that is no longer kept":    {diffSpec, disk("2GiB", keep), disk("2GiB"), "Disk stays kept"},
-		"a kept disk on another datastore": {diffSpec, disk("2GiB", keep), disk("2GiB", keep, `datastore = "b"`), "Kept disk cannot move"},
-		"a move with a host's ISO":         {iso, `host = "a"`, `host = "b"`, "Node cannot move"},
-		"a move with a shared ISO":         {shared, `host = "a"`, `host = "b"`, ""},
-		"a new MAC with DHCP":              {leased, "", `mac = "02:00:00:00:00:09"`, "Lease changes"},
-		"a new MAC without":                {diffSpec, "", `mac = "02:00:00:00:00:09"`, ""},
+		"a rebuild with a kept disk":             {diffSpec, disk("2GiB", keep), disk("2GiB", keep) + rebuild, ""},
+		"which is smaller":                       {diffSpec, disk("2GiB", keep), disk("1GiB", keep) + rebuild, "Disk cannot shrink"},
+		"or encrypted":                           {diffSpec, disk("2GiB", keep), disk("2GiB", keep) + "encrypt_disks = true", "Kept disk would be formatted"},
+		"a kept disk with another kind of mount": {diffSpec, disk("2GiB", keep), disk("2GiB", keep, "mount = false"), "Kept disk would be formatted"},
+		"or not kept yet":                        {diffSpec, disk("2GiB"), disk("2GiB", keep) + rebuild, "Disk is not kept yet"},
+		"a disk that is no longer kept":          {diffSpec, disk("2GiB", keep), disk("2GiB"), "Disk stays kept"},
+		"a kept disk on another datastore":       {diffSpec, disk("2GiB", keep), disk("2GiB", keep, `datastore = "b"`), "Kept disk cannot move"},
+		"a move with a host's ISO":               {iso, `host = "a"`, `host = "b"`, "Node cannot move"},
+		"a move with a shared ISO":               {shared, `host = "a"`, `host = "b"`, ""},
+		"a new MAC with DHCP":                    {leased, "", `mac = "02:00:00:00:00:09"`, "Lease changes"},
+		"a new MAC without":                      {diffSpec, "", `mac = "02:00:00:00:00:09"`, ""},
 	} {
 		_, diags := diffOf(t, strings.Replace(c.spec, "# node", c.before, 1), strings.Replace(c.spec, "# node", c.after, 1))
 		var summaries []string

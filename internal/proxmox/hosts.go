@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 
 	"github.com/talosgen/talosgen/internal/spec"
@@ -71,9 +72,14 @@ func (c *Client) CephHealth(ctx context.Context) (status string, checks []string
 			Checks map[string]struct{ Muted bool }
 		}
 	}](ctx, c, "/cluster/ceph/status")
+	if refusal, ok := errors.AsType[*StatusError](err); ok && (refusal.Code == http.StatusForbidden || noCeph.MatchString(refusal.Error())) {
+		return "", nil, nil
+	}
 	maps.DeleteFunc(ceph.Health.Checks, func(_ string, check struct{ Muted bool }) bool { return check.Muted })
 	return ceph.Health.Status, slices.Sorted(maps.Keys(ceph.Health.Checks)), err
 }
+
+var noCeph = regexp.MustCompile(`binary not installed|not initialized`)
 
 // ErrNoHARules is the answer of Proxmox 8.
 var ErrNoHARules = errors.New("this Proxmox has no HA rules")
@@ -101,4 +107,18 @@ type Mobility struct {
 // Mobility fails for a VM that is locked.
 func (c *Client) Mobility(ctx context.Context, g Guest) (Mobility, error) {
 	return get[Mobility](ctx, c, g.path()+"/migrate")
+}
+
+// ReplicationTargets are the hosts that a VM's disks are replicated to.
+func (c *Client) ReplicationTargets(ctx context.Context, g Guest) (targets []spec.HostName, err error) {
+	jobs, err := get[[]struct {
+		Guest  Number
+		Target spec.HostName
+	}](ctx, c, "/cluster/replication")
+	for _, job := range jobs {
+		if job.Guest == g.ID {
+			targets = append(targets, job.Target)
+		}
+	}
+	return targets, err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/talosgen/talosgen/internal/cluster"
+	"github.com/talosgen/talosgen/internal/machineconfig"
 )
 
 // tfvars writes the values of the variables in templates/variables.tf.
@@ -16,7 +17,7 @@ func tfvars(c *cluster.Cluster, patches patchPaths, manifests object) []byte {
 		if i > 0 {
 			nodes = append(nodes, blank)
 		}
-		nodes = append(nodes, nodeRecord(n, patches.byNode[n]))
+		nodes = append(nodes, nodeRecord(c, n, patches.byNode[n]))
 		key := n.Schematic.ShortID()
 		schematics[key] = nested(key, text("id", n.Schematic.ID), text("yaml", n.Schematic.YAML))
 	}
@@ -70,14 +71,14 @@ func tfvars(c *cluster.Cluster, patches patchPaths, manifests object) []byte {
 	return append(file, nested("nodes", nodes...)).format()
 }
 
-func nodeRecord(n *cluster.Node, patches []string) attr {
+func nodeRecord(c *cluster.Cluster, n *cluster.Node, patches []string) attr {
 	var networks, disks, devices []attr
 	for _, nic := range n.NICs {
 		networks = append(networks, nicRecord(nic))
 	}
 	for _, d := range n.Disks {
 		disks = append(disks, nested("", text("name", d.Name), number("slot", d.Slot), number("size_gib", d.Size.Val), text("datastore", d.Datastore.Val),
-			only(d.Keep.Val, number("holder_id", d.HolderID))))
+			only(d.Keep.Val, number("holder_id", d.HolderID)), only(d.Keep.Val, text("content", machineconfig.Content(c, n, d)))))
 	}
 	for _, d := range n.PCI {
 		devices = append(devices, nested("", text("mapping", d.Name), flag("pcie", d.PCIe.Val), flag("rombar", d.ROMBar.Val), flag("xvga", d.XVGA.Val)))

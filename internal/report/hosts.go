@@ -19,7 +19,7 @@ var obstacles = map[decide.Obstacle]string{
 	decide.HasDevice:         "it has a device of its host",
 	decide.HasTiedVolume:     "it has an ISO or another VM's disk on local storage",
 	decide.HasSnapshots:      "it has snapshots on local storage",
-	decide.NotAllowedThere:   "no other host has its datastores, or an HA rule forbids it",
+	decide.NotAllowedThere:   "no other host has its datastores, or an HA rule or its replication forbids it",
 	decide.NoBridgeThere:     "no other host has its bridges",
 	decide.OtherCPUThere:     "no other host has a CPU that it can move to",
 	decide.NoMemoryThere:     "no other host has enough free memory",
@@ -74,11 +74,14 @@ func leftForLater(proposal *decide.Proposal, hasAddons bool) (text string) {
 
 // AbsentHosts names those that are down or drained, or gives "".
 func AbsentHosts(a *decide.Absence) string {
-	hosts := snapshot.Strings(a.Down)
-	if a.Drained != "" && !slices.Contains(a.Down, a.Drained) {
-		hosts = append(hosts, string(a.Drained))
+	return diag.Join(snapshot.Strings(absentHosts(a)), "and")
+}
+
+func absentHosts(a *decide.Absence) []spec.HostName {
+	if a.Drained == "" || slices.Contains(a.Down, a.Drained) {
+		return a.Down
 	}
-	return diag.Join(hosts, "and")
+	return append(slices.Clip(a.Down), a.Drained)
 }
 
 // notifyOfHost has the notices that name a host.

@@ -1,9 +1,9 @@
 package report
 
 import (
-	"slices"
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/talosgen/talosgen/internal/change"

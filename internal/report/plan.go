@@ -15,6 +15,9 @@ import (
 type Plan struct {
 	change.Document
 	Violations []Violation `json:"violations"`
+	// AbsentHosts are down or drained. Deferred are the nodes that are left for a later apply, for that or by --only.
+	AbsentHosts []spec.HostName   `json:"absent_hosts,omitzero"`
+	Deferred    []decide.NodeName `json:"deferred,omitzero"`
 	// Text is "" when a violation came first, and there is nothing to show.
 	Text string `json:"-"`
 }
@@ -26,7 +29,7 @@ type Layout func(*change.Report) string
 func (p *Printer) Present(proposal *decide.Proposal, layout Layout) {
 	report := p.Changes(proposal)
 	plan := Plan{Document: report.Document(p.Snapshot.Spec.Name, []diag.Record{}), Violations: p.Violations(proposal.Violations)}
-	if proposal.Planned {
+	if plan.AbsentHosts, plan.Deferred = absentHosts(&proposal.Absence), proposal.Deferred; proposal.Planned {
 		plan.Text = p.hostTurns(proposal) + layout(report)
 	}
 	plan.Text += leftForLater(proposal, p.Snapshot.Spec.Addons.HasManifests || len(p.Snapshot.Spec.Addons.Releases) > 0)
@@ -99,6 +102,9 @@ func besideNodes(proposal *decide.Proposal) (causes []change.Cause) {
 	}
 	for _, name := range proposal.Leftovers {
 		add("the Node "+string(name), "left by an interrupted run, and deleted")
+	}
+	if len(proposal.LostFiles) > 0 {
+		add("the files on a host that is down and has left the spec", "forgotten")
 	}
 	if proposal.Encrypts {
 		add("the state", "encrypted")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/talosgen/talosgen/internal/decide"
 	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/tfmodule"
 )
 
@@ -46,6 +47,8 @@ func (p *Printer) refusedKeptDisk(v decide.Violation) string {
 	switch v.Kind {
 	case decide.KeptDiskNotNamed:
 		return fmt.Sprintf("This deletes %s, which the spec no longer has. If you mean that, move the data and add: --allow-destroy %s", diag.Count(len(v.Names), "kept disk"), strings.Join(v.Names, ","))
+	case decide.KeptDiskShrinks:
+		return fmt.Sprintf("The kept disk %s would shrink from %s to %s, and Proxmox only grows disks. Keep it at %[2]s, or add a smaller one under another name.", v.Name, spec.DiskSize(v.Have), spec.DiskSize(v.Need))
 	case decide.DiskStaysKept:
 		return fmt.Sprintf("The disk %s is kept, and belongs to the VM %d for good. Write keep = true again. To delete it, remove its block and apply with --allow-destroy %[1]s.", v.Name, v.ID)
 	case decide.DiskNotKeptYet:

@@ -58,6 +58,8 @@ func (p *Printer) hostUnwell(v decide.Violation, stopped string) string {
 	case decide.NotUpAgain:
 		waited := spec.Duration{Duration: cmp.Or(p.Choices.Timeout, limit.Duration)}
 		return fmt.Sprintf("%s, since after %s the cluster is not healthy:%s Run the command again to wait longer", stopped, waited, p.problems(v.Problems))
+	case decide.OthersAreOff:
+		return fmt.Sprintf(`the host has its nodes back, but the cluster is not healthy, since %s is off. Run "talosgen start"`, nodes)
 	case decide.NotStopped:
 		return fmt.Sprintf("%s has not been seen to power off in time, and Proxmox has not cut its power. Stop its VM there, or %s", nodes, again)
 	}

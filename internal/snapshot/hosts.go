@@ -64,7 +64,7 @@ type Datastore struct {
 
 // Mobility is what Proxmox knows of where a VM could go. It checks no bridge, CPU or free room.
 type Mobility struct {
-	// Allowed are the other hosts that have its datastores and mappings, and that no HA rule forbids.
+	// Allowed are the other hosts that have its datastores and mappings, and that neither an HA rule nor its replication forbids.
 	Allowed []spec.HostName
 	// Devices are those that tie it to its host.
 	Devices      []string

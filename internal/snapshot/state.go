@@ -32,7 +32,7 @@ type State struct {
 	// Hosts are where the spec had each node when it was last applied as a whole.
 	Hosts     map[NodeName]spec.HostName `json:",omitzero"`
 	HasHARule bool                       `json:",omitzero"`
-	// HostFiles are the images and templates, which each belong to a host.
+	// HostFiles are what tofu reads through one host, beside the nodes' VMs: images, templates, snippets and firewall options.
 	HostFiles  []HostFile
 	Schematics map[string]Schematic // by ID
 	// The ends of the client certificates. They are zero where there is none.

@@ -37,6 +37,9 @@ type CephHealth struct {
 	Checks []string
 }
 
+// CephSilent is the status of one that is set up and does not answer.
+const CephSilent = "nothing"
+
 // CephCluster is one of Rook's.
 type CephCluster struct {
 	Name      string

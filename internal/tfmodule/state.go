@@ -169,7 +169,7 @@ func (vm vmRecord) reduce() *snapshot.VMRecord {
 }
 
 func (r *Records) hostFiles() (files []snapshot.HostFile) {
-	for _, part := range []snapshot.Part{snapshot.PartImage, snapshot.PartISO, snapshot.PartTemplate} {
+	for _, part := range []snapshot.Part{snapshot.PartImage, snapshot.PartISO, snapshot.PartTemplate, snapshot.PartMetadata, snapshot.PartFirewallOptions} {
 		for _, instance := range r.InstancesOf(resources[part]) {
 			var file struct {
 				Host spec.HostName `json:"node_name"`

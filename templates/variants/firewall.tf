@@ -6,7 +6,7 @@ resource "proxmox_virtual_environment_firewall_rules" "node" {
   for_each   = local.firewalled
   depends_on = [proxmox_virtual_environment_vm.node]
 
-  # Any host serves a VM's firewall, so this need not follow the VM.
+  # A VM's firewall is in the cluster's file system, so this need not follow the VM.
   node_name = each.value.host
   vm_id     = each.value.vm_id
 

@@ -11,11 +11,12 @@ locals {
       for disk in node.data_disks : "${name}/${disk.name}" => merge(disk, { node = name, interface = "${node.disk_bus}${disk.slot}" }) if disk.holder_id != null
     }
   ]...)
+  keepers = toset([for disk in local.kept_disks : disk.node])
 }
 
 # Talos derives the key of an encrypted disk from its VM's UUID, so each later VM of the node gets the same.
 resource "terraform_data" "uuid" {
-  for_each = toset([for disk in local.kept_disks : disk.node])
+  for_each = local.keepers
 
   triggers_replace = {
     uuid    = sensitive(lookup(var.current_uuids, each.key, uuid()))
@@ -34,7 +35,7 @@ resource "proxmox_virtual_environment_vm" "holder" {
   name        = "talos-disk-${each.value.node}-${each.value.name}"
   node_name   = lookup(var.current_hosts, each.value.node, var.nodes[each.value.node].host)
   vm_id       = each.value.holder_id
-  description = "Owns the disk ${each.key} of ${var.cluster.name}. Never start it. Deleting it deletes that disk."
+  description = "Owns the disk ${each.key} of ${var.cluster.name}, with ${each.value.content}. Never start it. Deleting it deletes that disk."
   tags        = ["talosgen-${lower(var.cluster.name)}"]
   started     = false
   on_boot     = false
@@ -57,12 +58,19 @@ resource "proxmox_virtual_environment_vm" "holder" {
 
   lifecycle {
     ignore_changes = all
+
+    # The description outlives the state, and so can tell a later cluster too.
+    postcondition {
+      condition     = alltrue([for found in regexall(", with ([a-z ]+)\\.", self.description) : found[0] == each.value.content])
+      error_message = "The spec would make ${each.value.content} of the kept disk ${each.key}, which has other content, and Talos would format or refuse it. Undo the change of mount or encrypt_disks, or add a disk under another name and copy the data."
+    }
   }
 }
 
 locals {
-  uuids         = { for name, record in terraform_data.uuid : name => sensitive(record.triggers_replace.uuid) }
-  guessed_uuids = [for name, record in terraform_data.uuid : name if record.triggers_replace.guessed]
+  # A plan with targets still sees the record of a node that no longer keeps a disk.
+  uuids         = { for name, record in terraform_data.uuid : name => sensitive(record.triggers_replace.uuid) if contains(local.keepers, name) }
+  guessed_uuids = [for name, record in terraform_data.uuid : name if record.triggers_replace.guessed && contains(local.keepers, name)]
 
   # A disk that is still its node's own has no holder, until talosgen has handed it over.
   kept_volumes = {

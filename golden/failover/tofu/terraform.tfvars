@@ -203,6 +203,7 @@ nodes = {
         size_gib  = 200
         datastore = "ceph"
         holder_id = 451115205
+        content   = "an encrypted volume"
       },
     ]
     networks = [

@@ -3,13 +3,13 @@
 package e2e
 
 import (
-	"strings"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
 	"io"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/talosgen/talosgen/internal/lab"
 )

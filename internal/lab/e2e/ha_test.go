@@ -78,3 +78,36 @@ func TestLongProxmoxHA(t *testing.T) {
 	s.talosgen(0, "destroy", "--auto-approve")
 	s.equal("the guests and rules", 0, len(s.lab.Guests())+len(s.lab.Proxmox().HARules()))
 }
+
+// A failover leaves on the old host all that tofu has recorded there: the template, the firewall's options, and the holder of a kept disk.
+func TestLongLivingWithoutAHost(t *testing.T) {
+	s := stageSite(t, 1, 1)
+	s.add(onSharedStorage)
+	s.edit("image {", "image {\nsource = \"template\"\nfirst_template_id = 900", `network "lan" {`, "network \"lan\" {\nfirewall = true")
+	s.set("worker", "ha = true", `hosts = ["pve-2", "pve-3"]`, `security_groups = ["kubernetes"]`, "data_disk \"data\" {\nsize = \"10GiB\"\nkeep = true\n}")
+	disk := s.build().keptDisk("scsi1")
+	home := s.guest(811).Host
+
+	s.talosgen(0, "host", "drain", home, "--no-migrate", "--auto-approve")
+	s.expectEmptyPlan()
+	s.talosgen(0, "host", "return", home, "--auto-approve")
+
+	s.lab.SetOnline(home, false)
+	s.eventually(func() bool { return s.guest(811).Host != home && s.status().Healthy })
+	contains(t, s.talosgen(0, "plan", "--json", "--detailed-exitcode").stdout, `"absent_hosts"`, home)
+	memory := s.raiseMemory()
+	s.apply()
+	s.equal("the memory", memory, s.guest(811).Config["memory"])
+	spec := s.read("cluster.hcl")
+	s.edit("data_disk \"data\" {\nsize = \"10GiB\"\nkeep = true\n}", "")
+	contains(t, s.talosgen(1, "apply", "--auto-approve").stderr, "--allow-destroy worker-01")
+	s.write("cluster.hcl", spec)
+
+	// The host is given up, and the holder's file is moved as the manual says.
+	s.check(s.lab.Proxmox().MoveConfig(s.lab.Guests()[len(s.lab.Guests())-1].ID, "pve-1"))
+	s.edit(`["pve-1", "pve-2", "pve-3"]`, `["pve-1"]`, `hosts = ["pve-2", "pve-3"]`, "")
+	s.apply()
+	s.apply()
+	s.expectEmptyPlan()
+	s.equal("the disk", disk, s.keptDisk("scsi1"))
+}

@@ -3,17 +3,23 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/talosgen/talosgen/internal/lab"
 )
 
+func (s *site) uuidOfWorker() string {
+	_, uuid, _ := strings.Cut(s.guest(811).Config["smbios1"], "uuid=")
+	return uuid
+}
+
 // keptDisk is what the worker has to find again: the data, and the UUID that its key comes from.
 func (s *site) keptDisk(slot string) []string {
 	s.t.Helper()
-	disk := []string{s.lab.Proxmox().DiskIn(811, slot), s.guest(811).Config["smbios1"]}
-	if disk[0] == "" || !strings.Contains(disk[1], "uuid=") {
+	disk := []string{s.lab.Proxmox().DiskIn(811, slot), s.uuidOfWorker()}
+	if slices.Contains(disk, "") {
 		s.t.Fatalf("the worker has the disk and the UUID %q", disk)
 	}
 	return disk
@@ -24,7 +30,7 @@ func TestLongAKeptDisk(t *testing.T) {
 	s.set("worker", "encrypt_disks = true", "data_disk \"data\" {\nsize = \"10GiB\"\nkeep = true\n}")
 	s.grantPrinted()
 	disk := s.build().keptDisk("scsi1")
-	s.secrets = append(s.secrets, strings.TrimPrefix(disk[1], "uuid="))
+	s.secrets = append(s.secrets, disk[1])
 	isKept := func(s *site) {
 		s.t.Helper()
 		s.equal("the disk", disk, s.keptDisk("scsi1"))
@@ -66,6 +72,14 @@ func TestLongAKeptDisk(t *testing.T) {
 		s.refused("keep = true again")
 		s.edit("keep = false", "keep = true\ndatastore = \"shared\"")
 		s.refused("cannot move")
+		for _, edit := range [][]string{{"encrypt_disks = true", ""}, {"keep = true", "keep = true\nmount = \"/var/lib/data\""}} {
+			s.undo()
+			s.edit(edit...)
+			contains(s.t, s.talosgen(1, replace...).stderr, "Talos would format or refuse it")
+		}
+		s.undo()
+		s.edit(`"20GiB"`, `"15GiB"`)
+		contains(s.t, s.talosgen(1, replace...).stderr, "would shrink from 20GiB to 15GiB")
 		s.undo()
 		s.set("worker", `node "worker-01" { host = "pve-2" }`)
 		contains(s.t, s.talosgen(1, replace...).stderr, "which pve-2 cannot read")
@@ -84,7 +98,7 @@ func TestLongAKeptDisk(t *testing.T) {
 	contains(t, s.talosgen(1, "apply", "--auto-approve", "--allow-destroy=worker-01").stderr, "--allow-destroy worker-01/data")
 	s.equal("the disk", disk, s.keptDisk("scsi1"))
 	s.apply("--allow-destroy=worker-01/data")
-	s.equal("the UUID", disk[1], s.guest(811).Config["smbios1"])
+	s.equal("the UUID", disk[1], s.uuidOfWorker())
 	s.quorumLosses = s.lab.QuorumLosses()
 	s.settled()
 }
@@ -128,4 +142,14 @@ func TestLongPlainTofuKeepsADisk(t *testing.T) {
 	succeeds("plan", "-detailed-exitcode")
 	s.equal("the exit code of a destroy", 1, tofu("destroy", "-auto-approve").code)
 	s.equal("the holder's disk", disk[0], s.lab.Proxmox().DiskIn(s.lab.Guests()[0].ID, "scsi0"))
+}
+
+func TestLongLettingGoOfAKeptDisk(t *testing.T) {
+	s := stageSite(t, 1, 2)
+	const disk = "data_disk \"data\" {\nsize = \"10GiB\"\nkeep = true\n}"
+	s.set("worker", "node \"worker-01\" {\n"+disk+"\n}", "node \"worker-02\" {\n"+disk+" # goes\n}")
+	s.build().edit(disk+" # goes", "")
+	s.apply("--replace=worker-02", "--allow-destroy=worker-02,worker-02/data")
+	s.equal("the guests", 4, len(s.lab.Guests()))
+	s.expectEmptyPlan()
 }

@@ -140,6 +140,18 @@ func TestLongADrainedOrDeadHost(t *testing.T) {
 		s.apply()
 		s.settled()
 	})
+	s.play("a replicated VM, and the hosts' Ceph", func(s *scene) {
+		s.check(s.lab.Proxmox().Replicate(803, "pve-2"))
+		s.lab.Proxmox().SetCephHealth("HEALTH_OK")
+		s.impatient()
+		silence := s.lab.Inject(lab.Fault{Call: "/cluster/ceph/status", Message: "got timeout"})
+		contains(s.t, s.talosgen(1, "host", "drain", "pve-3", "--auto-approve").String(), "migrates from pve-3 to pve-2", "Ceph reports nothing")
+		silence.Release()
+		s.lab.Proxmox().SetCephHealth("HEALTH_WARN", "OSD_DOWN")
+		contains(s.t, s.talosgen(1, "host", "drain", "pve-3", "--auto-approve").stderr, "HEALTH_WARN: OSD_DOWN")
+		s.equal("the VMs", before, s.places())
+		s.undo()
+	})
 	s.play("the host of the endpoint is down", func(s *scene) {
 		s.lab.SetOnline("pve-1", false)
 		defer s.lab.SetOnline("pve-1", true)

@@ -26,6 +26,8 @@ type Guest struct {
 }
 
 type guest struct {
+	// replica is the host that it is replicated to, or "".
+	replica   string
 	id        int
 	container bool
 	host      *host

@@ -11,6 +11,26 @@ func (s *Server) MoveGuest(id int, target string) (err error) {
 	return errors.Join(s.withGuest(id, func(g *guest) { err = g.moveTo(s.hosts[target], true) }), err)
 }
 
+// MoveConfig moves only a guest's file to another host's folder, as an administrator does for a dead host.
+func (s *Server) MoveConfig(id int, target string) error {
+	return s.withGuest(id, func(g *guest) { g.host = s.hosts[target] })
+}
+
+// Replicate gives a guest a replication job. No data is copied.
+func (s *Server) Replicate(id int, target string) error {
+	return s.withGuest(id, func(g *guest) { g.replica = target })
+}
+
+func (s *Server) listReplication(*request) (any, error) {
+	jobs := []object{}
+	for _, g := range s.sortedGuests() {
+		if g.replica != "" && s.may(fmt.Sprint("/vms/", g.id), "VM.Audit") {
+			jobs = append(jobs, object{"id": fmt.Sprint(g.id, "-0"), "type": "local", "guest": g.id, "target": g.replica})
+		}
+	}
+	return jobs, nil
+}
+
 func (s *Server) migrate(r *request, g *guest) (any, error) {
 	target := s.hosts[r.FormValue("target")]
 	switch {
@@ -20,6 +40,8 @@ func (s *Server) migrate(r *request, g *guest) (any, error) {
 		return nil, badParameter("target", "target is local node.")
 	case g.running && r.FormValue("online") != "1":
 		return nil, errors.New("can't migrate running VM without --online")
+	case g.running && g.replica != "" && g.replica != target.name && !g.isManagedByHA():
+		return nil, fmt.Errorf("Cannot live-migrate replicated VM to node '%s' - not a replication target. Use 'force' to override.", target.name) //nolint:staticcheck // It is Proxmox's wording.
 	}
 	if err := g.checkStorageOn(target); err != nil {
 		return nil, err
@@ -57,6 +79,9 @@ func (g *guest) moveTo(target *host, withLocalDisks bool) error {
 			target.shelf(id)[id] = v
 			delete(g.host.shelf(id), id)
 		}
+	}
+	if g.replica == target.name { // the job turns round
+		g.replica = g.host.name
 	}
 	g.host = target
 	return nil

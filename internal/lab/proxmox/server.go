@@ -127,6 +127,7 @@ func (s *Server) route() {
 		"GET /cluster/resources":      s.resources,
 		"GET /cluster/nextid":         s.nextID,
 		"GET /cluster/status":         s.clusterStatus,
+		"GET /cluster/replication":    s.listReplication,
 		"GET /cluster/ceph/status":    s.cephStatus,
 		"GET /cluster/config/qdevice": func(*request) (any, error) { return object{}, s.require("/", "Sys.Audit") },
 		"GET /cluster/options":        s.datacenterOptions,
@@ -248,8 +249,8 @@ func (s *Server) call(h handler, r *request) (any, error) {
 		if r.host = s.hosts[name]; r.host == nil {
 			return nil, fmt.Errorf("hostname lookup '%s' failed - failed to get address info for: %[1]s: Name or service not known", name)
 		}
-		// Each host reads a guest's firewall from the cluster's file system, so that call is not passed on.
-		if !r.host.online && !strings.Contains(r.path, "/firewall/") {
+		// Each host reads a guest's firewall rules from the cluster's file system, so that call is not passed on. That for its options is.
+		if !r.host.online && !strings.Contains(r.path, "/firewall/rules") {
 			return nil, &apiError{status: statusNoRoute, message: "No route to host"}
 		}
 	}
