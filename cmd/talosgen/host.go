@@ -63,11 +63,12 @@ TALOSGEN_HOST. After an error, Ctrl-C or a kill, run it again: it skips the host
 		Example: `  talosgen host roll
   talosgen host roll -- sh -c 'ssh root@$TALOSGEN_HOST apt-get -y dist-upgrade'`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+			switch {
+			case len(args) > 0 && cmd.ArgsLenAtDash() != 0:
 				return fmt.Errorf(`roll is for every host, and its command comes after "--". For one host, run "talosgen host drain %s"`, args[0])
-			} else if len(args) == 0 && l.noReboot {
+			case len(args) == 0 && l.noReboot:
 				return errors.New(`with --no-reboot and no command, a roll does nothing to a host: give one after "--"`)
-			} else if len(args) > 0 {
+			case len(args) > 0:
 				if _, err := exec.LookPath(args[0]); err != nil {
 					return fmt.Errorf("cannot run the command: %w. It is not given to a shell; for that, write: -- sh -c '...'", err)
 				}

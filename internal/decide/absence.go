@@ -157,7 +157,8 @@ func (p *progress) found() (found snapshot.Found) {
 	}
 	for _, n := range p.Nodes {
 		// A new VM is made where its image is.
-		if (slices.Contains(a.Moved, n.Name) || p.staysMoved(n, a)) && n.VM.Exists && !slices.Contains(p.Replace, n.Name) && !losesVM(changes, n) {
+		isDoomed := (slices.Contains(p.Replace, n.Name) || losesVM(changes, n)) && !p.past.applied(snapshot.PartVM.Of(n.Name), snapshot.Create, snapshot.Replace)
+		if (slices.Contains(a.Moved, n.Name) || p.staysMoved(n, a)) && n.VM.Exists && !isDoomed {
 			found.Hosts = including(found.Hosts, n.Name, n.VM.Host)
 		}
 		if a.Drained != "" && len(n.VM.Marks) > 0 {

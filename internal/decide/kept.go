@@ -199,7 +199,7 @@ func (p *progress) changeKeptDisks(nodes []*Node) Decision {
 			var action Action
 			holder, isRecorded := p.ownHolder(disk.HolderID, disk.HolderName), n.Record.VM != nil && snapshot.HasSlot(n.Record.VM.Disks, disk.Slot)
 			switch has, wanted := n.VM.DiskIn(disk.Slot), n.wantedSize(disk.Slot); {
-			case has.Own:
+			case has.Own && !n.VM.Running: // one that is imported as it runs gets a step of its own for this
 				action = HandOverDisk{n.vmAt(), disk, holder.Exists}
 			case has.Slot == "" && isRecorded && len(holder.Disks) > 0: // the provider fails at a VM that lacks a recorded disk
 				action = AttachDisk{n.vmAt(), disk.Slot, VMAt{NodeName(disk.Key), holder.Host, holder.ID}}

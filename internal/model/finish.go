@@ -30,6 +30,10 @@ func (p *player) finish() {
 	}
 	p.settle()
 	p.pass(2 * time.Minute)
+	// What a stop has begun may take a while to end: a backup keeps a VM running, and a shutdown has its grace.
+	for slices.ContainsFunc(p.vms[:], func(m *machine) bool { return m != nil && (m.lingers || m.stopsAt > p.now) }) {
+		p.pass(time.Minute)
+	}
 	p.replaceLostHosts()
 	p.returnDrainedHost()
 
@@ -111,7 +115,7 @@ func addFlags(options *decide.Options, violations []decide.Violation) (added boo
 func (p *player) remedy(command Command, options *decide.Options, violations []decide.Violation) (helped bool) {
 	for _, v := range violations {
 		blamesEtcd := slices.ContainsFunc(v.Problems, func(p decide.Problem) bool { return p.Kind == decide.EtcdUnhealthy })
-		if v.Kind == decide.EtcdDataLost || v.Kind == decide.NoQuorum || v.Kind == decide.NoPeer || (blamesEtcd || v.Kind == decide.NeedsKubernetes) && !p.hasAPI() {
+		if v.Kind == decide.EtcdDataLost || v.Kind == decide.NoQuorum || (blamesEtcd || v.Kind == decide.NoPeer || v.Kind == decide.NeedsKubernetes) && !p.hasAPI() {
 			if p.mayRegainQuorum() {
 				return p.startControlPlanes()
 			}
@@ -127,7 +131,7 @@ func (p *player) remedy(command Command, options *decide.Options, violations []d
 			p.spec.Nodes[nodeOfKey(v.Name)].Keeps, helped = false, true
 		case decide.StorageUnhealthy:
 			helped, options.Only = len(v.Nodes) > 0 && len(options.Only) == 0, snapshot.Strings(v.Nodes)
-		case decide.NeedsRestart, decide.NeedsMore, decide.LostItsConfig, decide.EtcdNotWiped, decide.NotHealthy, decide.TooManyWorkersDown, decide.MayKeepOldData: // the next plan shows it
+		case decide.NeedsRestart, decide.NeedsMore, decide.NoPeer, decide.LostItsConfig, decide.EtcdNotWiped, decide.NotHealthy, decide.TooManyWorkersDown, decide.MayKeepOldData: // the next plan shows it
 			helped = true
 		case decide.NoControlPlaneLeft:
 			if v.Change != nil {
@@ -170,8 +174,6 @@ func (p *player) remedyNode(kind decide.ViolationKind, n node) bool {
 	switch {
 	case m == nil:
 		return false
-	case kind == decide.CannotDryRun && m.lingers:
-		p.pass(30 * time.Minute)
 	case kind == decide.VMProtected:
 		m.protected = false
 	case kind == decide.DiskShrinks:

@@ -131,6 +131,7 @@ func (r *run) inProxmox(id int, action decide.Action) error {
 			if m.phase == up {
 				r.leave(m, m.shutDown)
 			} else if m.phase != off && m.phase != leaving {
+				m.stopsAt = r.now + a.Grace
 				r.after(a.Grace, m.stopUnlessRestarted())
 			}
 		})

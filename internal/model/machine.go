@@ -42,8 +42,10 @@ type machine struct {
 	// startedWith is the cold hardware that it has run on since startedAt.
 	startedWith int
 	startedAt   time.Duration
-	marks       []snapshot.Mark
-	offAtBoot   bool
+	// stopsAt is when Proxmox gives up on a shutdown, and cuts the power.
+	stopsAt   time.Duration
+	marks     []snapshot.Mark
+	offAtBoot bool
 	// ha is the state that HA wants, if it manages the VM. awaitsHA is set while that is about to start it.
 	ha       snapshot.HAState
 	awaitsHA bool

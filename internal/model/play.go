@@ -199,8 +199,8 @@ func (p *player) run(command Command, options decide.Options, checkout string, f
 // loseForGood keeps the user's word that forgotten nodes will not come back.
 func (w *world) loseForGood(names []snapshot.NodeName) {
 	for _, name := range names {
-		if m := w.vms[nodeCalled(name)]; m != nil && w.hosts[m.hardware.Host] == hostDown {
-			w.hosts[m.hardware.Host] = hostLost
+		if m := w.vms[nodeCalled(name)]; m != nil && w.hosts[m.hardware.Host] != hostUp {
+			w.hosts[m.hardware.Host], m.ha = hostLost, ""
 		}
 	}
 }

@@ -106,10 +106,13 @@ func (p *Printer) Destroyed() {
 func (p *Printer) AfterForgetting(proposal *decide.Proposal) string {
 	var forgotten, alsoDown []decide.NodeName
 	var holders []string
-	var commands, text strings.Builder
+	var commands, underHA, text strings.Builder
 	for _, n := range decide.See(p.Snapshot).Nodes {
 		if proposal.Job(n.Name).Fate == decide.Remove {
 			forgotten = append(forgotten, n.Name)
+			if n.VM.HA != "" {
+				fmt.Fprintf(&underHA, "      ha-manager remove vm:%d\n", n.VM.ID)
+			}
 			fmt.Fprintf(&commands, "      rm /etc/pve/nodes/%s/qemu-server/%d.conf\n", n.VM.Host, n.VM.ID)
 			holders = append(holders, p.holdersBeside(n)...)
 		} else if n.HostSilent {
@@ -117,6 +120,9 @@ func (p *Printer) AfterForgetting(proposal *decide.Proposal) string {
 		}
 	}
 	fmt.Fprintf(&text, "\nForgot %s. Next:\n\n", diag.Join(snapshot.Strings(forgotten), "and"))
+	if underHA.Len() > 0 {
+		fmt.Fprintf(&text, "  - HA could still start these VMs on another host. To keep it from that, run there:\n%s", &underHA)
+	}
 	if len(alsoDown) > 0 {
 		fmt.Fprintf(&text, "  - The state still has %s, whose host does not answer either.\n", diag.Join(snapshot.Strings(alsoDown), "and"))
 	}

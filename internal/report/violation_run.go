@@ -56,7 +56,7 @@ func (p *Printer) heldUp(v decide.Violation, stopped string) string {
 	case decide.NeedsKubernetes:
 		return waited + " the Kubernetes API does not answer, and its Node would stay behind. Run the command again once it does"
 	case decide.NoPeer:
-		return fmt.Sprintf("stopped before %s, since no other control plane has a healthy etcd. Bring enough of them back. %s", first(v), p.RecoveryAdvice())
+		return fmt.Sprintf("stopped before %s, since no other control plane has a healthy etcd. Bring enough of them back or, if it is the last one, add another first. %s", first(v), p.RecoveryAdvice())
 	case decide.MayHaveEtcd:
 		return waited + " not every control plane has shown that it has no etcd, and a second bootstrap could split the cluster:" + p.problems(v.Problems) + " Then run apply again"
 	}

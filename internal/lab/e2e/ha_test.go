@@ -85,7 +85,7 @@ func TestLongLivingWithoutAHost(t *testing.T) {
 	s.add(onSharedStorage)
 	s.edit("image {", "image {\nsource = \"template\"\nfirst_template_id = 900", `network "lan" {`, "network \"lan\" {\nfirewall = true")
 	s.set("worker", "ha = true", `hosts = ["pve-2", "pve-3"]`, `security_groups = ["kubernetes"]`, "data_disk \"data\" {\nsize = \"10GiB\"\nkeep = true\n}")
-	disk := s.build().keptDisk("scsi1")
+	disk := s.build().keptDisk()
 	home := s.guest(811).Host
 
 	s.talosgen(0, "host", "drain", home, "--no-migrate", "--auto-approve")
@@ -109,5 +109,5 @@ func TestLongLivingWithoutAHost(t *testing.T) {
 	s.apply()
 	s.apply()
 	s.expectEmptyPlan()
-	s.equal("the disk", disk, s.keptDisk("scsi1"))
+	s.equal("the disk", disk, s.keptDisk())
 }

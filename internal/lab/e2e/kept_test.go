@@ -16,9 +16,9 @@ func (s *site) uuidOfWorker() string {
 }
 
 // keptDisk is what the worker has to find again: the data, and the UUID that its key comes from.
-func (s *site) keptDisk(slot string) []string {
+func (s *site) keptDisk() []string {
 	s.t.Helper()
-	disk := []string{s.lab.Proxmox().DiskIn(811, slot), s.uuidOfWorker()}
+	disk := []string{s.lab.Proxmox().DiskIn(811, "scsi1"), s.uuidOfWorker()}
 	if slices.Contains(disk, "") {
 		s.t.Fatalf("the worker has the disk and the UUID %q", disk)
 	}
@@ -29,11 +29,11 @@ func TestLongAKeptDisk(t *testing.T) {
 	s := stageSite(t, 1, 1)
 	s.set("worker", "encrypt_disks = true", "data_disk \"data\" {\nsize = \"10GiB\"\nkeep = true\n}")
 	s.grantPrinted()
-	disk := s.build().keptDisk("scsi1")
+	disk := s.build().keptDisk()
 	s.secrets = append(s.secrets, disk[1])
 	isKept := func(s *site) {
 		s.t.Helper()
-		s.equal("the disk", disk, s.keptDisk("scsi1"))
+		s.equal("the disk", disk, s.keptDisk())
 		s.expectEmptyPlan()
 	}
 	replace := []string{"apply", "--auto-approve", "--replace=worker-01", "--allow-destroy=worker-01"}
@@ -96,7 +96,7 @@ func TestLongAKeptDisk(t *testing.T) {
 
 	s.edit("data_disk \"data\" {\nsize = \"20GiB\"\nkeep = true\n}", "")
 	contains(t, s.talosgen(1, "apply", "--auto-approve", "--allow-destroy=worker-01").stderr, "--allow-destroy worker-01/data")
-	s.equal("the disk", disk, s.keptDisk("scsi1"))
+	s.equal("the disk", disk, s.keptDisk())
 	s.apply("--allow-destroy=worker-01/data")
 	s.equal("the UUID", disk[1], s.uuidOfWorker())
 	s.quorumLosses = s.lab.QuorumLosses()
@@ -105,17 +105,17 @@ func TestLongAKeptDisk(t *testing.T) {
 
 func TestLongKeepingADiskThatExists(t *testing.T) {
 	s := workerOn(t, "encrypt_disks = true", "data_disk \"data\" {\nsize = \"10GiB\"\n#keep#\n}")
-	disk := s.keptDisk("scsi1")
+	disk := s.keptDisk()
 	s.edit("#keep#", "keep = true")
 	contains(t, s.talosgen(1, "apply", "--auto-approve", "--replace=worker-01", "--allow-destroy=worker-01").stderr, "First apply keep = true")
 	for _, call := range []string{"^POST /nodes/pve-2/qemu$", "/move_disk"} {
 		s.killedAt(lab.Fault{Call: call, After: true}, "apply", "--auto-approve")
 	}
 	s.apply()
-	s.equal("the disk", disk, s.keptDisk("scsi1"))
+	s.equal("the disk", disk, s.keptDisk())
 	s.expectEmptyPlan()
 	s.apply("--replace=worker-01", "--allow-destroy=worker-01")
-	s.equal("the disk", disk, s.keptDisk("scsi1"))
+	s.equal("the disk", disk, s.keptDisk())
 	s.expectEmptyPlan()
 	s.talosgen(0, "destroy", "--auto-approve", "--allow-destroy=worker-01/data")
 	s.equal("the guests and volumes", 0, len(s.lab.Guests())+len(s.lab.Volumes()))
@@ -136,9 +136,9 @@ func TestLongPlainTofuKeepsADisk(t *testing.T) {
 	}
 	succeeds("init")
 	succeeds("apply", "-auto-approve")
-	disk := s.keptDisk("scsi1")
+	disk := s.keptDisk()
 	succeeds("apply", "-auto-approve", `-replace=proxmox_virtual_environment_vm.node["worker-01"]`)
-	s.equal("the disk", disk, s.keptDisk("scsi1"))
+	s.equal("the disk", disk, s.keptDisk())
 	succeeds("plan", "-detailed-exitcode")
 	s.equal("the exit code of a destroy", 1, tofu("destroy", "-auto-approve").code)
 	s.equal("the holder's disk", disk[0], s.lab.Proxmox().DiskIn(s.lab.Guests()[0].ID, "scsi0"))

@@ -200,7 +200,7 @@ func TestLongManualOfHosts(t *testing.T) {
 	contains(t, s.follow(page, 0, "ssh root@pve-1 ", "talosgen status >status; : "), "Done with pve-1")
 	_, hosts, _ := strings.Cut(s.read("status"), "\n\n")
 	hosts, _, _ = strings.Cut(hosts, "\netcd")
-	shows(t, page, "text", 0, hosts)
+	shows(t, page, "text", hosts)
 	contains(t, s.follow(page, 1, "ssh ", "echo "), "root@pve-3 apt-get")
 	contains(t, s.follow(page, 2), "homelab is off", "homelab is healthy")
 	s.equal("the VMs", before, s.places())

@@ -55,9 +55,9 @@ func readmeSpec(t *testing.T) *shell {
 	return sh
 }
 
-func shows(t *testing.T, page, language string, n int, output string) {
+func shows(t *testing.T, page, language, output string) {
 	t.Helper()
-	if diff := cmp.Diff(examples(page)[language][n], output); diff != "" {
+	if diff := cmp.Diff(examples(page)[language][0], output); diff != "" {
 		t.Errorf("%s (-shown +real):\n%s", page, diff)
 	}
 }
@@ -126,12 +126,12 @@ func TestManualOffline(t *testing.T) {
 	nodes := compact.ReplaceAllString(examples("docs/commands.md")["json"][1], "")
 	contains(t, compact.ReplaceAllString(sh.run(talosgen(t), "nodes", "--json").stdout, ""), strings.TrimSuffix(nodes, "]"))
 	sh.edit("cores", "coers")
-	shows(t, "docs/commands.md", "json", 0, sh.try(talosgen(t), "validate", "--json").stdout)
+	shows(t, "docs/commands.md", "json", sh.try(talosgen(t), "validate", "--json").stdout)
 
 	example.commitAll()
 	example.edit(`"8GiB"`, `"16GiB"`, "count    = 4", "count = 5", "first_ip = 101", "first_ip = 101\nlabels = { rack = \"a\" }")
 	table, _, _ := strings.Cut(example.run(talosgen(t), "diff").stdout, "\nMachine config")
-	shows(t, "docs/pull-requests.md", "console", 0, "$ talosgen diff\n"+table)
+	shows(t, "docs/pull-requests.md", "console", "$ talosgen diff\n"+table)
 	hook := regexp.MustCompile(`- id: .*\n`).FindString(examples("docs/pull-requests.md")["yaml"][0])
 	contains(t, string(must(os.ReadFile(inRepository(".pre-commit-hooks.yaml")))), hook+"  name: ")
 
@@ -165,7 +165,7 @@ func TestLongManualInTheLab(t *testing.T) {
 
 	s.edit(`"1.13.8"`, `"1.13.9"`, `"16GiB"`, `"8GiB"`)
 	s.check(s.lab.StopGuest(812))
-	shows(t, "docs/recovery.md", "text", 0, s.talosgen(0, "status").stdout)
+	shows(t, "docs/recovery.md", "text", s.talosgen(0, "status").stdout)
 	s.edit(`"1.13.9"`, `"1.13.8"`, `"8GiB"`, `"16GiB"`)
 
 	key := must(age.GenerateX25519Identity())

@@ -145,7 +145,7 @@ func (s *Server) onHAResource(privilege string, h func(*request, *guest) (any, e
 		case g != nil && g.ha != nil:
 			return h(r, g)
 		case r.Method == "DELETE":
-			return nil, fmt.Errorf("cannot delete service '%s', not HA managed!", r.PathValue("id")) //nolint:staticcheck // It is Proxmox's wording.
+			return nil, fmt.Errorf("cannot delete service '%s', not HA managed!", r.PathValue("id")) //nolint:revive,staticcheck // It is Proxmox's wording.
 		}
 		return nil, fmt.Errorf("no such resource '%s'", r.PathValue("id"))
 	}

@@ -41,7 +41,7 @@ func (s *Server) migrate(r *request, g *guest) (any, error) {
 	case g.running && r.FormValue("online") != "1":
 		return nil, errors.New("can't migrate running VM without --online")
 	case g.running && g.replica != "" && g.replica != target.name && !g.isManagedByHA():
-		return nil, fmt.Errorf("Cannot live-migrate replicated VM to node '%s' - not a replication target. Use 'force' to override.", target.name) //nolint:staticcheck // It is Proxmox's wording.
+		return nil, fmt.Errorf("Cannot live-migrate replicated VM to node '%s' - not a replication target. Use 'force' to override.", target.name) //nolint:revive,staticcheck // It is Proxmox's wording.
 	}
 	if err := g.checkStorageOn(target); err != nil {
 		return nil, err
