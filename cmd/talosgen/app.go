@@ -21,6 +21,8 @@ type app struct {
 	file, out      string
 	// sendsConfigs is set by the commands that make configs for nodes, or say whether they are fit for that.
 	sendsConfigs bool
+	// hidesWarnings is for a command that cron runs, which mails whatever is printed.
+	hidesWarnings bool
 	// diagnostics are those that have been printed, for JSON output.
 	diagnostics []diag.Record
 }
@@ -46,7 +48,9 @@ func (a *app) render() (*project.Project, render.Files, error) {
 	diags := diag.List{Lenient: !a.sendsConfigs}
 	paths := a.paths()
 	p, files, err := project.Render(paths, paths.Disk, &diags)
-	a.diagnostics = diags.Records()
+	if a.diagnostics = diags.Records(); err == nil && a.hidesWarnings {
+		return p, files, nil
+	}
 	return p, files, errors.Join(err, a.print(&diags))
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/talosgen/talosgen/internal/backups"
+	"github.com/talosgen/talosgen/internal/recovery"
 	"github.com/talosgen/talosgen/internal/render"
 	"github.com/talosgen/talosgen/internal/rollout"
 	"github.com/talosgen/talosgen/internal/spec"
@@ -21,7 +22,8 @@ import (
 
 func newBackup(a *app) *cobra.Command {
 	l := &live{app: a}
-	var keys []string
+	var keys, keyFiles []string
+	var verified string
 	var skipEtcd bool
 	cmd := &cobra.Command{
 		Use:   "backup [FILE|DIR]",
@@ -30,9 +32,18 @@ func newBackup(a *app) *cobra.Command {
 Without one it is encrypted only if the state is, with that passphrase. In a DIR it gets a dated name;
 with neither, it goes beside the copies that apply makes on this machine. Its path is printed.`,
 		Example: `  talosgen backup /mnt/nas/backups --recipient age1...
-  talosgen backup ~/homelab.tar.gz`,
+  talosgen backup ~/homelab.tar.gz
+  talosgen backup --verify homelab.tar.gz.age --identity age.key`,
 		Args: oneArg(false),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("verify") {
+				if len(args)+len(keys) > 0 || skipEtcd {
+					return errors.New("--verify writes no backup, so it takes no other file, --recipient or --skip-etcd")
+				}
+				return a.verifyBackup(verified, keyFiles)
+			} else if len(keyFiles) > 0 {
+				return errors.New("--identity opens a backup for --verify. To encrypt one, give --recipient")
+			}
 			if len(args) == 1 && args[0] == "" { // as from a variable that is not set
 				return errors.New("the backup's name is empty: name a file or a folder")
 			}
@@ -73,7 +84,19 @@ with neither, it goes beside the copies that apply makes on this machine. Its pa
 	l.readsState(cmd)
 	cmd.Flags().StringArrayVarP(&keys, "recipient", "r", nil, "an age public `KEY` to encrypt for, or a file of them; may be repeated")
 	cmd.Flags().BoolVar(&skipEtcd, "skip-etcd", false, "take no snapshot, as when the cluster is down")
+	cmd.Flags().StringVar(&verified, "verify", "", "only check that the backup in `FILE` opens, and that its snapshot is whole")
+	identityFlag(cmd, &keyFiles)
 	return cmd
+}
+
+func (a *app) verifyBackup(path string, keyFiles []string) error {
+	identities, err := identitiesOf(keyFiles)
+	if err != nil {
+		return err
+	}
+	summary, err := recovery.Verify(recovery.Source{Path: path, Identities: identities})
+	fmt.Fprint(a.stdout, summary)
+	return err
 }
 
 // recipientsOf never repeats a key in an error: it may be the private one.

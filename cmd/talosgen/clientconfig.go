@@ -24,10 +24,11 @@ type clientConfig struct {
 	name, program string
 	defaultPath   func() (string, error)
 	merge         func(existing, ours []byte) (merged []byte, context string, err error)
+	credential    credential
 }
 
 func newKubeconfig(a *app) *cobra.Command {
-	return clientConfig{"kubeconfig", "kubectl", func() (string, error) { return kube.DefaultPath(), nil }, kube.Merge}.command(a)
+	return clientConfig{"kubeconfig", "kubectl", func() (string, error) { return kube.DefaultPath(), nil }, kube.Merge, &kubernetesUser{app: a}}.command(a)
 }
 
 func newTalosconfig(a *app) *cobra.Command {
@@ -37,7 +38,7 @@ func newTalosconfig(a *app) *cobra.Command {
 			return "", err
 		}
 		return paths[0].Path, nil
-	}, talosapi.Merge}.command(a)
+	}, talosapi.Merge, new(talosRoles)}.command(a)
 }
 
 func (c clientConfig) command(a *app) *cobra.Command {
@@ -47,27 +48,36 @@ func (c clientConfig) command(a *app) *cobra.Command {
 		Use:   c.name + " [FILE]",
 		Short: fmt.Sprintf("Print, write or merge the cluster's %s", c.name),
 		Long: fmt.Sprintf(`Prints an administrator's %s, or writes it to a new FILE that only you can read. With --merge
-it is added to FILE, or to the one that %s uses, and selected. Your other contexts stay.`, c.name, c.program),
-		Example: fmt.Sprintf("  talosgen %s --merge\n  talosgen %[1]s ~/homelab.%[1]s", c.name),
+it is added to FILE, or to the one that %s uses, and selected. Your other contexts stay.
+The flags for a credential give one with fewer rights and a short life, which cannot be revoked before that ends.`, c.name, c.program),
+		Example: fmt.Sprintf("  talosgen %s --merge\n  talosgen %[1]s ~/homelab.%[1]s\n  talosgen %[1]s %s", c.name, c.credential.example()),
 		Args:    oneArg(false),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			text, err := rollout.Output(cmd.Context(), a.paths(), l.tofu, a.clusterName(cmd), c.name)
+			if err := c.credential.check(cmd); err != nil {
+				return err
+			}
+			records, err := rollout.RecordsWithOutput(cmd.Context(), a.paths(), l.tofu, a.clusterName(cmd), c.name)
+			if err != nil {
+				return err
+			}
+			text, err := c.credential.apply([]byte(records.Output(c.name)), records)
 			switch {
 			case err != nil:
 			case len(args) == 1:
-				err = c.write(a, args[0], []byte(text), merge)
+				err = c.write(a, args[0], text, merge)
 			case merge:
 				var path string
 				if path, err = c.defaultPath(); err == nil {
-					err = c.write(a, path, []byte(text), merge)
+					err = c.write(a, path, text, merge)
 				}
 			default:
-				_, err = fmt.Fprint(a.stdout, text)
+				_, err = a.stdout.Write(text)
 			}
 			return err
 		},
 	}
 	l.readsState(cmd)
+	c.credential.addFlags(cmd)
 	cmd.Flags().BoolVar(&merge, "merge", false, "add it to a file that may have other clusters")
 	return cmd
 }

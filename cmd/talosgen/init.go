@@ -20,13 +20,19 @@ func newInit(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write a starter spec",
-		Long: `Writes a valid spec from the flags. talosgen cannot know your network, so what you leave out is
-an example, marked in the file with a comment. An existing file is never overwritten.`,
+		Long: `Writes a valid spec from the flags. With an endpoint and credentials it asks Proxmox for hosts, bridges,
+datastores and free IDs, and on a terminal you choose among them. What is still not known is an example,
+marked in the file with a comment. An existing file is never overwritten.`,
 		Example: `  talosgen init
   talosgen init --name homelab --hosts pve-1,pve-2,pve-3 --endpoint pve-1.example.net \
     --cidr 192.168.1.0/24 --gateway 192.168.1.1 --vip 192.168.1.100 --first-ip 101`,
 		Args: noArgs,
-		RunE: func(*cobra.Command, []string) error { return a.writeStarter(s) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if _, err := os.Lstat(a.paths().Spec); err != nil { // else the questions would be for nothing
+				a.discover(cmd.Context(), &s)
+			}
+			return a.writeStarter(s)
+		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&s.Name, "name", "homelab", "the cluster's `NAME`")

@@ -25,7 +25,7 @@ func newRestore(a *app) *cobra.Command {
 apply has made on this machine. A state that has the cluster's keys is never written over.
 
 With --etcd it also rebuilds the control planes that are gone, and starts etcd from the archive's
-snapshot. What Kubernetes has stored since then is lost.`,
+snapshot, or from one of the etcd-backup add-on. What Kubernetes has stored since then is lost.`,
 		Example: `  talosgen restore
   talosgen restore homelab.tar.gz.age --identity ~/age.key --etcd`,
 		Args: oneArg(false),
@@ -45,9 +45,13 @@ snapshot. What Kubernetes has stored since then is lost.`,
 	l.readsState(cmd)
 	l.rebuilds(cmd)
 	l.writes(cmd)
-	cmd.Flags().StringArrayVarP(&keyFiles, "identity", "i", nil, "a `FILE` with the age key that opens the backup; may be repeated")
+	identityFlag(cmd, &keyFiles)
 	cmd.Flags().BoolVar(&etcd, "etcd", false, "restore the cluster's data too")
 	return cmd
+}
+
+func identityFlag(cmd *cobra.Command, paths *[]string) {
+	cmd.Flags().StringArrayVarP(paths, "identity", "i", nil, "a `FILE` with the age key that opens the backup; may be repeated")
 }
 
 func identitiesOf(paths []string) (all []age.Identity, err error) {

@@ -18,29 +18,41 @@ import (
 
 func newStatus(a *app) *cobra.Command {
 	l := &live{app: a}
-	var asJSON bool
+	var asJSON, check bool
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show each node's health and versions, which hosts can be lost, etcd and the certificates",
 		Long: `Changes nothing, works during an apply, and answers within seconds when nodes or a host are down.
-It exits 0 whenever it could look. PENDING has what shows without a plan; "talosgen plan" has all.`,
+Without --check it exits 0 whenever it could look. PENDING has what shows without a plan; "talosgen plan" has all.`,
 		Example: `  talosgen status
-  talosgen status --json | jq -e .healthy`,
+  talosgen status --json | jq -e .healthy
+  talosgen status --check    # for cron: silent, unless something needs you`,
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			a.hidesWarnings = check
 			return l.run(cmd, func(ctx context.Context, r *rollout.Request) error {
 				status, err := rollout.Status(ctx, r)
-				if err != nil {
-					return err
-				} else if asJSON {
-					return writeJSON(a.stdout, status)
+				switch {
+				case err != nil:
+				case asJSON:
+					err = writeJSON(a.stdout, status)
+				case check:
+					for _, concern := range status.Concerns {
+						fmt.Fprintln(a.stdout, concern.Message)
+					}
+				default:
+					err = printStatus(a.stdout, status)
 				}
-				return printStatus(a.stdout, status)
+				if err == nil && check && len(status.Concerns) > 0 {
+					return errDifferences
+				}
+				return err
 			})
 		},
 	}
 	l.readsState(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&check, "check", false, "print only what needs attention, and exit 2 if anything does")
 	return cmd
 }
 

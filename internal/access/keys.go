@@ -27,9 +27,8 @@ func newKeys(certs *secrets.Certs) (k keys, err error) {
 			err = fmt.Errorf("the state's certificate authorities are not usable: %w", err)
 		}
 	}()
-	from := time.Now().Add(-24 * time.Hour) // a node's clock may be behind
-	const life = 30 * 24 * time.Hour
-	admin, err := secrets.NewAdminCertificateAndKey(from, certs.OS, role.MakeSet(role.Admin), life)
+	until := time.Now().AddDate(0, 0, 30)
+	admin, err := SignForTalos(certs, role.MakeSet(role.Admin), until)
 	if err != nil {
 		return k, err
 	}
@@ -37,16 +36,29 @@ func newKeys(certs *secrets.Certs) (k keys, err error) {
 		return k, err
 	}
 
+	k.kubernetes, err = SignForKubernetes(certs, "talosgen", []string{constants.KubernetesAdminCertOrganization}, until)
+	return k, err
+}
+
+// skew allows for a node whose clock is behind.
+const skew = 24 * time.Hour
+
+// SignForTalos makes a certificate with some roles.
+func SignForTalos(certs *secrets.Certs, roles role.Set, until time.Time) (*x509.PEMEncodedCertificateAndKey, error) {
+	from := time.Now().Add(-skew)
+	return secrets.NewAdminCertificateAndKey(from, certs.OS, roles, until.Sub(from))
+}
+
+// SignForKubernetes makes a certificate of a user in some groups.
+func SignForKubernetes(certs *secrets.Certs, user string, groups []string, until time.Time) (kube.Credentials, error) {
 	ca, err := x509.NewCertificateAuthorityFromCertificateAndKey(certs.K8s)
 	if err != nil {
-		return k, err
+		return kube.Credentials{}, err
 	}
-	pair, err := x509.NewKeyPair(ca, x509.CommonName("talosgen"), x509.Organization(constants.KubernetesAdminCertOrganization),
-		x509.NotBefore(from), x509.NotAfter(from.Add(life)),
+	pair, err := x509.NewKeyPair(ca, x509.CommonName(user), x509.Organization(groups...), x509.NotBefore(time.Now().Add(-skew)), x509.NotAfter(until),
 		x509.KeyUsage(stdx509.KeyUsageDigitalSignature), x509.ExtKeyUsage([]stdx509.ExtKeyUsage{stdx509.ExtKeyUsageClientAuth}))
 	if err != nil {
-		return k, err
+		return kube.Credentials{}, err
 	}
-	k.kubernetes = kube.Credentials{CA: certs.K8s.Crt, Cert: pair.CrtPEM, Key: pair.KeyPEM}
-	return k, nil
+	return kube.Credentials{CA: certs.K8s.Crt, Cert: pair.CrtPEM, Key: pair.KeyPEM}, nil
 }

@@ -55,6 +55,8 @@ func (s *Set) HasCharts() bool {
 type Needs struct {
 	NoCNI, NoProxy, NoDNSForwarding         bool
 	ExternalCloud, ServingCerts, APIForPods bool
+	// SnapshotsForPods is set when a pod takes snapshots of etcd.
+	SnapshotsForPods bool
 	// KubePrismPort is where Cilium looks for the API on each node, or 0.
 	KubePrismPort int
 	// CiliumTunnels is set when Cilium carries the pods' traffic in VXLAN, on its usual port.
@@ -108,7 +110,7 @@ func Build(c *cluster.Cluster, diags *diag.List) *Set {
 		Set:     &Set{Access: map[string][]string{}, Settings: map[string]map[string]string{}},
 		cluster: c, diags: diags, secrets: map[string]*Secret{}, namespaces: map[string]tree{},
 	}
-	for _, step := range []func(){b.manifests, b.readSecrets, b.cilium, b.talosCCM, b.proxmoxCCM, b.proxmoxCSI, b.metricsServer, b.argoCD, b.flux, b.charts, b.placeSecrets, b.createNamespaces} {
+	for _, step := range []func(){b.manifests, b.readSecrets, b.cilium, b.talosCCM, b.proxmoxCCM, b.proxmoxCSI, b.metricsServer, b.argoCD, b.flux, b.etcdBackup, b.charts, b.placeSecrets, b.createNamespaces} {
 		step()
 	}
 	slices.SortFunc(b.Manifests, func(x, y Manifest) int { return cmp.Compare(x.Name, y.Name) })

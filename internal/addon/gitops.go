@@ -22,9 +22,17 @@ func (b *builder) follows(a *spec.GitOps) bool {
 	return a.Source.Stated()
 }
 
-// credentials finds the secret that an add-on names, and moves it to that add-on's namespace.
+// credentials gives the secret of an add-on's repository, or nil.
 func (b *builder) credentials(a *spec.GitOps, namespace string) *Secret {
-	name := a.Secret
+	s := b.claimSecret(a.Secret, namespace)
+	if s != nil && s.Namespace == namespace {
+		b.Settings["secret "+s.Name]["repository"] = a.Source.String()
+	}
+	return s
+}
+
+// claimSecret finds the secret that an add-on names, and moves it to that add-on's namespace.
+func (b *builder) claimSecret(name spec.Value[spec.DNSName], namespace string) *Secret {
 	s := b.secrets[name.String()]
 	switch {
 	case !name.Stated():
@@ -33,8 +41,7 @@ func (b *builder) credentials(a *spec.GitOps, namespace string) *Secret {
 	case s.Namespace != "" && s.Namespace != namespace:
 		b.diags.Errorf(name.At, "Secret in another namespace", "This add-on reads its secret in %s, and that one is in %s. Remove its namespace, or name another.", namespace, s.Namespace)
 	default:
-		s.Namespace = namespace
-		b.Settings["secret "+s.Name]["namespace"], b.Settings["secret "+s.Name]["repository"] = namespace, a.Source.String()
+		s.Namespace, b.Settings["secret "+s.Name]["namespace"] = namespace, namespace
 	}
 	return s
 }

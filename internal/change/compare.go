@@ -85,6 +85,7 @@ func (c *comparison) compareCluster() (other []Cause) {
 			}
 		}
 	}
+	qualified("oidc", spec.Differences(&a.OIDC, &b.OIDC))
 	qualified("proxmox", spec.Differences(&a.Proxmox, &b.Proxmox))
 	qualified("image", spec.Differences(&a.Image, &b.Image))
 	for _, host := range b.Hosts {

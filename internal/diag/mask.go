@@ -19,6 +19,7 @@ var (
 			regexp.MustCompile(`[^\s/:@"]+:([^\s/"]+)@[\w\[]`),                            // a password in a URL
 			regexp.MustCompile(`://[^\s/:@"\[]+:(\d*[^\s/"\d][^\s"]*)@[\w\[]`),            // one with a slash, which is no port and path
 			regexp.MustCompile(`[\w.-]+@[\w.-]+![\w.-]+=([0-9A-Za-z-]+)`),                 // a Proxmox API token
+			regexp.MustCompile(`(?i)AGE-SECRET-KEY-(\w+)`),
 			regexp.MustCompile(`(?s)PRIVATE KEY-----(.+?)-----END`),
 			regexp.MustCompile(`(?:un(?:known|defined) anchor|unsupported tag) ["']([^\s"']+)`), // YAML's words for *secret and !secret
 		}

@@ -61,7 +61,8 @@ type (
 			ServiceSubnets []string `yaml:"serviceSubnets,omitempty"`
 		} `yaml:"network,omitempty"`
 		APIServer struct {
-			CertSANs []string `yaml:"certSANs,omitempty"`
+			CertSANs  []string          `yaml:"certSANs,omitempty"`
+			ExtraArgs map[string]string `yaml:"extraArgs,omitempty"`
 		} `yaml:"apiServer,omitempty"`
 		Etcd struct {
 			AdvertisedSubnets []string `yaml:"advertisedSubnets,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/talosgen/talosgen/internal/addon"
 	"github.com/talosgen/talosgen/internal/cluster"
 	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/talos"
@@ -52,12 +53,25 @@ func rolePatch(b *Configs, n *cluster.Node) ([]byte, error) {
 		if vip := c.VIP.String(); vip != "" && vip != string(c.Endpoint.Val.Host) && !slices.Contains(d.Cluster.APIServer.CertSANs, vip) {
 			d.Cluster.APIServer.CertSANs = append(d.Cluster.APIServer.CertSANs, vip)
 		}
+		d.Cluster.APIServer.ExtraArgs, d.Machine.Features.APIAccess = c.OIDC.Flags(), accessForPods(needs)
 		d.Cluster.Proxy.Disabled = needs.NoProxy
-		if needs.APIForPods {
-			d.Machine.Features.APIAccess = &apiAccess{true, []string{"os:reader"}, []string{"kube-system"}}
-		}
 	}
 	return spec.EncodeYAML(d)
+}
+
+// accessForPods is nil if no add-on calls Talos. Talos lets each of the namespaces have each of the roles.
+func accessForPods(needs addon.Needs) *apiAccess {
+	var access apiAccess
+	if needs.APIForPods {
+		access = apiAccess{true, []string{"os:reader"}, []string{"kube-system"}}
+	}
+	if needs.SnapshotsForPods {
+		access = apiAccess{true, append(access.Roles, addon.BackupRole), append(access.Namespaces, addon.BackupNamespace)}
+	}
+	if !access.Enabled {
+		return nil
+	}
+	return &access
 }
 
 // anyLink reports whether a network, or a host's override of one, is a certain way.

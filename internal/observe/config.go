@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net/netip"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/config"
@@ -125,6 +126,10 @@ func reduceConfig(cfg config.Provider) *snapshot.Config {
 		c.Role = talos.ControlPlane
 		if etcd := cfg.RawV1Alpha1().ClusterConfig.EtcdConfig; etcd != nil {
 			c.PinsEtcd = etcd.ContainerImage != ""
+			for _, text := range etcd.ExtraArgs()["quota-backend-bytes"] {
+				quota, _ := strconv.Atoi(text) // etcd would not start with another text
+				c.EtcdQuotaMiB = quota / mib
+			}
 		}
 		for _, image := range []string{cluster.APIServer().Image(), cluster.ControllerManager().Image(), cluster.Scheduler().Image()} {
 			c.Images = append(c.Images, snapshot.Image{Name: image, ForPod: true})

@@ -192,6 +192,20 @@ func TestEverySettingHasItsEffect(t *testing.T) {
 	inBlock("manifest", "manifest \"m\" {\ncontent = \"{apiVersion: v1, kind: A, metadata: {name: a}}\"", `content = "{apiVersion: v1, kind: B, metadata: {name: a}}"`)
 	inBlock("secret", "secret \"s\" {\nfrom_env = { b = \"B\" }\n# here", `namespace = "n"`, `type = "t"`, `labels = { a = "b" }`, `from_env = { c = "C" }`, `from_file = { d = "d" }`)
 
+	inBlock("etcd-backup", `secret "s3" { from_env = { AWS_ACCESS_KEY_ID = "A", AWS_SECRET_ACCESS_KEY = "B" } }
+secret "other" { from_env = { AWS_ACCESS_KEY_ID = "A", AWS_SECRET_ACCESS_KEY = "B" } }
+addon "etcd-backup" {
+bucket = "one"
+secret = "s3"
+recipient = "age1ql3z7hjy54pw3hyww5ayyfg7zqgvc7w3j2elw8zmrj2kg5sfn9aqmcac8p"
+# here`, `bucket = "two"`, `endpoint = "https://s3.example.net"`, `region = "r"`, `schedule = "@daily"`, `secret = "other"`,
+		`recipient = "age1lggyhqrw2nlhcxprm67z43rta597azn8gknawjehu9d9dl0jq3yqqvfafg"`)
+	const oidc = "oidc {\nissuer = \"https://one\"\nclient_id = \"first\"\n# here\n}"
+	with("oidc.username_claim", "# cluster", oidc, `username_claim = "email"`, "cp-01:live")
+	with("oidc.groups_claim", "# cluster", oidc, `groups_claim = "groups"`, "cp-01:live")
+	given["oidc.issuer"], edits["oidc.issuer"] = [2]string{"# cluster", oidc}, edit{"//one", "//two", "cp-01:live"}
+	given["oidc.client_id"], edits["oidc.client_id"] = [2]string{"# cluster", oidc}, edit{`"first"`, `"second"`, "cp-01:live"}
+
 	// A Helm release is not.
 	inBlock("chart", "chart \"c\" {\nrepository = \"https://a/b\"\nversion = \"1.0.0\"\n# here", `repository = "https://a/c"`, `version = "2.0.0"`, `name = "n"`,
 		`namespace = "n"`, `pod_security = "restricted"`, `values = { a = 1 }`, `values_files = []`, `after = []`, `manage = "never"`)

@@ -76,6 +76,8 @@ func (c *Client) HasFile(ctx context.Context, host spec.HostName, id spec.FileID
 type Bridge struct {
 	Name spec.ProxmoxID `json:"iface"`
 	Type string
+	// CIDR is the host's own IPv4 address on it, if it has one.
+	CIDR, Gateway string
 	// MTU is 0 unless the bridge is configured with one. It then has its ports'.
 	MTU Number
 }

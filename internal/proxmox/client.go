@@ -43,11 +43,26 @@ func Resolve(p spec.Proxmox) (Settings, error) {
 			endpoint.Port = 443
 		}
 	}
-	insecure, _ := strconv.ParseBool(os.Getenv("PROXMOX_VE_INSECURE"))
+	insecure := isInsecure()
 	if p.Insecure.Stated() {
 		insecure = p.Insecure.Val
 	}
 	return Settings{endpoint.Endpoint, insecure}, nil
+}
+
+// ResolveText does so where there is no spec yet, and at most an endpoint as it was typed.
+func ResolveText(text string) (Settings, error) {
+	if text == "" {
+		return Resolve(spec.Proxmox{})
+	}
+	endpoint := spec.Proxmox{}.Endpoint.Val
+	err := endpoint.UnmarshalText([]byte(strings.TrimSpace(text)))
+	return Settings{endpoint.Endpoint, isInsecure()}, err
+}
+
+func isInsecure() bool {
+	insecure, _ := strconv.ParseBool(os.Getenv("PROXMOX_VE_INSECURE"))
+	return insecure
 }
 
 // ProviderVariables spells the variables that the provider reads as it needs them: the endpoint as a
@@ -86,6 +101,9 @@ const loginPath = "/access/ticket"
 
 var tokenSyntax = regexp.MustCompile(`^([^\s=!]+@[^\s=!]+![^\s=!]+)=\S+$`)
 
+// ErrNoCredentials is what Connect gives before it has contacted anything.
+var ErrNoCredentials = errors.New(`there are no Proxmox credentials: set PROXMOX_VE_API_TOKEN, or PROXMOX_VE_USERNAME and PROXMOX_VE_PASSWORD; "talosgen doctor --print-setup" prints the commands that make a token`)
+
 // Connect logs in as the provider would: by token, else by ticket, else by password.
 func Connect(ctx context.Context, s Settings, standbys ...spec.Endpoint) (*Client, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
@@ -113,7 +131,7 @@ func Connect(ctx context.Context, s Settings, standbys ...spec.Endpoint) (*Clien
 			return nil, err
 		}
 	default:
-		return nil, errors.New(`there are no Proxmox credentials: set PROXMOX_VE_API_TOKEN, or PROXMOX_VE_USERNAME and PROXMOX_VE_PASSWORD; "talosgen doctor --print-setup" prints the commands that make a token`)
+		return nil, ErrNoCredentials
 	}
 	return c, nil
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"time"
 
 	"github.com/talosgen/talosgen/internal/archive"
 	"github.com/talosgen/talosgen/internal/change"
@@ -16,6 +15,7 @@ import (
 	"github.com/talosgen/talosgen/internal/project"
 	"github.com/talosgen/talosgen/internal/render"
 	"github.com/talosgen/talosgen/internal/rollout"
+	"github.com/talosgen/talosgen/internal/talos"
 	"github.com/talosgen/talosgen/internal/workspace"
 )
 
@@ -32,6 +32,9 @@ func Restore(ctx context.Context, r *rollout.Request, from Source, etcd bool) er
 		return err
 	}
 	return r.WithNewModule(ctx, func(d *rollout.Driver) error {
+		if len(backup.State) == 0 {
+			return restoreSnapshot(ctx, d, from.Path, backup)
+		}
 		switch restored, err := restoreState(ctx, d, backup.State); {
 		case err != nil:
 			return fmt.Errorf("cannot restore %s: %w", from.Path, err)
@@ -64,6 +67,19 @@ func restoreLock(r *rollout.Request, backup *archive.Archive) (err error) {
 	return nil
 }
 
+// restoreSnapshot takes one that comes without a state. Under other keys its Secrets would not open.
+func restoreSnapshot(ctx context.Context, d *rollout.Driver, path string, backup *archive.Archive) error {
+	switch records, err := d.Workspace.Records(ctx); {
+	case err != nil:
+		return err
+	case !records.HasSecrets():
+		return fmt.Errorf("%s has no keys, and neither has the state, so restore that first. %s", path, d.RestoreAdvice())
+	case !talos.SnapshotIsOf(backup.Etcd, records.Secrets().Certs):
+		return fmt.Errorf("%s is of a cluster with other keys than the state's, such as an earlier one of this name: check the file and -f", path)
+	}
+	return recoverEtcd(ctx, d, backup)
+}
+
 func recoverEtcd(ctx context.Context, d *rollout.Driver, backup *archive.Archive) error {
 	d.BackupMade, d.Executor.Etcd = backup.Made, backup.Etcd
 	proposal, err := d.Propose(ctx, decide.Recover, (*change.Report).Rowwise)
@@ -71,7 +87,7 @@ func recoverEtcd(ctx context.Context, d *rollout.Driver, backup *archive.Archive
 		return err
 	}
 	name := d.Snapshot.Spec.Name
-	if err := d.CarryOut(ctx, decide.Recover, proposal, "Take Kubernetes back to "+backup.Made.Local().Format(time.DateTime)+"?", name); err != nil {
+	if err := d.CarryOut(ctx, decide.Recover, proposal, "Take Kubernetes back to "+d.BackupTime()+"?", name); err != nil {
 		return err
 	}
 	d.Show(fmt.Sprintf("\nThe control plane of %s is back. Run \"talosgen apply\" for the rest of the spec, and for workers that are newer than the backup.\n", name))

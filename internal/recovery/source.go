@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"filippo.io/age"
 
@@ -12,10 +13,11 @@ import (
 	"github.com/talosgen/talosgen/internal/backups"
 	"github.com/talosgen/talosgen/internal/report"
 	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/talos"
 	"github.com/talosgen/talosgen/internal/tofu"
 )
 
-// Source is the backup to restore: an archive or a copy of the state. An empty Path means the latest copy.
+// Source is the backup to restore: an archive, a copy of the state or a snapshot of etcd. An empty Path means the latest copy.
 type Source struct {
 	Path       string
 	Identities []age.Identity
@@ -32,13 +34,13 @@ func (s *Source) read(printer *report.Printer, needsEtcd bool) (*archive.Archive
 	if s.Path == "" {
 		return nil, fmt.Errorf("this folder has no backup on this machine. %s", printer.RestoreAdvice())
 	}
-	data, err := os.ReadFile(s.Path)
-	if err != nil {
-		return nil, err
-	}
-	switch backup, err := s.open(data); {
+	switch backup, err := s.load(); {
 	case err != nil:
-		return nil, fmt.Errorf("cannot read %s: %w", s.Path, err)
+		return nil, err
+	case len(backup.State) == 0 && !needsEtcd:
+		return nil, fmt.Errorf("%s is only a snapshot of etcd, and has no state: to restore the cluster's data from it, add --etcd", s.Path)
+	case needsEtcd && len(backup.Etcd) > 0 && talos.CheckSnapshot(backup.Etcd) != nil:
+		return nil, fmt.Errorf("cannot use %s: %w. Take another copy", s.Path, talos.CheckSnapshot(backup.Etcd))
 	case backup.Cluster != "" && backup.Cluster != cluster:
 		return nil, fmt.Errorf("%s is a backup of %s, and this spec is of %s: check the file and -f", s.Path, backup.Cluster, cluster)
 	case needsEtcd && len(backup.Etcd) == 0:
@@ -48,7 +50,19 @@ func (s *Source) read(printer *report.Printer, needsEtcd bool) (*archive.Archive
 	}
 }
 
-// open takes a copy of the state for an archive that has nothing else.
+func (s *Source) load() (*archive.Archive, error) {
+	data, err := os.ReadFile(s.Path)
+	if err != nil {
+		return nil, err
+	}
+	backup, err := s.open(data)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", s.Path, err)
+	}
+	return backup, nil
+}
+
+// open takes a copy of the state, or a snapshot of etcd, for an archive that has nothing else.
 func (s *Source) open(data []byte) (*archive.Archive, error) {
 	if passphrase, err := age.NewScryptIdentity(os.Getenv(tofu.PassphraseVariable)); err == nil {
 		s.Identities = append(s.Identities, passphrase)
@@ -62,6 +76,9 @@ func (s *Source) open(data []byte) (*archive.Archive, error) {
 	backup, err := archive.Unpack(data)
 	if errors.Is(err, archive.ErrNotArchive) && bytes.HasPrefix(bytes.TrimSpace(spec.PlainText(data)), []byte("{")) {
 		return &archive.Archive{State: spec.PlainText(data)}, nil
+	}
+	if errors.Is(err, archive.ErrNotArchive) {
+		return archive.OfSnapshot(filepath.Base(s.Path), data)
 	}
 	return backup, err
 }

@@ -94,3 +94,11 @@ func reason(err error) string {
 	}
 	return err.Error()
 }
+
+// BackupTime says when a recovery goes back to.
+func (p *Printer) BackupTime() string {
+	if p.BackupMade.IsZero() {
+		return "the time of the snapshot"
+	}
+	return p.BackupMade.Local().Format(time.DateTime)
+}

@@ -22,6 +22,7 @@ type Status struct {
 	// Hosts is empty while Proxmox does not answer.
 	Hosts        []HostStatus  `json:"hosts"`
 	Certificates []Certificate `json:"certificates"`
+	Concerns     []Concern     `json:"concerns"`
 }
 
 // NodeStatus is how one node is.
@@ -99,7 +100,7 @@ type Certificate struct {
 func (p *Printer) Status() *Status {
 	c := decide.See(p.Snapshot)
 	members := c.Members()
-	s := &Status{Cluster: c.Spec.Name, Healthy: len(members) > 0, Etcd: EtcdStatus{len(members) > 0, c.QuorumIsUnknown(), []EtcdMember{}}, Hosts: []HostStatus{}, Certificates: []Certificate{}}
+	s := &Status{Cluster: c.Spec.Name, Healthy: len(members) > 0, Etcd: EtcdStatus{len(members) > 0, c.QuorumIsUnknown(), []EtcdMember{}}, Hosts: []HostStatus{}, Certificates: []Certificate{}, Concerns: []Concern{}}
 	for _, n := range c.Nodes {
 		status := p.statusOf(c, n)
 		s.Nodes, s.Healthy = append(s.Nodes, status), s.Healthy && (status.Healthy || !n.Configured)
@@ -113,6 +114,9 @@ func (p *Printer) Status() *Status {
 		for _, h := range c.HostConditions() {
 			s.Hosts = append(s.Hosts, HostStatus{h.Name, h.Online, h.Drained, slices.Contains(c.RolledHosts(), h.Name), snapshot.Strings(h.Nodes), h.Loss == decide.LosesNothing, h.Loss})
 		}
+	}
+	for _, concern := range c.Concerns() {
+		s.Concerns = append(s.Concerns, concernOf(concern))
 	}
 	addCertificate := func(name string, end time.Time) {
 		if !end.IsZero() {

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/talosgen/talosgen/internal/change"
 	"github.com/talosgen/talosgen/internal/decide"
@@ -51,7 +50,7 @@ func (p *Printer) refusedPlan(v decide.Violation) string {
 		return fmt.Sprintf("%s does not answer, and could come back with the old data. Build it anew with --replace %[1]s.", first(v))
 	case decide.EtcdIsHealthy:
 		return fmt.Sprintf(`etcd is healthy, and all that was written since %s would be lost. If a node is down, "talosgen apply" mends it. If you mean to go back, add: --allow-destroy %s`,
-			p.BackupMade.Local().Format(time.DateTime), asFlag(v.Nodes))
+			p.BackupTime(), asFlag(v.Nodes))
 	case decide.EtcdMayBeNewer:
 		return "What is left of etcd may be newer than the snapshot, and would be erased. If you mean that, add: --allow-destroy " + asFlag(v.Nodes)
 	}

@@ -93,3 +93,11 @@ func TestEveryObstacleAndStorageTroubleHasWords(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryConcernHasWords(t *testing.T) {
+	for _, kind := range kindsIn[decide.ConcernKind](t, "concern.go", "ConcernKind") {
+		if text := concernWords(decide.Concern{Kind: kind}); text == "" || strings.Contains(text, "%!") {
+			t.Errorf("the concern %q is %q", kind, text)
+		}
+	}
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/talosgen/talosgen/internal/project"
 	"github.com/talosgen/talosgen/internal/report"
 	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/tfmodule"
 	"github.com/talosgen/talosgen/internal/workspace"
 )
 
@@ -81,19 +82,19 @@ func (d *Driver) archive(ctx context.Context, withEtcd bool) ([]byte, error) {
 	return d.Workspace.Archive(ctx, etcd)
 }
 
-// Output reads one of the module's outputs. It needs no valid spec. cluster is the name that the state
+// RecordsWithOutput reads a state that has one of the module's outputs. It needs no valid spec. cluster is the name that the state
 // must have, or "" if that is not known.
-func Output(ctx context.Context, paths project.Paths, opts workspace.Options, cluster, name string) (string, error) {
+func RecordsWithOutput(ctx context.Context, paths project.Paths, opts workspace.Options, cluster, name string) (*tfmodule.Records, error) {
 	records, err := workspace.RecordsWithOutput(ctx, paths.Module, opts, name)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	s := snapshot.New(snapshot.Spec{Name: cluster})
 	if state := records.Reduce(s.Spec.VIP); cluster != "" && state.Cluster != "" {
 		violations := report.NewPrinter(nil, paths, s).Violations(decide.StateIsThisClusters(&state, &s.Spec))
 		if err := report.Refuse(violations); err != nil {
-			return "", err
+			return nil, err
 		}
 	}
-	return records.Output(name), nil
+	return records, nil
 }

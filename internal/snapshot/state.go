@@ -37,6 +37,8 @@ type State struct {
 	Schematics map[string]Schematic // by ID
 	// The ends of the client certificates. They are zero where there is none.
 	KubeconfigExpires, TalosconfigExpires time.Time
+	// AuthoritiesExpire has the end of each certificate authority, by whose it is.
+	AuthoritiesExpire map[string]time.Time `json:",omitzero"`
 }
 
 // Record is what the state has of a node.

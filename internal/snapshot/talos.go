@@ -57,6 +57,9 @@ type Etcd struct {
 	Members []Member
 	// Slow is set if it has not answered in time, so that nothing is known of its quorum.
 	Slow bool `json:",omitzero"`
+	// SizeMiB is that of its database's file. Alarms are the cluster's, such as NOSPACE.
+	SizeMiB int      `json:",omitzero"`
+	Alarms  []string `json:",omitzero"`
 	// Storage is the release of etcd whose format its data has. It is zero if the member does not tell.
 	Storage talos.Minor `json:",omitzero"`
 }
@@ -94,7 +97,9 @@ type Config struct {
 	// Images are the kubelet's, and those of a control plane's static pods.
 	Images []Image
 	// PinsEtcd is set if it names an image for etcd, which then does not follow Talos.
-	PinsEtcd                    bool
+	PinsEtcd bool
+	// EtcdQuotaMiB is 0 unless it sets one.
+	EtcdQuotaMiB                int `json:",omitzero"`
 	Endpoint, EndpointHost, VIP string
 	APIPort                     int
 	// HasCNI is false when the network plugin is left to an add-on or to the user.

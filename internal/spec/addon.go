@@ -17,6 +17,7 @@ type Addons struct {
 	ProxmoxCSI    CSI        `hcl:"addon" only:"proxmox-csi" doc:"The Proxmox CSI driver, with a Proxmox token of its own."`
 	ArgoCD        GitOps     `hcl:"addon" only:"argocd" doc:"Argo CD, with an application for a repository."`
 	Flux          GitOps     `hcl:"addon" only:"flux" doc:"Flux, with a Kustomization for a repository."`
+	EtcdBackup    EtcdBackup `hcl:"addon" only:"etcd-backup" doc:"Scheduled snapshots of etcd, encrypted with age, in an S3 bucket."`
 	Charts        []Release  `hcl:"chart" label:"NAME" doc:"Any Helm chart, installed as a release of this name."`
 	Manifests     []Manifest `hcl:"manifest" label:"NAME" doc:"Kubernetes objects, applied before the add-ons."`
 	Secrets       []Secret   `hcl:"secret" label:"NAME" doc:"A Kubernetes Secret, whose values are in no committed file."`

@@ -6,6 +6,7 @@ import (
 )
 
 func checkCluster(c *Cluster, diags *diag.List) {
+	checkOIDC(&c.OIDC, diags)
 	version, k8s, contract := &c.TalosVersion, c.KubernetesVersion, &c.ConfigContract
 	if contract.Stated() && !contract.Val.Within(talos.OldestContract, talos.NewestContract) {
 		diags.Errorf(contract.At, "Unsupported config contract", "The Talos provider generates contracts %s to %s, not %s. Write one of those, in quotes, or remove the setting.",

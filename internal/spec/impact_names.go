@@ -6,6 +6,7 @@ import "reflect"
 const (
 	BlockFile         = "file" // the top level
 	BlockCluster      = "cluster"
+	BlockOIDC         = "oidc"
 	BlockProxmox      = "proxmox"
 	BlockHost         = "host"
 	BlockImage        = "image"
@@ -24,6 +25,7 @@ const (
 	BlockBGP          = "bgp"
 	BlockStorageClass = "storage_class"
 	BlockGitOps       = "gitops" // argocd and flux
+	BlockEtcdBackup   = "etcd-backup"
 	BlockChart        = "chart"
 	BlockManifest     = "manifest"
 	BlockSecret       = "secret"
@@ -34,6 +36,8 @@ var blockNames = map[reflect.Type]string{
 	reflect.TypeFor[Spec]():         BlockFile,
 	reflect.TypeFor[Addons]():       BlockFile,
 	reflect.TypeFor[Cluster]():      BlockCluster,
+	reflect.TypeFor[OIDC]():         BlockOIDC,
+	reflect.TypeFor[EtcdBackup]():   BlockEtcdBackup,
 	reflect.TypeFor[Proxmox]():      BlockProxmox,
 	reflect.TypeFor[Host]():         BlockHost,
 	reflect.TypeFor[Image]():        BlockImage,

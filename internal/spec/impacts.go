@@ -40,6 +40,11 @@ var impacts = []Impact{
 	{Block: BlockCluster, Setting: "schedule_on_control_planes", Effects: effects{Live}, Pace: InTurn, Fields: paths{"cluster.allowSchedulingOnControlPlanes"}, ControlPlanesOnly: true},
 	{Block: BlockCluster, Setting: "ignore_warnings", Effects: effects{None}},
 
+	ofOIDC("issuer", "oidc-issuer-url"),
+	ofOIDC("client_id", "oidc-client-id"),
+	ofOIDC("username_claim", "oidc-username-claim"),
+	ofOIDC("groups_claim", "oidc-groups-claim"),
+
 	{Block: BlockMachine, Setting: "cores", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"cpu.cores"}},
 	{Block: BlockMachine, Setting: "sockets", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"cpu.sockets"}},
 	{Block: BlockMachine, Setting: "cpu_type", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"cpu.type"}},
@@ -177,6 +182,12 @@ var impacts = []Impact{
 	inKubernetes(BlockGitOps, "path"),
 	inKubernetes(BlockGitOps, "revision"),
 	inKubernetes(BlockGitOps, "secret"),
+	inKubernetes(BlockEtcdBackup, "bucket"),
+	inKubernetes(BlockEtcdBackup, "endpoint"),
+	inKubernetes(BlockEtcdBackup, "region"),
+	inKubernetes(BlockEtcdBackup, "schedule"),
+	inKubernetes(BlockEtcdBackup, "recipient"),
+	inKubernetes(BlockEtcdBackup, "secret"),
 	inKubernetes(BlockSecret, "namespace"),
 	inKubernetes(BlockSecret, "type"),
 	inKubernetes(BlockSecret, "labels"),
@@ -194,6 +205,11 @@ var impacts = []Impact{
 	{Block: BlockChart, Setting: "manage", Effects: effects{None}},
 	{Block: BlockChart, Setting: "namespace", Effects: effects{Destroy}},
 	inKubernetes(BlockChart, "pod_security"),
+}
+
+// ofOIDC is the row of a setting that is a flag of the API server.
+func ofOIDC(setting, flag string) Impact {
+	return Impact{Block: BlockOIDC, Setting: setting, Effects: effects{Live}, Pace: InTurn, Fields: paths{"cluster.apiServer.extraArgs." + flag}, ControlPlanesOnly: true}
 }
 
 // inKubernetes is the row of a setting that changes only the manifests in the control planes' configs.

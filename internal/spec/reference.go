@@ -123,6 +123,8 @@ var typeNames = map[reflect.Type]string{
 	reflect.TypeFor[Manage]():          "always, bootstrap, never",
 	reflect.TypeFor[Mount]():           "true, false or a path",
 	reflect.TypeFor[StorageSystem]():   "name",
+	reflect.TypeFor[Schedule]():        "schedule",
+	reflect.TypeFor[Recipient]():       "age public key",
 	reflect.TypeFor[Object]():          "object",
 	reflect.TypeFor[URL]():             "URL",
 	reflect.TypeFor[Address]():         "IP address",

@@ -50,6 +50,7 @@ type Cluster struct {
 	TimeServers             List[TimeServer]     `hcl:"time_servers" unset:"Talos's own" doc:"The nodes' NTP servers, or a PTP clock such as /dev/ptp0, by which a VM follows its host."`
 	ScheduleOnControlPlanes Value[bool]          `hcl:"schedule_on_control_planes" unset:"true when there are no workers" doc:"Whether ordinary pods may run on control planes."`
 	IgnoreWarnings          List[diag.Code]      `hcl:"ignore_warnings" doc:"The codes of warnings that you have weighed, and that are no longer shown."`
+	OIDC                    OIDC                 `hcl:"oidc" doc:"People sign in to Kubernetes at an OpenID Connect issuer."`
 }
 
 // Proxmox is the proxmox block.

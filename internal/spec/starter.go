@@ -19,7 +19,17 @@ type Starter struct {
 	Hosts                                 []string
 	CIDR, Gateway, VIP, FirstIP           string
 	ControlPlanes, Workers                int
+
+	// These are from Proxmox, if it was asked.
+	Bridge, Datastore, ImageDatastore ProxmoxID
+	ImageIsShared                     bool
+	FirstID                           int
 }
+
+// IDs counts the VM IDs from the first control plane's to the last worker's.
+func (s Starter) IDs() int { return s.firstWorkerID() + s.Workers }
+
+func (s Starter) firstWorkerID() int { return max(s.ControlPlanes, 10) }
 
 // Write returns the spec, and the names of the settings that hold only an example.
 func (s Starter) Write() (text []byte, examples []string) {
@@ -39,7 +49,12 @@ func (s Starter) Write() (text []byte, examples []string) {
 		}
 		body.SetAttributeRaw(name, tokens)
 	}
-	subnet := s.subnet()
+	found := func(body *hclwrite.Body, name string, id ProxmoxID) {
+		if id != "" {
+			body.SetAttributeValue(name, cty.StringVal(string(id)))
+		}
+	}
+	subnet, _ := s.GivenSubnet()
 	vipOffset := min(100, 1<<min(30, subnet.Addr().BitLen()-subnet.Bits())/4)
 
 	var version talos.Version
@@ -62,8 +77,16 @@ func (s Starter) Write() (text []byte, examples []string) {
 	}
 	set(proxmox, "hosts", cty.TupleVal(hosts), len(s.Hosts) > 0, "the names that Proxmox shows")
 
+	if s.ImageDatastore != "" && s.ImageDatastore != "local" || s.ImageIsShared {
+		image := block("image")
+		if found(image, "datastore", s.ImageDatastore); s.ImageIsShared {
+			image.SetAttributeValue("shared", cty.True)
+		}
+	}
+
 	network := block("network", "lan")
-	set(network, "cidr", cty.StringVal(cmp.Or(s.CIDR, subnet.String())), s.CIDR != "", "the subnet of the bridge vmbr0")
+	found(network, "bridge", s.Bridge)
+	set(network, "cidr", cty.StringVal(cmp.Or(s.CIDR, subnet.String())), s.CIDR != "", "the subnet of the bridge "+string(cmp.Or(s.Bridge, "vmbr0")))
 	set(network, "gateway", cty.StringVal(cmp.Or(s.Gateway, subnet.Host(1).String())), s.Gateway != "", "its router")
 
 	first := FirstIP{Offset: vipOffset + 1}
@@ -72,9 +95,12 @@ func (s Starter) Write() (text []byte, examples []string) {
 		first = FirstIP{}
 		firstErr = first.UnmarshalText([]byte(s.FirstIP))
 	}
-	pool := func(kind, name string, count, skip int) *hclwrite.Body {
+	pool := func(kind, name string, count, skip, skipIDs int) *hclwrite.Body {
 		body := block(kind, name)
 		body.SetAttributeValue("count", cty.NumberIntVal(int64(count)))
+		if s.FirstID != 0 {
+			body.SetAttributeValue("first_id", cty.NumberIntVal(int64(s.FirstID+skipIDs)))
+		}
 		start := first.After(skip)
 		val := cty.NumberIntVal(int64(start.Offset))
 		if firstErr != nil {
@@ -83,12 +109,13 @@ func (s Starter) Write() (text []byte, examples []string) {
 			val = cty.StringVal(start.String())
 		}
 		set(body, "first_ip", val, s.FirstIP != "", "the first of a run of free addresses")
+		found(body, "datastore", s.Datastore)
 		return body
 	}
-	pool("control_plane", "cp", s.ControlPlanes, 0)
+	pool("control_plane", "cp", s.ControlPlanes, 0, 0)
 	if s.Workers != 0 {
 		// Room for the control planes to grow to five.
-		workers := pool("workers", "worker", s.Workers, max(s.ControlPlanes, 5))
+		workers := pool("workers", "worker", s.Workers, max(s.ControlPlanes, 5), s.firstWorkerID())
 		workers.SetAttributeValue("cores", cty.NumberIntVal(4))
 		workers.SetAttributeValue("memory", cty.StringVal("8GiB"))
 		workers.SetAttributeValue("disk", cty.StringVal("100GiB"))
@@ -97,16 +124,12 @@ func (s Starter) Write() (text []byte, examples []string) {
 	return append([]byte(header), hclwrite.Format(file.Bytes())...), slices.Compact(examples)
 }
 
-// subnet is the one that was given, else the /24 of an address that was, else an example.
-func (s Starter) subnet() Subnet {
-	var subnet Subnet
-	if subnet.UnmarshalText([]byte(s.CIDR)) == nil {
-		return subnet
-	}
-	for _, text := range []string{s.VIP, s.Gateway, s.FirstIP} {
-		if subnet.UnmarshalText([]byte(text+"/24")) == nil {
-			return subnet
+// GivenSubnet is the one that was given, else the /24 of an address that was. Without either it is an example.
+func (s Starter) GivenSubnet() (subnet Subnet, isGiven bool) {
+	for _, text := range []string{s.CIDR, s.VIP + "/24", s.Gateway + "/24", s.FirstIP + "/24"} {
+		if subnet.UnmarshalText([]byte(text)) == nil {
+			return subnet, true
 		}
 	}
-	return Subnet{netip.MustParsePrefix("192.168.1.0/24")}
+	return Subnet{netip.MustParsePrefix("192.168.1.0/24")}, false
 }

@@ -3,7 +3,6 @@ package talosapi
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/constants"
 
 	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/talos"
 )
 
 // memberTimeout is short, since a member that does not serve makes its caller wait for the whole of it.
@@ -50,7 +50,14 @@ func askMember(ctx context.Context, c *client.Client, etcd *snapshot.Etcd) error
 	if len(status.GetMessages()) == 0 || status.GetMessages()[0].GetMemberStatus().GetLeader() == 0 {
 		return err
 	}
-	_ = etcd.Storage.UnmarshalText([]byte(status.GetMessages()[0].GetMemberStatus().GetStorageVersion())) // etcd 3.5 has none
+	member := status.GetMessages()[0].GetMemberStatus()
+	_ = etcd.Storage.UnmarshalText([]byte(member.GetStorageVersion())) // etcd 3.5 has none
+	etcd.SizeMiB = int(member.GetDbSize() >> 20)
+	for _, text := range member.GetErrors() {
+		if _, alarm, found := strings.Cut(text, "alarm:"); found {
+			etcd.Alarms = append(etcd.Alarms, strings.TrimSpace(alarm))
+		}
+	}
 	answer, err := c.EtcdMemberList(ctx, &machine.EtcdMemberListRequest{QueryLocal: true})
 	for _, list := range answer.GetMessages() {
 		for _, m := range list.GetMembers() {
@@ -106,15 +113,10 @@ func (n Node) Snapshot(ctx context.Context) (snapshot []byte, err error) {
 		snapshot, err = io.ReadAll(stream)
 		return err
 	})
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = talos.CheckSnapshot(snapshot)
 	}
-	// etcd ends a snapshot with its checksum.
-	end := max(0, len(snapshot)-sha256.Size)
-	if sum := sha256.Sum256(snapshot[:end]); !bytes.Equal(sum[:], snapshot[end:]) {
-		return nil, errors.New("the snapshot does not match its checksum")
-	}
-	return snapshot, nil
+	return snapshot, err
 }
 
 // Recover starts a new etcd from a snapshot, on a control plane that has no data.

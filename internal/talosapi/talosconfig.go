@@ -1,6 +1,8 @@
 package talosapi
 
 import (
+	"encoding/base64"
+	"errors"
 	"fmt"
 	"maps"
 
@@ -27,6 +29,22 @@ func Merge(existing, ours []byte) (merged []byte, context string, err error) {
 	all.Merge(added)
 	merged, err = all.Bytes()
 	return merged, all.Context, err
+}
+
+// WithCertificate gives an administrator's talosconfig with another certificate, in a context whose name has a suffix.
+func WithCertificate(admin []byte, suffix string, cert, key []byte) ([]byte, error) {
+	config, err := clientconfig.FromBytes(admin)
+	if err != nil {
+		return nil, err
+	}
+	context := config.Contexts[config.Context]
+	if context == nil {
+		return nil, errors.New("the state's talosconfig has no current context")
+	}
+	context.Crt, context.Key = base64.StdEncoding.EncodeToString(cert), base64.StdEncoding.EncodeToString(key)
+	config.Context += "-" + suffix
+	config.Contexts = map[string]*clientconfig.Context{config.Context: context}
+	return config.Bytes()
 }
 
 // isNumbered reports whether name is base, or what Merge makes of base when that is taken.

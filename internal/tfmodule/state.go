@@ -29,6 +29,12 @@ func (r *Records) Reduce(vip netip.Addr) snapshot.State {
 		Nodes: r.nodes(vip), Templates: map[string]snapshot.VMRecord{}, HostFiles: r.hostFiles(), Schematics: map[string]snapshot.Schematic{},
 		KubeconfigExpires: expiry(r.kubeconfig.Certificate), TalosconfigExpires: expiry(r.secrets.Client.Certificate),
 	}
+	if r.HasSecrets() {
+		certs := r.Secrets().Certs
+		state.AuthoritiesExpire = map[string]time.Time{
+			"Talos": expiry(certs.OS.Crt), "Kubernetes": expiry(certs.K8s.Crt), "etcd": expiry(certs.Etcd.Crt), "the aggregation layer": expiry(certs.K8sAggregator.Crt),
+		}
+	}
 	for key, template := range r.templates {
 		state.Templates[key] = *template.reduce()
 	}

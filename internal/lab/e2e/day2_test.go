@@ -78,20 +78,33 @@ func TestLongStatusRebootAndADeadHost(t *testing.T) {
 	s.settled()
 }
 
+// authority is one of the state's.
+func (s *site) authority(name string) tls.Certificate {
+	m := regexp.MustCompile(`"` + name + `": ?\{\s*"cert": ?"([^"]+)",\s*"key": ?"([^"]+)"`).FindStringSubmatch(s.read("tofu/terraform.tfstate"))
+	key := strings.ReplaceAll(string(must(base64.StdEncoding.DecodeString(m[2]))), "ED25519 ", "")
+	return must(tls.X509KeyPair(must(base64.StdEncoding.DecodeString(m[1])), []byte(key)))
+}
+
+// ageAuthority signs one again, so that it ends at another time.
+func (s *site) ageAuthority(name string, left time.Duration) {
+	ca := s.authority(name)
+	encode := func(der []byte) string {
+		return base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
+	}
+	ca.Leaf.NotAfter = time.Now().Add(left)
+	aged := must(x509.CreateCertificate(rand.Reader, ca.Leaf, ca.Leaf, ca.Leaf.PublicKey, ca.PrivateKey))
+	s.write("tofu/terraform.tfstate", strings.ReplaceAll(s.read("tofu/terraform.tfstate"), encode(ca.Leaf.Raw), encode(aged)))
+}
+
 // age signs the state's client certificates again, so that they end at another time.
 func (s *site) age(left time.Duration) {
 	s.t.Helper()
 	text := s.read("tofu/terraform.tfstate")
-	authority := func(name string) tls.Certificate {
-		m := regexp.MustCompile(`"` + name + `": ?\{\s*"cert": ?"([^"]+)",\s*"key": ?"([^"]+)"`).FindStringSubmatch(text)
-		key := strings.ReplaceAll(string(must(base64.StdEncoding.DecodeString(m[2]))), "ED25519 ", "")
-		return must(tls.X509KeyPair(must(base64.StdEncoding.DecodeString(m[1])), []byte(key)))
-	}
 	for _, m := range regexp.MustCompile(`"client_certificate": ?"([^"]+)"`).FindAllStringSubmatch(text, -1) {
 		block, _ := pem.Decode(must(base64.StdEncoding.DecodeString(m[1])))
-		cert, ca := must(x509.ParseCertificate(block.Bytes)), authority("os")
+		cert, ca := must(x509.ParseCertificate(block.Bytes)), s.authority("os")
 		if cert.CheckSignatureFrom(ca.Leaf) != nil {
-			ca = authority("k8s")
+			ca = s.authority("k8s")
 		}
 		cert.NotBefore, cert.NotAfter = time.Now().AddDate(-1, 0, 0), time.Now().Add(left)
 		block.Bytes = must(x509.CreateCertificate(rand.Reader, cert, ca.Leaf, cert.PublicKey, ca.PrivateKey))

@@ -24,6 +24,11 @@ kubernetes_version = "1.36.3"
 vip = "{lan}.100"
 endpoint = "{lan}.101"
 #<cluster>
+oidc {
+issuer = "https://{lan}.2/one"
+client_id = "first"
+#<oidc>
+}
 }
 proxmox {
 endpoint = "{proxmox}"
@@ -110,6 +115,13 @@ addon "flux" {
 repository = "https://{lan}.2/one.git"
 #<flux>
 }
+addon "etcd-backup" {
+bucket = "first-bucket"
+secret = "s3"
+recipient = "age1ql3z7hjy54pw3hyww5ayyfg7zqgvc7w3j2elw8zmrj2kg5sfn9aqmcac8p"
+#<etcd-backup>
+}
+secret "s3" { from_env = { AWS_ACCESS_KEY_ID = "ONE", AWS_SECRET_ACCESS_KEY = "TWO" } }
 manifest "written" {
 content = "{apiVersion: v1, kind: ConfigMap, metadata: {name: one}}"
 #<manifest>
@@ -173,6 +185,8 @@ var editsOfControlPlane = slices.Concat(
 	linesAt("<cilium>", "addon", "live", `version = "9.9.9"`, `values = { a = 1 }`, `api_versions = ["example.net/v1"]`),
 	linesAt("<chart>", "chart", "live", `pod_security = "restricted"`),
 	linesAt("<flux>", "addon", "live", `manage = "never"`, `path = "p"`, `revision = "r"`, `secret = "git"`),
+	linesAt("<etcd-backup>", "addon", "live", `endpoint = "https://{lan}.2"`, `region = "r"`, `schedule = "@daily"`),
+	linesAt("<oidc>", "oidc", "live", `username_claim = "email"`, `groups_claim = "groups"`),
 	linesAt("<manifest>", "manifest", "live", `manage = "never"`),
 	linesAt("<secret>", "secret", "live", `namespace = "n"`, `type = "t"`, `labels = { a = "b" }`, `from_file = { file = "secret.txt" }`),
 	[]settingEdit{
@@ -180,6 +194,10 @@ var editsOfControlPlane = slices.Concat(
 		editOf("proxmox.endpoint", "live", "{proxmox}", "{proxy}"),
 		editOf("addon.load_balancer_ips", "live", ".240/29", ".232/29"),
 		editOf("addon.repository", "live", "one.git", "two.git"),
+		editOf("addon.bucket", "live", "first-bucket", "second-bucket"),
+		editOf("addon.recipient", "live", "age1ql3z7hjy54pw3hyww5ayyfg7zqgvc7w3j2elw8zmrj2kg5sfn9aqmcac8p", "age1lggyhqrw2nlhcxprm67z43rta597azn8gknawjehu9d9dl0jq3yqqvfafg"),
+		editOf("oidc.issuer", "live", `.2/one"`, `.2/two"`),
+		editOf("oidc.client_id", "live", `client_id = "first"`, `client_id = "second"`),
 		editOf("bgp.asn", "live", "64512", "64600"),
 		editOf("bgp.peer", "live", `peer = "{lan}.3"`, `peer = "{lan}.4"`),
 		editOf("bgp.peer_asn", "live", "64513", "64601"),

@@ -17,6 +17,12 @@ const columns = 100
 // onTerminal runs talosgen for a person who says yes, and returns all that it has sent them.
 func (s *shell) onTerminal(args ...string) string {
 	s.t.Helper()
+	return s.answering(" to go on: ", []string{"yes"}, args...)
+}
+
+// answering types an answer at each prompt with this end, and the last one for the rest.
+func (s *shell) answering(prompt string, answers []string, args ...string) string {
+	s.t.Helper()
 	cmd := s.with("TERM=xterm").command(talosgen(s.t), args...)
 	terminal := must(pty.StartWithSize(cmd, &pty.Winsize{Rows: 50, Cols: columns}))
 	defer terminal.Close()
@@ -27,8 +33,9 @@ func (s *shell) onTerminal(args ...string) string {
 			_ = cmd.Wait() // callers judge by the words
 			return strings.ReplaceAll(sent.String(), "\r\n", "\n")
 		}
-		if sent.WriteByte(c); strings.HasSuffix(sent.String(), " to go on: ") {
-			must(terminal.WriteString("yes\n"))
+		if sent.WriteByte(c); strings.HasSuffix(sent.String(), prompt) {
+			must(terminal.WriteString(answers[0] + "\n"))
+			answers = answers[min(1, len(answers)-1):]
 		}
 	}
 }

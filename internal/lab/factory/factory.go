@@ -51,9 +51,13 @@ type Server struct {
 	buildTime  atomic.Int64
 }
 
+// versions are some of those that the real factory lists. The lab builds any.
+var versions = []string{"v1.11.5", "v1.11.6", "v1.12.0-beta.1", "v1.12.6", "v1.12.11", "v1.13.8", "v1.13.9", "v1.14.0", "v1.14.1", "v1.15.0-alpha.0"}
+
 // New returns a factory that knows no schematic.
 func New(faults *fault.Set) *Server {
 	s := &Server{faults: faults}
+	s.mux.HandleFunc("GET /versions", func(w http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(w).Encode(versions) })
 	s.mux.HandleFunc("POST /schematics", s.post)
 	s.mux.HandleFunc("GET /schematics/{id}", s.get)
 	s.mux.HandleFunc("GET /image/{id}/{version}/{name}", s.image)

@@ -28,6 +28,8 @@ type Options struct {
 	CA                pki.Pair
 	ServiceAccountKey []byte
 	ServiceCIDRs      string
+	// Flags are further ones of the API server.
+	Flags []string
 	// Snapshot is what etcd starts from, if anything.
 	Snapshot []byte
 }
@@ -71,13 +73,13 @@ func Start(opts Options) (*Server, error) {
 			"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
 	}
 	if err == nil {
-		err = s.spawn(ctx, "kube-apiserver", "--etcd-servers=http://"+s.etcd,
+		err = s.spawn(ctx, "kube-apiserver", append(opts.Flags, "--etcd-servers=http://"+s.etcd,
 			"--bind-address="+opts.Address.String(), "--advertise-address="+opts.Address.String(),
 			fmt.Sprint("--secure-port=", ports[0].Port()), "--endpoint-reconciler-type=none",
 			"--tls-cert-file=server.crt", "--tls-private-key-file=server.key", "--client-ca-file=ca.crt",
 			"--service-account-key-file=accounts.key", "--service-account-signing-key-file=accounts.key",
 			"--service-account-issuer=https://kubernetes.default.svc", "--service-cluster-ip-range="+opts.ServiceCIDRs,
-			"--authorization-mode=RBAC", "--anonymous-auth=false", "--allow-privileged", "--enable-priority-and-fairness=false")
+			"--authorization-mode=RBAC", "--anonymous-auth=false", "--allow-privileged", "--enable-priority-and-fairness=false")...)
 	}
 	if err != nil {
 		s.Close()

@@ -94,8 +94,14 @@ func (n *Node) startKubernetes(snapshot []byte) (*kube.Server, error) {
 			hosts = append(hosts, a.String())
 		}
 	}
+	var flags []string
+	for name, values := range c.APIServer().ExtraArgs() {
+		if strings.HasPrefix(name, "oidc-") {
+			flags = append(flags, "--"+name+"="+strings.Join(values, ","))
+		}
+	}
 	return kube.Start(kube.Options{
-		Dir: dir, Address: opts.Address, Hosts: hosts, CA: n.kubernetesCA(), Snapshot: snapshot,
+		Flags: flags, Dir: dir, Address: opts.Address, Hosts: hosts, CA: n.kubernetesCA(), Snapshot: snapshot,
 		ServiceAccountKey: c.ServiceAccount().Key, ServiceCIDRs: strings.Join(c.Network().ServiceCIDRs(), ","),
 	})
 }

@@ -36,13 +36,21 @@ func (machineService) EtcdStatus(ctx context.Context, _ *emptypb.Empty) (*machin
 		storage = fmt.Sprintf("3.%d.0", e.storage)
 	}
 	own := e.members[slices.IndexFunc(e.members, func(m member) bool { return m.node == n })]
-	// The sizes and positions are fixed: no member lags in the lab.
+	// The positions are fixed: no member lags in the lab.
 	status := &machine.EtcdMemberStatus{
 		MemberId: own.id, Leader: e.leader(), ProtocolVersion: version, StorageVersion: storage,
-		DbSize: 2 << 20, DbSizeInUse: 1 << 20, RaftTerm: 2, RaftIndex: 1000, RaftAppliedIndex: 1000,
+		DbSize: max(2<<20, n.fleet.etcdSize), DbSizeInUse: 1 << 20, RaftTerm: 2, RaftIndex: 1000, RaftAppliedIndex: 1000,
 	}
 	if status.Leader == 0 {
 		status.Errors = []string{"etcdserver: no leader"}
 	}
+	if alarm := n.fleet.etcdAlarm; alarm != "" {
+		status.Errors = append(status.Errors, fmt.Sprintf("memberID:%d alarm:%s ", own.id, alarm))
+	}
 	return &machine.EtcdStatusResponse{Messages: []*machine.EtcdStatus{{MemberStatus: status}}}, nil
+}
+
+// SetEtcdStatus says what size of its database each member reports, and which alarm, if any. The real etcd behind them has neither.
+func (f *Fleet) SetEtcdStatus(size int64, alarm string) {
+	f.change(func() { f.etcdSize, f.etcdAlarm = size, alarm })
 }

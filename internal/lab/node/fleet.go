@@ -41,6 +41,8 @@ type Fleet struct {
 	badRelease string
 	// releaseWithoutAPI boots, and its API server never serves.
 	releaseWithoutAPI string
+	etcdSize          int64
+	etcdAlarm         string
 	// missingImage is part of the names that no registry has.
 	missingImage string
 	// troubles are by the names of VMs, which need not exist yet.

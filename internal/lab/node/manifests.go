@@ -44,6 +44,21 @@ data:
     }
 `
 
+// serviceAccounts is the kind by which pods ask for a talosconfig. Nothing in the lab answers them.
+const serviceAccounts = `apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: serviceaccounts.talos.dev}
+spec:
+  group: talos.dev
+  scope: Namespaced
+  names: {kind: ServiceAccount, plural: serviceaccounts}
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {roles: {type: array, items: {type: string}}}}}}}
+`
+
 // manifests are a control plane's, under the names that Talos gives them.
 func (n *Node) manifests() (all []kube.Manifest) {
 	if !n.isControlPlane() {
@@ -55,6 +70,9 @@ func (n *Node) manifests() (all []kube.Manifest) {
 	}
 	if c.CoreDNS().Enabled() {
 		all = append(all, kube.Manifest{Name: "11-core-dns", Contents: fmt.Sprintf(workload, "Deployment", "coredns", c.CoreDNS().Image(), startingTaints) + fmt.Sprintf(corefile, c.Network().DNSDomain())})
+	}
+	if n.active.Machine().Features().KubernetesTalosAPIAccess().Enabled() {
+		all = append(all, kube.Manifest{Name: "13-talos-service-account-crd", Contents: serviceAccounts})
 	}
 	for _, address := range c.ExtraManifestURLs() {
 		all = append(all, kube.Manifest{Name: "99-" + address, Contents: download(address)})

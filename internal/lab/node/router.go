@@ -90,6 +90,9 @@ type routedStream struct {
 func (s routedStream) Context() context.Context { return s.ctx }
 
 func (r router) withFaults(ctx context.Context, method string, do func() error) (err error) {
+	if err := authorize(ctx, method); err != nil {
+		return err
+	}
 	name := path.Base(method)
 	if method == machine.LifecycleService_Upgrade_FullMethodName {
 		name = "Install" // to tell it from the call that it replaces

@@ -1,6 +1,7 @@
 package proxmox
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -46,6 +47,11 @@ func (s *Server) listBridges(r *request) (any, error) {
 			bridge := object{"iface": name, "type": "bridge", "active": 1, "autostart": 1, "bridge_vlan_aware": 1}
 			if mtu := r.host.bridges[name]; mtu != 0 {
 				bridge["mtu"] = strconv.Itoa(mtu)
+			}
+			if own := s.opts.FirstAddress; name == "vmbr0" && own.IsValid() {
+				bytes := own.As4()
+				subnet := fmt.Sprintf("%d.%d.%d.", bytes[0], bytes[1], bytes[2])
+				bridge["cidr"], bridge["gateway"] = fmt.Sprint(subnet, int(bytes[3])+slices.Index(HostNames[:], r.host.name), "/24"), subnet+"1"
 			}
 			list = append(list, bridge)
 		}
