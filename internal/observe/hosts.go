@@ -76,7 +76,8 @@ func readHost(ctx context.Context, api *proxmox.Client, host spec.HostName, now 
 		return found, err
 	}
 	found = snapshot.HostStatus{
-		BootedAt: now.Add(-time.Duration(status.Uptime) * time.Second), FreeMiB: int((status.Memory.Total - status.Memory.Used) / mib),
+		// The uptime is rounded down. A boot that seemed later than it was could pass for the one that a roll waits for.
+		BootedAt: now.Add(-time.Duration(status.Uptime+1) * time.Second), FreeMiB: int((status.Memory.Total - status.Memory.Used) / mib),
 		CPU:     snapshot.CPU{Model: status.CPU.Model, Threads: int(status.CPU.CPUs), Flags: strings.Fields(status.CPU.Flags)},
 		Bridges: map[spec.ProxmoxID]int{}, Datastores: map[spec.ProxmoxID]snapshot.Datastore{},
 	}
