@@ -210,7 +210,7 @@ func definitionsOf(name string) (definitions string) {
 
 var (
 	addonCharts   = strings.Fields("argo-cd cilium flux2 metrics-server proxmox-cloud-controller-manager proxmox-csi-plugin talos-cloud-controller-manager")
-	addonHeader   = regexp.MustCompile(`(?m)^(addon "[^"]+") \{(\})?`)
+	addonHeader   = regexp.MustCompile(`(?m)^(addon "(?:cilium|\w+-ccm|proxmox-csi|metrics-server|argocd|flux)") \{(\})?`)
 	statedVersion = regexp.MustCompile(`(?i)\bversion *[:=] "(\d[^"]*)"`)
 )
 

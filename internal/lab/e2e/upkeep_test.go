@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/pem"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -89,9 +90,7 @@ func TestLongASnapshotOfTheAddonRestores(t *testing.T) {
 	s.write("age.key", key.String())
 	s.secrets = append(s.secrets, key.String(), rand.Text())
 	s.shell = s.with("S3_KEY_ID=backups", "S3_KEY="+s.secrets[len(s.secrets)-1])
-	example := examples("docs/upkeep.md")["hcl"][0]
-	recipient := example[strings.Index(example, "age1"):][:len(key.Recipient().String())]
-	s.add(strings.Replace(example, recipient, key.Recipient().String(), 1))
+	s.add(regexp.MustCompile(`age1\w+`).ReplaceAllString(examples("docs/upkeep.md")["hcl"][0], key.Recipient().String()))
 	s.apply()
 	contains(t, s.kubectl("get", "-n", "etcd-backup", "cronjobs,secrets,serviceaccounts.talos.dev", "-o", "name"), "cronjob.batch/etcd-backup", "secret/s3", "/talos-credentials")
 	s.kubectl("create", "job", "-n", "etcd-backup", "now", "--from=cronjob/etcd-backup")

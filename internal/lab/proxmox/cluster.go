@@ -51,7 +51,7 @@ func (s *Server) listBridges(r *request) (any, error) {
 			if own := s.opts.FirstAddress; name == "vmbr0" && own.IsValid() {
 				bytes := own.As4()
 				subnet := fmt.Sprintf("%d.%d.%d.", bytes[0], bytes[1], bytes[2])
-				bridge["cidr"], bridge["gateway"] = fmt.Sprint(subnet, int(bytes[3])+slices.Index(HostNames[:], r.host.name), "/24"), subnet+"1"
+				bridge["cidr"], bridge["gateway"] = fmt.Sprint(subnet, int(bytes[3])+slices.Index(HostNames, r.host.name), "/24"), subnet+"1"
 			}
 			list = append(list, bridge)
 		}
