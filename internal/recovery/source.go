@@ -34,13 +34,18 @@ func (s *Source) read(printer *report.Printer, needsEtcd bool) (*archive.Archive
 	if s.Path == "" {
 		return nil, fmt.Errorf("this folder has no backup on this machine. %s", printer.RestoreAdvice())
 	}
-	switch backup, err := s.load(); {
-	case err != nil:
+	backup, err := s.load()
+	if err != nil {
 		return nil, err
+	}
+	if needsEtcd && len(backup.Etcd) > 0 {
+		if err := talos.CheckSnapshot(backup.Etcd); err != nil {
+			return nil, fmt.Errorf("cannot use %s: %w. Take another copy", s.Path, err)
+		}
+	}
+	switch {
 	case len(backup.State) == 0 && !needsEtcd:
 		return nil, fmt.Errorf("%s is only a snapshot of etcd, and has no state: to restore the cluster's data from it, add --etcd", s.Path)
-	case needsEtcd && len(backup.Etcd) > 0 && talos.CheckSnapshot(backup.Etcd) != nil:
-		return nil, fmt.Errorf("cannot use %s: %w. Take another copy", s.Path, talos.CheckSnapshot(backup.Etcd))
 	case backup.Cluster != "" && backup.Cluster != cluster:
 		return nil, fmt.Errorf("%s is a backup of %s, and this spec is of %s: check the file and -f", s.Path, backup.Cluster, cluster)
 	case needsEtcd && len(backup.Etcd) == 0:
