@@ -1,6 +1,10 @@
 # Releases are static, and everything shares one build cache with them.
 export CGO_ENABLED := 0
 
+# The linter's cache holds absolute paths. Shared with another checkout, it
+# replays that one's findings, and cannot see the nolint comments that answer them.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
+
 MODULES  := . internal/lab
 LINTER   := $(firstword $(wildcard $(CURDIR)/.tools/conda/bin/golangci-lint) golangci-lint)
 LAB_TEST := go test -C internal/lab -count=1 -parallel=4 -timeout=120m
