@@ -15,6 +15,7 @@ import (
 	"github.com/talosgen/talosgen/internal/decide"
 	"github.com/talosgen/talosgen/internal/report"
 	"github.com/talosgen/talosgen/internal/rollout"
+	"github.com/talosgen/talosgen/internal/snapshot"
 	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/workspace"
 )
@@ -27,6 +28,7 @@ type live struct {
 	allowDowntime, autoApprove, debug bool
 	noMigrate, noReboot               bool
 	helm, host                        string
+	authority                         snapshot.Authority
 	parallelism                       int
 	timeout                           time.Duration
 
@@ -118,7 +120,7 @@ func (l *live) runWith(cmd *cobra.Command, ui report.UI, op operation) error {
 		Choices: decide.Options{
 			AllowDestroy: tidy[decide.NodeName](l.allowDestroy), Replace: tidy[decide.NodeName](l.replace), Lost: tidy[decide.NodeName](l.lost),
 			Only: tidy[string](l.only), AllowDowntime: l.allowDowntime, Timeout: l.timeout,
-			Host: spec.HostName(strings.TrimSpace(l.host)), NoMigrate: l.noMigrate, NoReboot: l.noReboot,
+			Host: spec.HostName(strings.TrimSpace(l.host)), NoMigrate: l.noMigrate, NoReboot: l.noReboot, Authority: l.authority,
 		},
 	})
 	if err != nil && ctx.Err() != nil {

@@ -13,8 +13,10 @@ import (
 
 	"github.com/talosgen/talosgen/internal/kube"
 	"github.com/talosgen/talosgen/internal/proxmox"
+	"github.com/talosgen/talosgen/internal/snapshot"
 	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/talosapi"
+	"github.com/talosgen/talosgen/internal/tfmodule"
 )
 
 // Clients makes each client when it is first needed. It is safe for concurrent use.
@@ -23,10 +25,11 @@ type Clients struct {
 	// work is the module's private folder.
 	work string
 
-	mu      sync.Mutex
-	proxmox *proxmox.Client
-	keys    keys
-	kubes   map[string]*kube.Client // by server
+	mu        sync.Mutex
+	proxmox   *proxmox.Client
+	keys      keys
+	successor *successor
+	kubes     map[string]*kube.Client // by server
 	// endpoints are the cluster's, and controlPlanes the API servers' own addresses. answered is the last of either that did.
 	endpoints, controlPlanes []string
 	answered                 string
@@ -52,11 +55,20 @@ func (c *Clients) Proxmox(ctx context.Context) (*proxmox.Client, error) {
 }
 
 // UseAuthorities signs this run's certificates with a cluster's own.
-func (c *Clients) UseAuthorities(certs *secrets.Certs) (err error) {
+func (c *Clients) UseAuthorities(certs *secrets.Certs) error {
+	return c.use(certs, trust{certs.OS.Crt, certs.K8s.Crt})
+}
+
+// UseState is UseAuthorities for those of a state, which has two of a kind during a rotation.
+func (c *Clients) UseState(records *tfmodule.Records) error {
+	return c.use(records.Secrets().Certs, trust{slices.Concat(records.Trusted(snapshot.TalosCA)...), slices.Concat(records.Trusted(snapshot.KubernetesCA)...)})
+}
+
+func (c *Clients) use(certs *secrets.Certs, trusted trust) (err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.kubes == nil || !bytes.Equal(c.keys.kubernetes.CA, certs.K8s.Crt) {
-		c.keys, err = newKeys(certs)
+	if c.kubes == nil || !bytes.Equal(c.keys.trusted.talos, trusted.talos) || !bytes.Equal(c.keys.trusted.kubernetes, trusted.kubernetes) {
+		c.keys, err = newKeys(certs, trusted)
 		c.kubes = map[string]*kube.Client{}
 	}
 	return err

@@ -19,9 +19,13 @@ import (
 type keys struct {
 	talos      talosapi.Credentials
 	kubernetes kube.Credentials
+	trusted    trust
 }
 
-func newKeys(certs *secrets.Certs) (k keys, err error) {
+// trust has the certificates by which a server's may be signed, as PEM. The issuer's comes first.
+type trust struct{ talos, kubernetes []byte }
+
+func newKeys(certs *secrets.Certs, trusted trust) (k keys, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("the state's certificate authorities are not usable: %w", err)
@@ -32,11 +36,12 @@ func newKeys(certs *secrets.Certs) (k keys, err error) {
 	if err != nil {
 		return k, err
 	}
-	if k.talos, err = talosapi.NewCredentials(certs.OS.Crt, admin.Crt, admin.Key); err != nil {
+	if k.talos, err = talosapi.NewCredentials(trusted.talos, admin.Crt, admin.Key); err != nil {
 		return k, err
 	}
 
 	k.kubernetes, err = SignForKubernetes(certs, "talosgen", []string{constants.KubernetesAdminCertOrganization}, until)
+	k.kubernetes.CA, k.trusted = trusted.kubernetes, trusted
 	return k, err
 }
 

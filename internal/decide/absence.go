@@ -188,7 +188,7 @@ func (c *Cluster) withinReach() (within []snapshot.Address) {
 		return nil
 	}
 	for _, part := range []snapshot.Part{
-		snapshot.PartSecrets, snapshot.PartBootstrap, snapshot.PartKubeconfig, snapshot.PartEndpoint, snapshot.PartContract, snapshot.PartHARule,
+		snapshot.PartSecrets, snapshot.PartBootstrap, snapshot.PartKubeconfig, snapshot.PartEndpoint, snapshot.PartContract, snapshot.PartRotation, snapshot.PartHARule,
 		snapshot.PartSchematic, snapshot.PartUUID, snapshot.PartPool, snapshot.PartFrozen, snapshot.PartRole, snapshot.PartUser, snapshot.PartACL, snapshot.PartToken,
 	} {
 		within = append(within, snapshot.Address{Part: part})

@@ -94,16 +94,18 @@ type Occasion string
 
 // The occasions.
 const (
-	BeforeRepair  Occasion = "before-repair"
-	BeforeApply   Occasion = "before-apply"
-	AfterStep     Occasion = "after-step"
-	AfterApply    Occasion = "after-apply"
-	BeforeDestroy Occasion = "before-destroy"
-	AfterDestroy  Occasion = "after-destroy"
-	BeforeForget  Occasion = "before-forget"
-	AfterForget   Occasion = "after-forget"
-	AfterRestore  Occasion = "after-restore"
-	AfterAdopt    Occasion = "after-adopt"
+	BeforeRepair   Occasion = "before-repair"
+	BeforeApply    Occasion = "before-apply"
+	AfterStep      Occasion = "after-step"
+	AfterApply     Occasion = "after-apply"
+	BeforeDestroy  Occasion = "before-destroy"
+	AfterDestroy   Occasion = "after-destroy"
+	BeforeForget   Occasion = "before-forget"
+	AfterForget    Occasion = "after-forget"
+	AfterRestore   Occasion = "after-restore"
+	BeforeRotation Occasion = "before-rotation"
+	AfterRotation  Occasion = "after-rotation"
+	AfterAdopt     Occasion = "after-adopt"
 )
 
 // The actions of tofu.
@@ -126,6 +128,11 @@ type (
 	SpareDisks struct{}
 	// ShrinkRecords drops from the state the charts that are no longer in some nodes' configs.
 	ShrinkRecords struct{ Nodes []NodeName }
+	// EnterPhase writes a phase of a rotation into the state, if that still has this serial.
+	EnterPhase struct {
+		snapshot.Rotation
+		Serial uint64
+	}
 	// ForgetRecords takes instances out of the state, in order, and leaves the things alone.
 	ForgetRecords struct{ Addresses []snapshot.Address }
 )
@@ -175,6 +182,8 @@ type (
 		Node     NodeName
 		Old, New []snapshot.Taint
 	}
+	// RestartSystemPods has the workloads of kube-system replace their pods, once for each authority.
+	RestartSystemPods struct{}
 	// DeleteNode deletes a Node object.
 	DeleteNode struct{ Node NodeName }
 	// SyncManifests applies the manifests as a control plane has them.

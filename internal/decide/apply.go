@@ -87,11 +87,13 @@ func (p *progress) checkIDs() Decision {
 // secretsFirst records a new cluster's keys before any node has them. A killed tofu can leave an
 // empty state, and nodes whose keys are lost are lost with them. The add-ons' tokens go first too:
 // Proxmox shows each only once, and the Talos provider cannot update a config that is unknown.
-// So does a renewed certificate, which every later step needs.
+// So do a renewed certificate and the record of rotations, which every later step needs.
 func (p *progress) secretsFirst() Decision {
 	request := snapshot.PlanRequest{WithDependencies: true}
-	if p.approved.Change(snapshot.PartSecrets, "") != nil {
-		request.Targets = append(request.Targets, snapshot.Address{Part: snapshot.PartSecrets})
+	for _, part := range []snapshot.Part{snapshot.PartSecrets, snapshot.PartRotation} {
+		if p.approved.Change(part, "") != nil {
+			request.Targets = append(request.Targets, snapshot.Address{Part: part})
+		}
 	}
 	if createsTokens(p.approved.Changes) {
 		request.Targets = append(request.Targets, snapshot.Address{Part: snapshot.PartToken})

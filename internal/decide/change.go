@@ -97,7 +97,9 @@ var sections = map[snapshot.Component]string{
 
 func (p *progress) podsThatRestart(n *Node, job *Job) (pods map[snapshot.Component]snapshot.StaticPod) {
 	for component, pod := range n.Object.Pods {
-		reshaped := slices.ContainsFunc(p.Configs[n.Name].Value.Fields, func(field string) bool { return strings.HasPrefix(field, sections[component]) })
+		reshaped := slices.ContainsFunc(p.Configs[n.Name].Value.Fields, func(field string) bool {
+			return strings.HasPrefix(field, sections[component]) || snapshot.IsUnder(field, snapshot.KubernetesCA.Fields())
+		})
 		if reshaped && sections[component] != "" && job.Configure && !job.Restarts() {
 			if pods == nil {
 				pods = map[snapshot.Component]snapshot.StaticPod{}
@@ -245,7 +247,7 @@ func (p *progress) awaitHeartbeats() Decision {
 		return nil
 	}
 	q := healthOf(shaken)
-	q.Heartbeats = names(shaken)
+	q.Heartbeats, q.BeatsSince = names(shaken), p.entered
 	if d := p.lookAgain(q); d != nil {
 		return d
 	}

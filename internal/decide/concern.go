@@ -22,15 +22,16 @@ type ConcernKind string
 
 // The kinds.
 const (
-	NodeUnhealthy   ConcernKind = "node_unhealthy"
-	EtcdHasNoQuorum ConcernKind = "etcd_no_quorum"
-	MemberUnhealthy ConcernKind = "etcd_member_unhealthy"
-	EtcdAlarm       ConcernKind = "etcd_alarm"
-	EtcdNearQuota   ConcernKind = "etcd_near_quota" // Have and Need MiB
-	CertificateEnds ConcernKind = "certificate_ends"
-	AuthorityEnds   ConcernKind = "authority_ends"
-	ProxmoxIsSilent ConcernKind = "proxmox_silent"
-	Drifted         ConcernKind = "drifted"
+	NodeUnhealthy      ConcernKind = "node_unhealthy"
+	EtcdHasNoQuorum    ConcernKind = "etcd_no_quorum"
+	MemberUnhealthy    ConcernKind = "etcd_member_unhealthy"
+	EtcdAlarm          ConcernKind = "etcd_alarm"
+	EtcdNearQuota      ConcernKind = "etcd_near_quota" // Have and Need MiB
+	CertificateEnds    ConcernKind = "certificate_ends"
+	AuthorityEnds      ConcernKind = "authority_ends"
+	RotationUnfinished ConcernKind = "rotation_unfinished"
+	ProxmoxIsSilent    ConcernKind = "proxmox_silent"
+	Drifted            ConcernKind = "drifted"
 )
 
 const (
@@ -51,6 +52,9 @@ func (c *Cluster) Concerns() []Concern {
 	}
 	add(NodeUnhealthy, func(n *Node) bool { return n.Configured && c.Condition(n).Kind != Healthy })
 	concerns = slices.Concat(concerns, c.etcdConcerns(), c.endings())
+	if authority := c.State.Value.Rotation.Authority; authority != "" {
+		concerns = append(concerns, Concern{Kind: RotationUnfinished, Name: string(authority)})
+	}
 	if !c.Guests.Known() {
 		concerns = append(concerns, Concern{Kind: ProxmoxIsSilent})
 	}

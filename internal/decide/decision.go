@@ -55,6 +55,7 @@ const (
 	AwaitsHost       Awaited = "host"
 	AwaitsHosts      Awaited = "hosts"
 	AwaitsMigration  Awaited = "migration"
+	AwaitsTrust      Awaited = "trust"
 	AwaitsPowerOn    Awaited = "power on"
 )
 

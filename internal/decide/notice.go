@@ -43,6 +43,8 @@ const (
 	KeptDisksStay        NoticeKind = "kept disks stay" // Names
 	StopsWithoutProxmox  NoticeKind = "stops without Proxmox"
 	TakesLeaseAway       NoticeKind = "takes Lease away"
+	PodsKeepOldAuthority NoticeKind = "pods keep old authority"
+	RotationIsOpen       NoticeKind = "rotation is open" // the Name of its authority
 	EtcdNotBackedUp      NoticeKind = "etcd not backed up"
 )
 

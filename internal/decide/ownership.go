@@ -148,13 +148,9 @@ func (c *Cluster) stateIsNotLost() []Violation {
 // stateFitsVMs holds the VMs that exist to what the state knows.
 func (c *Cluster) stateFitsVMs() (violations []Violation) {
 	violations = c.templatesAreOurs()
-	var locked []*Node
 	for _, n := range c.Nodes {
 		if record := n.Record.VM; record != nil && (!n.VM.Exists || n.Stray) {
 			violations = append(violations, c.idIsNobodys(record, snapshot.PartVM.Of(n.Name))...)
-		}
-		if !n.Stray && n.Talos.Mode == snapshot.OtherCA {
-			locked = append(locked, n)
 		}
 		// An orphan goes only when the user names it, so it need not answer. It must not be a stranger's.
 		proven := n.answers() || c.awaitsCertificate(n) || n.isOrphan() && n.Talos.Mode != snapshot.OtherCA
@@ -162,10 +158,20 @@ func (c *Cluster) stateFitsVMs() (violations []Violation) {
 			violations = append(violations, Violation{Kind: StrayUnproven, Nodes: []NodeName{n.Name}, ID: n.VM.ID, Address: n.Address})
 		}
 	}
-	if len(locked) > 0 {
-		violations = append(violations, violation(StateHasOtherKeys, locked...))
+	return append(violations, c.nodesHaveStatesKeys()...)
+}
+
+// nodesHaveStatesKeys refuses a state from before a rotation. With the old authority of Kubernetes, it would bring that back.
+func (c *Cluster) nodesHaveStatesKeys() []Violation {
+	others := filter(c.Nodes, func(n *Node) bool {
+		known, config := c.State.Value.KubernetesCAs, n.Talos.Config
+		hasOtherCA := config != nil && config.KubernetesCA != "" && len(known) > 0 && !slices.Contains(known, config.KubernetesCA)
+		return !n.Stray && (n.Talos.Mode == snapshot.OtherCA || hasOtherCA)
+	})
+	if len(others) > 0 {
+		return []Violation{violation(StateHasOtherKeys, others...)}
 	}
-	return violations
+	return nil
 }
 
 func (c *Cluster) templatesAreOurs() (violations []Violation) {

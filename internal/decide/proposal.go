@@ -26,6 +26,8 @@ type Proposal struct {
 	// Hosts are in the order of their turns. EndsRoll is set if the marks of a roll go after the last.
 	Hosts    []HostJob
 	EndsRoll bool
+	// Rotation is the one that the command has found in the state.
+	Rotation snapshot.Rotation
 	// Hurries is set if no failure is a reason to stop.
 	Hurries bool
 	// Changes are what each step's plan must lie within. Beside are those of them that are no node's.
@@ -201,6 +203,7 @@ const (
 	ConfigNotInForce CauseKind = "config not in force"
 	StagedWithdrawn  CauseKind = "staged config withdrawn"
 	StagedTakesHold  CauseKind = "staged config takes hold"
+	AuthorityChanges CauseKind = "authority" // Key is its name
 	DiskIsKept       CauseKind = "disk is kept"
 	Migrates         CauseKind = "migrates"     // from the host in Old to that in New; Key is how many GiB that copies
 	IsElsewhere      CauseKind = "is elsewhere" // on the host in New

@@ -19,7 +19,7 @@ func reviewApply(c *Cluster, opts *Options) *Proposal {
 	if c.Exists() && !c.Releases.Known() && len(c.Spec.Addons.Releases) > 0 && len(p.Deferred) == 0 {
 		p.Warnings = append(p.Warnings, Notice{Kind: ReleasesNotCompared})
 	}
-	p.Warnings = slices.Concat(c.allowsNothing(opts), c.vmsLeftAlone(), c.absenceNotices(p), c.missingStorage(), p.Warnings)
+	p.Warnings = slices.Concat(c.allowsNothing(opts), c.vmsLeftAlone(), c.absenceNotices(p), c.missingStorage(), c.unfinishedRotation(), p.Warnings)
 	return p
 }
 

@@ -138,7 +138,7 @@ func (p *progress) afterAction() Decision {
 		case ApplyPlan:
 			addsOrDrops := slices.ContainsFunc(a.Plan.Changes, func(c snapshot.Change) bool { return c.Verb != snapshot.Update })
 			q.State, q.VMs = addsOrDrops || len(a.Plan.Request.Targets) == 0 || p.State.Value.ToEncrypt, a.VMs
-		case Import, CompleteRecords, SpareDisks, ShrinkRecords, ForgetRecords:
+		case Import, CompleteRecords, SpareDisks, ShrinkRecords, ForgetRecords, EnterPhase:
 			q.State = true
 		case DeleteVM:
 			q.VMs = append(q.VMs, snapshot.VMQuery{ID: a.ID, Host: a.Host})

@@ -31,6 +31,12 @@ var Backup = Command{
 	review: reviewReading,
 }
 
+// CheckKeys asks the control planes whether they have the state's keys. Those that are down say nothing against it.
+var CheckKeys = Command{
+	survey: Backup.survey,
+	review: func(c *Cluster, _ *Options) *Proposal { return &Proposal{Violations: c.nodesHaveStatesKeys()} },
+}
+
 // ReadState only makes sure that the state has this cluster.
 var ReadState = Command{survey: []stage{readState}, review: reviewReading}
 

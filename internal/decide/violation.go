@@ -204,6 +204,16 @@ const (
 	NotStopped             ViolationKind = "not_stopped"
 )
 
+// What stands in the way of a rotation.
+const (
+	OtherRotation       ViolationKind = "other_rotation" // the Name of its authority
+	CannotRotate        ViolationKind = "cannot_rotate"  // Problems
+	ApplyComesFirst     ViolationKind = "apply_comes_first"
+	RotationHeldUp      ViolationKind = "rotation_held_up" // Problems, or none for the Lease
+	MissedPhase         ViolationKind = "missed_phase"
+	NewAuthorityRefused ViolationKind = "new_authority_refused"
+)
+
 func violation(kind ViolationKind, nodes ...*Node) Violation {
 	return Violation{Kind: kind, Nodes: names(nodes)}
 }

@@ -56,10 +56,11 @@ func (p *progress) walk() Decision {
 	return Do{FinishStep{p.step.Nodes, p.step.Nodes}}
 }
 
-// pending lists the nodes whose jobs are still to do.
+// pending lists the nodes whose jobs are still to do. Each phase of a rotation gives them new ones.
 func (p *progress) pending() []*Node {
 	var finished []NodeName
-	for i := range p.past {
+	_, phase := last[EnterPhase](p.past)
+	for i := phase + 1; i < len(p.past); i++ {
 		if finish, ok := p.past[i].Action.(FinishStep); ok {
 			finished = append(finished, finish.Nodes...)
 		}

@@ -3,6 +3,7 @@ package decide
 import (
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/talosgen/talosgen/internal/snapshot"
@@ -116,6 +117,8 @@ func objectWords(action Action) string {
 		return phrase(string(a.Node), strings.ReplaceAll(phrase(snapshot.Strings(a.Marks)...), "talosgen.", ""), wordIf(!a.OnBoot, "off at boot"))
 	case ShutDown:
 		return phrase(string(a.Name), wordIf(a.Through.ID != 0, "through Proxmox"))
+	case EnterPhase:
+		return strconv.Itoa(int(a.Phase))
 	case BackUpState:
 		return string(a.Occasion)
 	case Notify:

@@ -35,6 +35,8 @@ func (w *world) do(action Action) bool {
 		for _, record := range w.state.Nodes {
 			record.VM.DeletesUnreferenced = false
 		}
+	case EnterPhase:
+		w.enterPhase(a.Rotation)
 	case SwapTaints:
 		w.objects[a.Node].SetTaints = &a.New
 	case DeleteNode:

@@ -33,6 +33,9 @@ func (w *world) look(s *snapshot.Snapshot, q snapshot.Query) {
 	for _, n := range q.Talos {
 		s.Talos[n.Name] = snapshot.Answer(s, w.seeTalos(n.Address))
 	}
+	for _, name := range q.Trials {
+		s.Trials[name] = snapshot.Answer(s, !w.machines[name].refusesNewCA)
+	}
 	for _, port := range q.Ports {
 		s.Ports[port] = snapshot.Answer(s, w.accepts(port))
 	}
@@ -94,9 +97,9 @@ func (w *world) lookAtKubernetes(s *snapshot.Snapshot, q snapshot.Query) {
 	}
 	for _, name := range q.Heartbeats {
 		if w.machines[name].noHeartbeat {
-			s.SeeHeartbeat(name, time.Time{})
+			s.SeeHeartbeat(name, time.Time{}, q.BeatsSince)
 		} else {
-			s.SeeHeartbeat(name, w.now)
+			s.SeeHeartbeat(name, w.now, q.BeatsSince)
 		}
 	}
 	if q.Endpoint {

@@ -88,7 +88,7 @@ type machine struct {
 	// ties are what keeps it on its host. Allowed is left out, and means all.
 	ties snapshot.Mobility
 	// A mute machine works, but its Talos API does not answer.
-	mute, booting, registers, configUnreadable, noHeartbeat bool
+	mute, booting, registers, configUnreadable, noHeartbeat, refusesNewCA bool
 }
 
 func (m *machine) isUp() bool { return m.vm.Running && !m.booting }

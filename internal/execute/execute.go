@@ -77,6 +77,8 @@ func (e *Executor) do(ctx context.Context, action decide.Action) error {
 		return e.spareDisks(ctx)
 	case decide.ShrinkRecords:
 		return e.shrinkRecords(ctx, a.Nodes)
+	case decide.EnterPhase:
+		return e.enterPhase(ctx, a)
 	case decide.BuildImages:
 		e.buildImages(ctx)
 		return nil
@@ -90,6 +92,8 @@ func (e *Executor) do(ctx context.Context, action decide.Action) error {
 		return e.changeNode(ctx, action)
 	case decide.DeleteNode:
 		return e.deleteNode(ctx, a.Node)
+	case decide.RestartSystemPods:
+		return e.restartSystemPods(ctx)
 	case decide.SyncManifests:
 		return e.syncManifests(ctx, a)
 	case decide.RecordObjects, decide.Prune:

@@ -207,7 +207,7 @@ func (l *Lab) serve(listener net.Listener, last byte, ca pki.Pair, handler http.
 // clientFor reaches one server only, so that no spec can make the lab call out.
 func clientFor(server net.Addr, ca pki.Pair) *http.Client {
 	return &http.Client{Transport: &http.Transport{
-		TLSClientConfig:   &tls.Config{RootCAs: ca.Pool()},
+		TLSClientConfig:   &tls.Config{RootCAs: pki.Pool(ca.Cert)},
 		DisableKeepAlives: true,
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 			if address != server.String() {

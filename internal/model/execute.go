@@ -42,6 +42,7 @@ func (r *run) Do(_ context.Context, actions decide.Do) []error {
 		r.doEach(actions, fault, errs)
 	}
 	r.judgeOwners(unowned)
+	r.judgeKeys()
 	r.wait(actionTime)
 	if err := errors.Join(errs...); err != nil {
 		r.tell("%s: that fails: %v", r, err)
@@ -101,7 +102,7 @@ func (r *run) saved(a decide.ApplyPlan) *plan {
 func (r *run) do(action decide.Action) error {
 	lease, holder := &r.kubernetes.lease, r.options.Holder
 	switch a := action.(type) {
-	case decide.KeepModule, decide.BackUpState, decide.RunCheck, decide.RunHook, decide.RunOnHost, decide.BuildImages:
+	case decide.KeepModule, decide.BackUpState, decide.RunCheck, decide.RunHook, decide.RunOnHost, decide.BuildImages, decide.RestartSystemPods:
 		return nil
 	case decide.TakeLease:
 		return r.writeLease(holder, lease.seen().Version == a.Version)
@@ -109,7 +110,7 @@ func (r *run) do(action decide.Action) error {
 		return r.writeLease(holder, lease.holder == holder)
 	case decide.ReleaseLease:
 		return r.writeLease(snapshot.Holder{}, lease.holder == holder)
-	case decide.Import, decide.CompleteRecords, decide.ForgetRecords:
+	case decide.Import, decide.CompleteRecords, decide.ForgetRecords, decide.EnterPhase:
 		return r.edit(action)
 	case decide.StartVM:
 		return r.inProxmox(a.ID, a)

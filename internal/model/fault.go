@@ -85,6 +85,7 @@ const (
 	ReleaseLeftPending
 	HAFailsOver
 	KeptDiskReturns
+	RotationEnds
 
 	// FaultKinds is their number.
 	FaultKinds
@@ -132,6 +133,7 @@ var faultKinds = [FaultKinds]struct {
 	VMMoved:             {name: "VM moved by hand"},
 	HAFailsOver:         {name: "HA fails over"},
 	KeptDiskReturns:     {name: "new VM gets a kept disk"},
+	RotationEnds:        {name: "rotation ends"},
 	VMChangeFails:       {name: "VM change fails"},
 	ConfigLeftStaged:    {name: "config left staged"},
 	ImageLeftInstalled:  {name: "image left installed"},

@@ -45,6 +45,9 @@ func (p *player) finish() {
 	if !p.insist(Apply) {
 		return
 	}
+	if p.finishRotation(0); p.outcome.Breach != nil {
+		return
+	}
 	if end := p.run(Apply, decide.Options{}, "here", nil); !end.Done || end.HadWork {
 		p.breaks(Finishes, "the plan is not empty after an apply that has succeeded")
 	}

@@ -80,11 +80,15 @@ const (
 	RollHosts    Command = "host roll"
 	StopCluster  Command = "stop"
 	StartCluster Command = "start"
+
+	RotateTalos      Command = "rotate talos-ca"
+	RotateKubernetes Command = "rotate kubernetes-ca"
 )
 
 var commands = map[Command]decide.Command{
 	Apply: decide.Apply, Reboot: decide.RebootNodes, Destroy: decide.Destroy, Forget: decide.Forget, Recover: decide.Recover, Status: decide.Status,
 	DrainHost: decide.DrainHost, ReturnHost: decide.ReturnHost, RollHosts: decide.RollHosts, StopCluster: decide.StopCluster, StartCluster: decide.StartCluster,
+	RotateTalos: decide.Rotate, RotateKubernetes: decide.Rotate,
 }
 
 // Dice gives a number from 0 to n-1. Wherever it can be, 0 is the plainest choice.
@@ -115,6 +119,9 @@ func Draw(d Dice) History {
 	}
 	if d.oneIn(6) {
 		h.HasDisks, h.Turns[pick(d, 0, 0, 1)].Keeps = true, true
+	}
+	if d.oneIn(6) {
+		drawRotations(d, &h)
 	}
 	return h
 }

@@ -18,6 +18,7 @@ const (
 	KeepsData   Promise = "data"
 	KeepsQuorum Promise = "quorum"
 	OneCluster  Promise = "one cluster"
+	KeepsKeys   Promise = "keys"
 	NoSurprise  Promise = "no surprise"
 	Finishes    Promise = "it finishes"
 )
@@ -213,6 +214,9 @@ func (r *run) judgePlan(p *plan) (falling []fall) {
 		c := &p.changes[i]
 		m, wanted, shown := r.vms[c.node], &p.module.Nodes[c.node], &r.shown.Nodes[c.node]
 		isConfig := c.part == snapshot.PartFirstConfig || c.part == snapshot.PartConfig
+		if r.options.Authority != "" {
+			shown.Config.Trust = wanted.Config.Trust
+		}
 		isNew := slices.ContainsFunc(p.changes, func(o change) bool { return o.part == snapshot.PartVM && o.node == c.node && makes(o.verb) })
 		switch {
 		case c.part == snapshot.PartSecrets && makes(c.verb) && slices.ContainsFunc(r.vms[:], func(m *machine) bool { return m.isOurs() && m.stored.exists() }):

@@ -41,7 +41,7 @@ func (w *world) judgeResult(m *module) {
 		case !wanted.Present:
 		case vm == nil || vm.phase != up || !o.exists || o.held || n.isControlPlane() && !w.serves(vm):
 			w.breaks(Finishes, "the plan is empty, and a node is not in service: %s", n)
-		case vm.active != wanted.Config || vm.talos != wanted.Config.Talos || !vm.has(wanted.Hardware, w.formerHosts[n][wanted.Hardware.Host] && !m.NamesHosts):
+		case vm.active != w.state.Keys.configFor(n, wanted.Config) || vm.talos != wanted.Config.Talos || !vm.has(wanted.Hardware, w.formerHosts[n][wanted.Hardware.Host] && !m.NamesHosts):
 			w.breaks(Finishes, "the plan is empty, and a node is not as the spec says: %s", n)
 		case wanted.keepsDisk() && !vm.hasKeptDisk:
 			w.breaks(KeepsData, "the plan is empty, and a disk is not kept: %s", n)

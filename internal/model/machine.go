@@ -63,6 +63,8 @@ type machine struct {
 	stored           config
 	// etcdData is the generation of etcd that it has data of, or 0.
 	etcdData int
+	// kubeletCA has signed its kubelet's certificate.
+	kubeletCA int
 
 	phase phase
 	// turn changes with each phase, which cancels the timers of the one before.
@@ -76,6 +78,9 @@ type boot struct {
 	active config
 	// certified is set once a control plane has signed its certificate. It cannot answer before.
 	certified bool
+	// identity is what its Talos API serves and accepts, and askedWith were its own authorities when it got that.
+	hasIdentity         bool
+	identity, askedWith authorities
 
 	leftEtcd, etcdCrashed, joining bool
 	// etcdHealthy is the verdict of the last check.

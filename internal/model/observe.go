@@ -43,6 +43,9 @@ func (r *run) Look(_ context.Context, s *snapshot.Snapshot, q snapshot.Query) {
 			r.seenActive[n] = r.at(at.Address).active
 		}
 	}
+	for _, name := range q.Trials {
+		s.Trials[name] = snapshot.Answer(s, r.acceptsSuccessor(r.vms[nodeCalled(name)]))
+	}
 	for _, port := range q.Ports {
 		s.Ports[port] = snapshot.Answer(s, r.accepts(port))
 	}

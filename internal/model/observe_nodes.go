@@ -25,7 +25,9 @@ func (w *world) talos(at snapshot.NodeAt, stumbles bool) snapshot.Talos {
 		seen.Mode, seen.Version, seen.BootID = snapshot.Ours, w.talosVersion(m.talos), strconv.Itoa(m.bootID)
 		seen.Leaving, seen.KubeletHealthy, seen.Config = m.phase == leaving, m.kubeletUp, w.describe(m.node, m.active)
 		if m.node.isControlPlane() {
-			seen.Etcd = w.etcdOf(m)
+			if seen.Etcd = w.etcdOf(m); seen.Etcd.Serving {
+				seen.APIServer = snapshot.IsReady
+			}
 		}
 	}
 	return seen
@@ -63,6 +65,7 @@ func (w *world) describe(n node, c config) *snapshot.Config {
 		w.descriptions[key] = &snapshot.Config{
 			Cluster: clusterName, Role: n.role(), Installer: w.installer(c.Talos), Kubernetes: kubernetesVersion(c.Kubernetes),
 			Endpoint: endpoint, APIPort: spec.APIPort, HasCNI: true, Labels: map[string]string{"a": strconv.Itoa(c.Label)}, Taints: taints(c.Taint),
+			KubernetesCA: strconv.Itoa(c.Trust.Kubernetes.Issuer),
 		}
 	}
 	return w.descriptions[key]
@@ -82,7 +85,7 @@ func fields(a, b config) (paths []string) {
 		differs bool
 	}{
 		{"machine.env.A", a.Boot != b.Boot}, {spec.FieldInstaller, a.Talos != b.Talos}, {spec.FieldTaints, a.Taint != b.Taint},
-		{"cluster.inlineManifests", a.Manifest != b.Manifest},
+		{"cluster.inlineManifests", a.Manifest != b.Manifest}, {"machine.ca", a.Trust.Talos != b.Trust.Talos}, {"cluster.ca", a.Trust.Kubernetes != b.Trust.Kubernetes},
 		{spec.FieldKubeletImage, a.Kubernetes != b.Kubernetes}, {spec.FieldLabels + ".a", a.Label != b.Label}, {"machine.sysctls.a", a.Live != b.Live},
 	} {
 		if field.differs {
@@ -127,7 +130,7 @@ func (w *world) lookAtKubernetes(s *snapshot.Snapshot, q snapshot.Query, answers
 		if o := &w.kubernetes.nodes[nodeCalled(name)]; answers && o.exists && o.silence == 0 && !o.lost {
 			beat = epoch.Add(w.now.Truncate(heartbeatPeriod))
 		}
-		s.SeeHeartbeat(name, beat)
+		s.SeeHeartbeat(name, beat, q.BeatsSince)
 	}
 	if q.Endpoint {
 		s.Endpoint = snapshot.Answer(s, answers)

@@ -62,6 +62,9 @@ func (w *world) plan(m *module, request snapshot.PlanRequest) (*plan, error) {
 		p.module = module{}
 	}
 	s := &p.prior
+	for n := range maxNodes {
+		p.module.Nodes[n].Config = s.Keys.configFor(n, p.module.Nodes[n].Config)
+	}
 	p.add(instance{part: snapshot.PartSecrets}, s.Secrets != 0, !request.Destroy, false)
 	p.add(instance{part: snapshot.PartEndpoint}, s.Endpoint, !request.Destroy, false)
 	if err := w.planImages(p); err != nil {

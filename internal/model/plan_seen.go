@@ -1,6 +1,7 @@
 package model
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -82,6 +83,9 @@ func (c config) digest() string {
 	var digest []byte
 	for _, value := range []int{c.Talos, c.Kubernetes, c.Label, c.Live, c.Boot, c.Taint, map[bool]int{true: 1}[c.Manifest]} {
 		digest = append(digest, byte('a'+value))
+	}
+	if c.Trust != (trust{}) {
+		digest = fmt.Append(digest, c.Trust)
 	}
 	return string(digest)
 }

@@ -118,6 +118,9 @@ func (p *player) take(t *Turn) {
 	if t.Command.isForHosts() && wasSound && onlyKills(faults) && !end.Done && len(end.Violations) == 0 && p.outcome.Breach == nil {
 		p.resumes(t, options, before)
 	}
+	if rotated[t.Command] != "" && wasSound && onlyKills(faults) && len(end.Violations) == 0 && faults[0].Choice%2 == 0 {
+		p.finishRotation(t.Pause)
+	}
 }
 
 func (w *world) optionsOf(c Call, spec *module) (options decide.Options) {
@@ -160,6 +163,9 @@ func (p *player) run(command Command, options decide.Options, checkout string, f
 	end := r.play()
 	if end.Done && r.foundSound && len(faults) == 0 {
 		r.judgeEnd(placement)
+	}
+	if end.Done && rotated[command] != "" {
+		r.judgeRotated(before.Keys)
 	}
 	if command == StopCluster && p.now-r.began > nodeTimeout+p.questionTime+justNow && struck[RunSleeps] == p.outcome.Struck[RunSleeps] {
 		p.breaks(Finishes, "%s takes longer than its time limit", r)

@@ -34,6 +34,9 @@ type run struct {
 	seenActive [maxNodes]config
 	faults     []Fault
 
+	// successor is the authority whose key only this run has.
+	successor int
+
 	began     time.Duration
 	decisions int
 	awaited   decide.Wait
@@ -69,6 +72,7 @@ type ending struct {
 
 func (w *world) newRun(command Command, options decide.Options, m *module, checkout string) *run {
 	w.outcome.Commands++
+	options.Authority = rotated[command]
 	options.Holder, options.Timeout = snapshot.Holder{Run: strconv.Itoa(w.outcome.Commands), Checkout: checkout, Command: string(command)}, nodeTimeout
 	foundCluster := slices.ContainsFunc(w.vms[:perRole], func(m *machine) bool { return m.isOurs() && m.etcdData != 0 })
 	return &run{world: w, command: command, options: options, shown: *m, folder: *m, began: w.now, foundCluster: foundCluster, foundSound: w.isSound()}

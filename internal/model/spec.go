@@ -100,6 +100,8 @@ type config struct {
 	Label, Live, Boot, Taint int
 	// Manifest is set for a control plane's that has the one manifest.
 	Manifest bool
+	// Trust comes from the state, and is zero in a spec.
+	Trust trust `json:",omitzero"`
 }
 
 func (c config) exists() bool { return c.Talos != 0 }

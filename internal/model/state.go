@@ -22,6 +22,7 @@ type state struct {
 	Nodes  [maxNodes]record
 	Kept   [maxNodes]keptRecord
 	Hosts  [maxNodes]spec.HostName
+	Keys   keys `json:",omitzero"`
 }
 
 // record is a node's instances.
@@ -93,7 +94,7 @@ func (s *state) images() (images []instance) {
 func (s *state) forget(i instance) {
 	switch r := &s.Nodes[i.node]; i.part {
 	case snapshot.PartSecrets:
-		s.Secrets = 0
+		s.Secrets, s.Keys = 0, keys{}
 	case snapshot.PartBootstrap:
 		s.Bootstrap = false
 	case snapshot.PartKubeconfig:
@@ -131,7 +132,7 @@ func (w *world) save(s state) {
 
 func (s *state) seen(m *module) snapshot.State {
 	seen := snapshot.State{Serial: s.Serial, HasSecrets: s.Secrets != 0, Bootstrapped: s.Bootstrap, Nodes: map[snapshot.NodeName]snapshot.Record{}}
-	seen.Hosts = map[snapshot.NodeName]spec.HostName{}
+	seen.Hosts, seen.Rotation, seen.KubernetesCAs = map[snapshot.NodeName]spec.HostName{}, s.Keys.Rotation, s.Keys.kubernetesCAs()
 	if s.seeKept(&seen); s.Endpoint {
 		seen.Endpoint = endpoint
 	}
@@ -146,12 +147,12 @@ func (s *state) seen(m *module) snapshot.State {
 		if r.HasVM && !r.Untagged || r.FirstConfig.exists() {
 			seen.Cluster = clusterName
 		}
-		seen.Nodes[n.name()], seen.Hosts[n.name()] = r.seen(n, &m.Nodes[n]), s.Hosts[n]
+		seen.Nodes[n.name()], seen.Hosts[n.name()] = r.seen(n, s.Keys.configFor(n, m.Nodes[n].Config)), s.Hosts[n]
 	}
 	return seen
 }
 
-func (r *record) seen(n node, wanted *want) snapshot.Record {
+func (r *record) seen(n node, wanted config) snapshot.Record {
 	seen := snapshot.Record{Parts: slices.DeleteFunc(slices.Clone(nodeParts), func(part snapshot.Part) bool { return !r.has(part) })}
 	if r.HasIdentity {
 		seen.Role = n.role()
@@ -164,7 +165,7 @@ func (r *record) seen(n node, wanted *want) snapshot.Record {
 		}
 	}
 	if r.FirstConfig.exists() {
-		seen.Role, seen.Configured, seen.Address, seen.OtherPatches = n.role(), true, n.address(), r.CurrentConfig != wanted.Config
+		seen.Role, seen.Configured, seen.Address, seen.OtherPatches = n.role(), true, n.address(), r.CurrentConfig != wanted
 	}
 	return seen
 }
@@ -183,6 +184,8 @@ func (r *run) edit(action decide.Action) error {
 				return err
 			}
 		}
+	case decide.EnterPhase:
+		return r.enterPhase(&s, a)
 	case decide.CompleteRecords:
 		for _, vm := range a.VMs {
 			if record := &s.Nodes[nodeCalled(vm.Node)]; record.HasVM {

@@ -30,7 +30,7 @@ func (r *run) strike(f *Fault) bool {
 		r.folder.edit(f.Edit)
 		return r.folder != r.shown
 	case StatePutBack:
-		isOlder := r.earlierState.Secrets == r.state.Secrets && r.state.Secrets != 0 && r.earlierState != r.state
+		isOlder := r.earlierState.Secrets == r.state.Secrets && r.earlierState.Keys == r.state.Keys && r.state.Secrets != 0 && r.earlierState != r.state
 		if isOlder {
 			r.state = r.earlierState
 		}

@@ -118,6 +118,7 @@ func (w *world) settle() {
 	for n := range maxNodes {
 		if m := w.ours(n); m != nil && m.phase == up && m.active.exists() {
 			m.certified = m.certified || n.isControlPlane() || w.hasAPI() // a worker finds its signer at the VIP
+			w.settleCertificates(m)
 			w.settleEtcd(m)
 			w.settleManifest(m)
 			w.settleKept(m)

@@ -119,6 +119,9 @@ func reduceConfig(cfg config.Provider) *snapshot.Config {
 		HasCNI: network.CNI().Name() != constants.NoneCNI, PodCIDRs: network.PodCIDRs(), ServiceCIDRs: network.ServiceCIDRs(), DNSDomain: network.DNSDomain(),
 		Labels: machine.NodeLabels(), Addresses: addressesOf(cfg), Images: []snapshot.Image{{Name: machine.Kubelet().Image()}},
 	}
+	if ca := cluster.IssuingCA(); ca != nil {
+		c.KubernetesCA = talos.Fingerprint(ca.Crt)
+	}
 	c.HasCilium = slices.ContainsFunc(cluster.InlineManifests(), func(m talosconfig.InlineManifest) bool { return m.Name() == addon.ChartManifest("cilium") })
 	taints, _ := json.Marshal(machine.Kubelet().ExtraConfig()["registerWithTaints"]) // it was YAML with text for keys
 	_ = json.Unmarshal(taints, &c.Taints)                                            // what is no list of taints fails in the kubelet

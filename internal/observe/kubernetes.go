@@ -55,14 +55,14 @@ func (o *Observer) lookAtKubernetes(ctx context.Context, s *snapshot.Snapshot) {
 	s.Kubernetes, o.Notes.Kubernetes = answer(s, nodes, err), err
 }
 
-func (o *Observer) lookAtHeartbeats(ctx context.Context, s *snapshot.Snapshot, nodes []snapshot.NodeName) {
+func (o *Observer) lookAtHeartbeats(ctx context.Context, s *snapshot.Snapshot, nodes []snapshot.NodeName, since time.Time) {
 	for i, beat := range parallel.Map(nodes, func(name snapshot.NodeName) (beat time.Time) {
 		if api, err := o.Clients.Kubernetes(); err == nil {
 			beat, _ = api.Heartbeat(ctx, name) // no answer is no beat
 		}
 		return beat
 	}) {
-		s.SeeHeartbeat(nodes[i], beat)
+		s.SeeHeartbeat(nodes[i], beat, since)
 	}
 }
 

@@ -24,6 +24,8 @@ type Observer struct {
 	// Charts are needed only for releases and workloads.
 	Charts *charts.Charts
 	Notes  *Notes
+	// Backup, if set, stands in for the state.
+	Backup *tfmodule.Records
 	// Hurried gives up within seconds on whatever does not answer.
 	Hurried bool
 
@@ -60,12 +62,13 @@ func (o *Observer) Look(ctx context.Context, s *snapshot.Snapshot, q snapshot.Qu
 	o.lookAtVMs(ctx, s, q.VMs)
 	o.lookAtMobility(ctx, s, q.Mobility)
 	o.lookAtNodes(ctx, s, q.Talos)
+	o.tryNewAuthority(ctx, s, q.Trials)
 	o.lookAtPorts(ctx, s, q.Ports)
 	o.route(s)
 	if q.Kubernetes {
 		o.lookAtKubernetes(ctx, s)
 	}
-	o.lookAtHeartbeats(ctx, s, q.Heartbeats)
+	o.lookAtHeartbeats(ctx, s, q.Heartbeats, q.BeatsSince)
 	if q.Endpoint {
 		o.lookAtEndpoint(ctx, s)
 	}

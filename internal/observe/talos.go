@@ -54,6 +54,27 @@ func (o *Observer) probe(ctx context.Context, address netip.Addr) talosapi.Statu
 	return node.Probe(ctx)
 }
 
+// tryNewAuthority calls each node, or its own API server, with a certificate of the authority that this run has made.
+func (o *Observer) tryNewAuthority(ctx context.Context, s *snapshot.Snapshot, nodes []snapshot.NodeName) {
+	clients, authority := o.Clients.OnTrial()
+	for i, accepts := range parallel.Map(nodes, func(name snapshot.NodeName) bool {
+		switch node := s.Talos[name].Value; {
+		case authority == snapshot.TalosCA:
+			_, err := clients.Talos(node.Address).Hostname(ctx)
+			return err == nil
+		case authority == snapshot.KubernetesCA && node.Config != nil:
+			api, err := clients.KubernetesAt(apiServerOf(&node))
+			if err == nil {
+				_, err = api.Lease(ctx) // anybody may be allowed to ask whether it is ready
+			}
+			return err == nil
+		}
+		return false
+	}) {
+		s.Trials[nodes[i]] = snapshot.Answer(s, accepts)
+	}
+}
+
 func (o *Observer) lookAtPorts(ctx context.Context, s *snapshot.Snapshot, ports []netip.AddrPort) {
 	for i, listening := range parallel.Map(ports, func(port netip.AddrPort) bool { return talosapi.Listening(ctx, port) }) {
 		s.Ports[ports[i]] = snapshot.Answer(s, listening)

@@ -19,9 +19,12 @@ func (o *Observer) lookAtState(ctx context.Context, s *snapshot.Snapshot) {
 }
 
 func (o *Observer) readState(ctx context.Context, s *snapshot.Snapshot) (state snapshot.State, err error) {
-	records, err := o.Workspace.Records(ctx)
+	records := o.Backup
+	if records == nil {
+		records, err = o.Workspace.Records(ctx)
+	}
 	if err == nil && records.HasSecrets() {
-		err = o.Clients.UseAuthorities(records.Secrets().Certs)
+		err = o.Clients.UseState(records)
 	}
 	if err != nil {
 		return state, err

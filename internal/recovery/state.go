@@ -33,14 +33,42 @@ func restoreState(ctx context.Context, d *rollout.Driver, text []byte) (restored
 		return false, err
 	}
 	if isSealed {
-		err = render.WritePrivate(module.LocalState(), text)
-	} else {
+		err = restoreSealed(ctx, d, text)
+	} else if err = checkKeys(ctx, d, saved); err == nil {
 		err = module.Overwrite(ctx, text)
 	}
 	if err == nil {
 		_, err = d.Workspace.BackUpState(ctx, decide.AfterRestore)
 	}
 	return true, err
+}
+
+// restoreSealed can check the state only in its place, where tofu reads it.
+func restoreSealed(ctx context.Context, d *rollout.Driver, text []byte) error {
+	path := d.Workspace.Module.LocalState()
+	if err := render.WritePrivate(path, text); err != nil {
+		return err
+	}
+	saved, err := d.Workspace.Records(ctx)
+	if err != nil {
+		return err
+	}
+	if err := checkKeys(ctx, d, saved); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}
+
+// checkKeys refuses a state from before a rotation, with which tofu would bring an old authority back or be locked out.
+func checkKeys(ctx context.Context, d *rollout.Driver, saved *tfmodule.Records) error {
+	d.Observer.Backup, d.Observer.Hurried = saved, true
+	defer func() { d.Observer.Backup, d.Observer.Hurried = nil, false }()
+	proposal, err := d.Review(ctx, decide.CheckKeys)
+	if err != nil || len(proposal.Violations) == 0 {
+		return err
+	}
+	return fmt.Errorf(`%s has another certificate authority than this backup, as after a rotation. First restore a later state. %s Without one, run "talosctl gen secrets --from-controlplane-config" on a control plane's config, and give the result to "talosgen adopt --secrets". After that, --etcd takes this backup`,
+		change.Abridge(snapshot.Strings(proposal.Violations[0].Nodes)), d.RestoreAdvice())
 }
 
 // readSaved makes sure that a backup's state is this cluster's, unless only tofu can read it.
@@ -81,7 +109,7 @@ func stateIsLost(ctx context.Context, d *rollout.Driver, saved *tfmodule.Records
 	if err := report.Refuse(d.Violations(decide.StateIsThisClusters(&reduced, &d.Snapshot.Spec))); err != nil {
 		return false, err
 	}
-	if current.HasSecrets() && saved.HasSecrets() && !current.HasSameSecrets(saved) {
+	if current.HasSecrets() && saved.HasSecrets() && !current.IsOfSameCluster(saved) {
 		return false, errors.New("it has other keys than the module's state, so one of them is of an earlier cluster. If that is the module's, move it aside")
 	}
 	return !current.HasSecrets(), nil

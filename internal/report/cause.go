@@ -8,6 +8,7 @@ import (
 	"github.com/talosgen/talosgen/internal/change"
 	"github.com/talosgen/talosgen/internal/decide"
 	"github.com/talosgen/talosgen/internal/machineconfig"
+	"github.com/talosgen/talosgen/internal/snapshot"
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
@@ -84,6 +85,8 @@ func (p *Printer) causeWithoutValues(node decide.NodeName, c decide.Cause) (subj
 		return "VM " + c.Old, fmt.Sprintf("made for this cluster, and in neither the spec nor the state; to keep it, take away its tag %s", p.Snapshot.Spec.Tag)
 	case decide.Forgotten:
 		return "node", "forgotten; its VM stays on " + c.Key
+	case decide.AuthorityChanges:
+		return cmp.Or(authorityNames[snapshot.Authority(c.Key)], "certificate authority"), "replaced"
 	case decide.DiskIsKept:
 		return decide.SettingDataDisk + " " + c.Slot, change.Kept
 	case decide.Migrates:

@@ -36,7 +36,9 @@ func concernWords(c decide.Concern) string {
 	case decide.CertificateEnds:
 		return fmt.Sprintf(`The last day of the %s's certificate is %s. "talosgen apply" renews it.`, c.Name, day)
 	case decide.AuthorityEnds:
-		return fmt.Sprintf("The last day of the certificate authority of %s is %s, and nothing renews it by itself.", c.Name, day)
+		return fmt.Sprintf(`The last day of the certificate authority of %s is %s. Nothing renews it by itself: "talosgen rotate" replaces those of Talos and Kubernetes.`, c.Name, day)
+	case decide.RotationUnfinished:
+		return unfinishedRotation(c.Name)
 	case decide.ProxmoxIsSilent:
 		return "Proxmox has not answered, so the VMs were not checked."
 	case decide.Drifted:

@@ -62,6 +62,10 @@ func (p *Printer) notify(n decide.Notice) {
 		p.Warnf("Proxmox does not answer, so only the nodes that answer are shut down, and HA may start them again.")
 	case decide.TakesLeaseAway:
 		p.Warnf("%s. That run will be stopped.", p.holder())
+	case decide.PodsKeepOldAuthority:
+		p.Warnf("Each API server and kubelet restarts three times, and the pods of kube-system once. Any other pod that calls the API may fail at that until you restart it.")
+	case decide.RotationIsOpen:
+		p.Warnf("%s", unfinishedRotation(n.Name))
 	case decide.EtcdNotBackedUp:
 		p.Warnf("The backup with a snapshot of etcd has failed. The cluster is stopped without one.")
 	default:

@@ -50,6 +50,10 @@ func (p *Printer) doing(action decide.Action) {
 		for _, e := range a.Deleted {
 			p.Step(e.Block, "deleting the "+e.String())
 		}
+	case decide.EnterPhase:
+		p.enteringPhase(a.Rotation)
+	case decide.RestartSystemPods:
+		p.Notef("Restarting the pods of kube-system, which have read the old authority.")
 	case decide.SpareDisks:
 		p.Notef("Correcting the state, by which a deleted VM would take along every volume that is named for its ID.")
 	case decide.BackUpState:
@@ -137,6 +141,7 @@ var awaited = map[decide.Awaited]string{
 	decide.AwaitsSafety:     "Proxmox and the Kubernetes API to answer, before a node goes down",
 	decide.AwaitsHosts:      "the Proxmox hosts to be up",
 	decide.AwaitsMigration:  "a migration to end",
+	decide.AwaitsTrust:      "every node to accept the new authority",
 	decide.AwaitsPowerOn:    "the VMs to start",
 }
 

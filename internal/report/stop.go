@@ -39,6 +39,10 @@ func (p *Printer) failure(attempt decide.Attempt, stopped string) string {
 		if _, ok := errors.AsType[*tofu.Error](err); ok {
 			return explain(err) + p.causesOfTofu(err) + "\n\nWhat was done is recorded. Run the command again to go on from there."
 		}
+	case decide.EnterPhase:
+		return fmt.Sprintf("the rotation has stopped, since its next phase cannot be written into the state: %s. Run the command again to finish", err)
+	case decide.RestartSystemPods:
+		return fmt.Sprintf("the rotation has stopped, since the pods of kube-system cannot be restarted: %s. Run the command again to finish", err)
 	case decide.TakeLease:
 		return fmt.Sprintf("%s, since the Lease that keeps other runs out cannot be written: %s. Run the command again", stopped, err)
 	case decide.BackUpEtcd:

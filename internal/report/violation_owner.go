@@ -28,7 +28,7 @@ func (p *Printer) notOurs(v decide.Violation) string {
 		return fmt.Sprintf(`The state is lost: Proxmox has VMs of the cluster %s (%s), and the state has none of its keys. New keys would lock you out. %s With the cluster's secrets, "talosgen adopt" makes a new state; if one was interrupted, run it again. To start over, delete those VMs in Proxmox.`,
 			spec.Name, change.Abridge(v.Names), p.RestoreAdvice())
 	case decide.StateHasOtherKeys:
-		return fmt.Sprintf("This state is not that of the running cluster: %s answered with another certificate authority. It may be an old copy. %s", abridge(v.Nodes), p.RestoreAdvice())
+		return fmt.Sprintf("This state is not that of the running cluster: %s answered with another certificate authority. It may be an old copy, such as one from before a rotation. %s", abridge(v.Nodes), p.RestoreAdvice())
 	case decide.StateChanged:
 		return "The state has changed since this plan was made, so somebody else has changed the cluster. Run the command again to see a new plan."
 	case decide.RecordedIDTaken:

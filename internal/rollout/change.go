@@ -5,6 +5,7 @@ import (
 
 	"github.com/talosgen/talosgen/internal/change"
 	"github.com/talosgen/talosgen/internal/decide"
+	"github.com/talosgen/talosgen/internal/workspace"
 )
 
 // Apply makes the cluster what the spec says, and waits until it is healthy. It tells what it has had to leave alone.
@@ -31,6 +32,24 @@ func Reboot(ctx context.Context, r *Request) error {
 			return err
 		}
 		return d.CarryOut(ctx, decide.RebootNodes, proposal, "Reboot these, in turn?", "yes")
+	})
+}
+
+// Rotate replaces a certificate authority.
+func Rotate(ctx context.Context, r *Request) error {
+	if err := workspace.CheckSecrets(r.Project); err != nil {
+		return err
+	}
+	return r.WithNewModule(ctx, func(d *Driver) error {
+		proposal, err := d.Propose(ctx, decide.Rotate, (*change.Report).Table)
+		if err != nil {
+			return err
+		}
+		if err := d.CarryOut(ctx, decide.Rotate, proposal, "Every certificate of the old authority will be refused. Rotate it?", "yes"); err != nil {
+			return err
+		}
+		d.Rotated()
+		return nil
 	})
 }
 

@@ -85,7 +85,7 @@ func (d *Driver) archive(ctx context.Context, withEtcd bool) ([]byte, error) {
 // RecordsWithOutput reads a state that has one of the module's outputs. It needs no valid spec. cluster is the name that the state
 // must have, or "" if that is not known.
 func RecordsWithOutput(ctx context.Context, paths project.Paths, opts workspace.Options, cluster, name string) (*tfmodule.Records, error) {
-	records, err := workspace.RecordsWithOutput(ctx, paths.Module, opts, name)
+	records, err := workspace.RecordsWithOutput(ctx, cluster, paths.Module, opts, name)
 	if err != nil {
 		return nil, err
 	}

@@ -58,9 +58,12 @@ func (t Taint) String() string {
 	return t.Key + "=" + t.Value + ":" + t.Effect
 }
 
-// SeeHeartbeat notes when a kubelet last renewed its lease. A zero time is no answer.
-func (s *Snapshot) SeeHeartbeat(name NodeName, beat time.Time) {
-	beats := s.Heartbeats[name].Value
+// SeeHeartbeat notes when a kubelet last renewed its lease, and forgets the beats of an earlier wait. A zero beat is no answer.
+func (s *Snapshot) SeeHeartbeat(name NodeName, beat, since time.Time) {
+	var beats []time.Time
+	if seen := s.Heartbeats[name]; !seen.At.Before(since) {
+		beats = seen.Value
+	}
 	if !beat.IsZero() && !slices.ContainsFunc(beats, beat.Equal) {
 		beats = append(beats, beat)
 	}

@@ -9,10 +9,13 @@ import (
 func TestSeeHeartbeatKeepsDistinctBeats(t *testing.T) {
 	s, next := New(Spec{}), noon.Add(10*time.Second)
 	for _, beat := range []time.Time{noon, noon.In(time.FixedZone("east", 3600)), {}, next, next} {
-		s.SeeHeartbeat("w1", beat)
+		s.SeeHeartbeat("w1", beat, time.Time{})
 	}
 	if got := s.Heartbeats["w1"].Value; !slices.Equal(got, []time.Time{noon, next}) {
 		t.Errorf("got %v", got)
+	}
+	if s.SeeHeartbeat("w1", next, noon); len(s.Heartbeats["w1"].Value) != 1 {
+		t.Errorf("a later wait has %v", s.Heartbeats["w1"].Value)
 	}
 }
 

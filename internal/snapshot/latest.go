@@ -16,7 +16,7 @@ func (s *Snapshot) LatestLook() *Snapshot {
 		Kubernetes: s.Kubernetes.ifAt(at), Heartbeats: thoseAt(s.Heartbeats, at), Endpoint: s.Endpoint.ifAt(at),
 		Manifests: s.Manifests.ifAt(at), Removals: s.Removals.ifAt(at), Lease: s.Lease.ifAt(at),
 		Releases: s.Releases.ifAt(at), Workloads: s.Workloads.ifAt(at), VolumeRegions: s.VolumeRegions.ifAt(at), Storage: s.Storage.ifAt(at),
-		Datacenter: s.Datacenter.ifAt(at), Hosts: thoseAt(s.Hosts, at), Mobility: thoseAt(s.Mobility, at),
+		Datacenter: s.Datacenter.ifAt(at), Hosts: thoseAt(s.Hosts, at), Mobility: thoseAt(s.Mobility, at), Trials: thoseAt(s.Trials, at),
 	}
 }
 

@@ -48,6 +48,7 @@ const (
 	PartKubeconfig Part = "kubeconfig"
 	PartEndpoint   Part = "endpoint"
 	PartContract   Part = "contract"
+	PartRotation   Part = "rotation"
 	PartHosts      Part = "hosts"
 	PartHARule     Part = "HA rule" // by the cluster's tag
 	// PartUsers is any resource of the user's own. Its key is its address in tofu.

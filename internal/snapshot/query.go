@@ -19,11 +19,14 @@ type Query struct {
 	VMs        []VMQuery        `json:",omitzero"`
 	Mobility   []VMQuery        `json:",omitzero"`
 	Talos      []NodeAt         `json:",omitzero"`
+	Trials     []NodeName       `json:",omitzero"`
 	Ports      []netip.AddrPort `json:",omitzero"`
 	Kubernetes bool             `json:",omitzero"`
 	Heartbeats []NodeName       `json:",omitzero"`
-	Endpoint   bool             `json:",omitzero"`
-	Lease      bool             `json:",omitzero"`
+	// BeatsSince is when the wait for those began. What was seen before then no longer counts.
+	BeatsSince time.Time `json:",omitzero"`
+	Endpoint   bool      `json:",omitzero"`
+	Lease      bool      `json:",omitzero"`
 	// Plan fills Step if it has targets, and otherwise Plan.
 	Plan *PlanRequest `json:",omitzero"`
 	// Configs compares what nodes run with what they should. DryRun also asks them what that takes.
@@ -74,7 +77,7 @@ type PreflightQuery struct {
 func (q Query) IsEmpty() bool {
 	return !q.State && !q.Guests && !q.Kubernetes && !q.Endpoint && !q.Lease && !q.Removals && q.Plan == nil && q.Manifests == nil && q.Preflight == nil &&
 		!q.Releases && !q.Workloads && !q.VolumeRegions && !q.Storage && !q.Datacenter &&
-		len(q.Hosts)+len(q.Mobility)+len(q.VMs)+len(q.Talos)+len(q.Ports)+len(q.Heartbeats)+len(q.Configs) == 0
+		len(q.Hosts)+len(q.Mobility)+len(q.VMs)+len(q.Talos)+len(q.Trials)+len(q.Ports)+len(q.Heartbeats)+len(q.Configs) == 0
 }
 
 // Missing gives the part of a query that has not been asked at or after a time.
@@ -99,9 +102,11 @@ func (s *Snapshot) Missing(q Query, since time.Time) Query {
 			seen := s.Talos[n.Name]
 			return old(seen.At) || seen.Value.Address != n.Address
 		}),
+		Trials:     those(q.Trials, func(name NodeName) bool { return old(s.Trials[name].At) }),
 		Ports:      those(q.Ports, func(port netip.AddrPort) bool { return old(s.Ports[port].At) }),
 		Heartbeats: those(q.Heartbeats, func(name NodeName) bool { return old(s.Heartbeats[name].At) }),
 		Configs:    those(q.Configs, func(name NodeName) bool { return old(s.Configs[name].At) }),
+		BeatsSince: q.BeatsSince,
 		DryRun:     q.DryRun,
 	}
 	if q.Plan != nil {

@@ -65,6 +65,8 @@ type Snapshot struct {
 
 	Talos   map[NodeName]Seen[Talos]        `json:",omitzero"`
 	Configs map[NodeName]Seen[ConfigChange] `json:",omitzero"`
+	// Trials tells which nodes accept a certificate of the authority that a rotation has made.
+	Trials map[NodeName]Seen[bool] `json:",omitzero"`
 	// Ports tells where something accepts connections.
 	Ports map[netip.AddrPort]Seen[bool] `json:",omitzero"`
 
@@ -89,7 +91,7 @@ func New(wanted Spec) *Snapshot {
 	return &Snapshot{
 		Spec: wanted, VMs: map[int]Seen[VM]{}, Talos: map[NodeName]Seen[Talos]{}, Configs: map[NodeName]Seen[ConfigChange]{},
 		Ports: map[netip.AddrPort]Seen[bool]{}, Heartbeats: map[NodeName]Seen[[]time.Time]{},
-		Hosts: map[spec.HostName]Seen[HostStatus]{}, Mobility: map[int]Seen[Mobility]{},
+		Hosts: map[spec.HostName]Seen[HostStatus]{}, Mobility: map[int]Seen[Mobility]{}, Trials: map[NodeName]Seen[bool]{},
 	}
 }
 

@@ -39,6 +39,9 @@ type State struct {
 	KubeconfigExpires, TalosconfigExpires time.Time
 	// AuthoritiesExpire has the end of each certificate authority, by whose it is.
 	AuthoritiesExpire map[string]time.Time `json:",omitzero"`
+	Rotation          Rotation             `json:",omitzero"`
+	// KubernetesCAs are the fingerprints of those that a node may have as its own: the issuer's and, after a switch, the old one's.
+	KubernetesCAs []string `json:",omitzero"`
 }
 
 // Record is what the state has of a node.

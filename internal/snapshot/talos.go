@@ -91,6 +91,8 @@ type Config struct {
 	Cluster   string
 	Role      talos.Role
 	Installer string
+	// KubernetesCA is the fingerprint of the authority that issues.
+	KubernetesCA string `json:",omitzero"`
 	// Kubernetes is the kubelet's version, and Components those of a control plane's static pods.
 	Kubernetes string
 	Components map[Component]string

@@ -41,6 +41,7 @@ var resources = map[snapshot.Part]tfstate.Resource{
 	snapshot.PartEndpoint:   "terraform_data.endpoint",
 	snapshot.PartHosts:      "terraform_data.hosts",
 	snapshot.PartHARule:     "proxmox_harule.apart",
+	snapshot.PartRotation:   "terraform_data.rotation",
 	snapshot.PartContract:   "terraform_data.config_contract",
 }
 

@@ -75,6 +75,10 @@ func manifestName(patch string) string {
 // WithCurrentConfigs gives the state in which the record of each of some nodes' first config has the current one. The
 // module ignores every change to that record, so it would keep for ever the charts that the node was built with.
 func WithCurrentConfigs(state *tfstate.State, nodes []snapshot.NodeName) ([]byte, error) {
-	return state.Copied(ResourceOf(snapshot.PartConfig), ResourceOf(snapshot.PartFirstConfig), snapshot.Strings(nodes),
+	return state.Successor(func(draft *tfstate.Draft) { copyCurrentConfigs(draft, snapshot.Strings(nodes)) })
+}
+
+func copyCurrentConfigs(draft *tfstate.Draft, nodes []string) {
+	draft.Copy(ResourceOf(snapshot.PartConfig), ResourceOf(snapshot.PartFirstConfig), nodes,
 		[]string{"machine_configuration_input", "config_patches", "machine_configuration", "machine_configuration_hash"})
 }

@@ -26,6 +26,7 @@ type Records struct {
 	secrets                 secretsRecord // zero until there are any
 	kubeconfig              clientRecord
 	contract                string
+	rotation                rotationRecord
 }
 
 type secretsRecord struct {
@@ -35,7 +36,9 @@ type secretsRecord struct {
 
 type clientRecord struct {
 	Host        string
+	CA          []byte `json:"ca_certificate"`
 	Certificate []byte `json:"client_certificate"`
+	Key         []byte `json:"client_key"`
 }
 
 type vmRecord struct {
@@ -100,7 +103,10 @@ func ReadRecords(state *tfstate.State) (_ *Records, err error) {
 		schematics: decode[schematicRecord](state, snapshot.PartSchematic, &err),
 		secrets:    decode[secretsRecord](state, snapshot.PartSecrets, &err)[""],
 		kubeconfig: kubeconfig[""].Client,
-		contract:   contract[""].Input.Value,
+		rotation: decode[struct {
+			Input struct{ Value rotationRecord }
+		}](state, snapshot.PartRotation, &err)[""].Input.Value,
+		contract: contract[""].Input.Value,
 	}
 	return records, err
 }
@@ -117,9 +123,9 @@ func (r *Records) HasSecrets() bool { return len(r.secrets.Machine.Certs.OS.Cert
 // Secrets are the cluster's keys.
 func (r *Records) Secrets() *secrets.Bundle { return r.secrets.Bundle() }
 
-// HasSameSecrets reports whether two states are of one cluster.
-func (r *Records) HasSameSecrets(other *Records) bool {
-	return bytes.Equal(r.secrets.Machine.Certs.OS.Cert, other.secrets.Machine.Certs.OS.Cert)
+// IsOfSameCluster goes by the authority of etcd, which no rotation replaces.
+func (r *Records) IsOfSameCluster(other *Records) bool {
+	return bytes.Equal(r.secrets.Machine.Certs.Etcd.Cert, other.secrets.Machine.Certs.Etcd.Cert)
 }
 
 // SentConfig is the one that a node was last sent, or "".
@@ -132,9 +138,9 @@ func (r *Records) IsCurrentConfig(node snapshot.NodeName, config string) bool {
 	return r.current[string(node)].Config == config
 }
 
-// SentPatches are the files that a node was last sent. The module adds the manifests to them.
+// SentPatches are the files that a node was last sent. The module adds the manifests, and a second authority, to them.
 func (r *Records) SentPatches(node snapshot.NodeName) []string {
-	return slices.DeleteFunc(slices.Clone(r.current[string(node)].Patches), holdsManifests)
+	return slices.DeleteFunc(slices.Clone(r.current[string(node)].Patches), func(patch string) bool { return holdsManifests(patch) || acceptsSecond(patch) })
 }
 
 func holdsManifests(patch string) bool { return strings.HasPrefix(patch, `"cluster":`) }

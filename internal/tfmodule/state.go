@@ -25,12 +25,15 @@ func (r *Records) Reduce(vip netip.Addr) snapshot.State {
 	state := snapshot.State{
 		Cluster: r.clusterName(), Serial: r.Serial, HasSecrets: r.HasSecrets(),
 		Bootstrapped: len(r.InstancesOf(resources[snapshot.PartBootstrap])) > 0,
-		Contract:     r.contract, Endpoint: r.kubeconfig.Host, Foreign: r.foreign(),
+		Contract:     r.contract, Endpoint: r.kubeconfig.Host, Foreign: r.foreign(), Rotation: r.Rotation(),
 		Nodes: r.nodes(vip), Templates: map[string]snapshot.VMRecord{}, HostFiles: r.hostFiles(), Schematics: map[string]snapshot.Schematic{},
 		KubeconfigExpires: expiry(r.kubeconfig.Certificate), TalosconfigExpires: expiry(r.secrets.Client.Certificate),
 	}
 	if r.HasSecrets() {
 		certs := r.Secrets().Certs
+		for _, certificate := range r.Trusted(snapshot.KubernetesCA) {
+			state.KubernetesCAs = append(state.KubernetesCAs, talos.Fingerprint(certificate))
+		}
 		state.AuthoritiesExpire = map[string]time.Time{
 			"Talos": expiry(certs.OS.Crt), "Kubernetes": expiry(certs.K8s.Crt), "etcd": expiry(certs.Etcd.Crt), "the aggregation layer": expiry(certs.K8sAggregator.Crt),
 		}

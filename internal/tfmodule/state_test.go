@@ -79,7 +79,7 @@ func TestDisksAndATPMAreAddedToARecord(t *testing.T) {
 	if len(got.Disks) != 3 || got.Disks[2] != (snapshot.Disk{Slot: "scsi2", GiB: 7}) || !got.TPM {
 		t.Errorf("the record is %+v", got)
 	}
-	if after.Serial != before.Serial+1 || !after.HasSameSecrets(before) {
+	if after.Serial != before.Serial+1 || !after.IsOfSameCluster(before) {
 		t.Errorf("the serial went from %d to %d, or the keys have changed", before.Serial, after.Serial)
 	}
 }

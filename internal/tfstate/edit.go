@@ -9,39 +9,56 @@ import (
 // Attributes are an instance's, as JSON has them.
 type Attributes = map[string]any
 
-// instances are those of one resource of the root module, by key, as JSON has them.
-type instances map[string]map[string]any
+// Draft is a state that is being edited.
+type Draft struct {
+	// instances are those of the root module, by resource and key, as JSON has them.
+	instances map[Resource]map[string]map[string]any
+	outputs   map[string]any
+}
 
-// Edited gives the text of the state's successor, in which the attributes of each instance of a
-// resource have been changed. It is nil if nothing has.
+// All gives the attributes of each instance of a resource, by key, to be changed in place.
+func (d *Draft) All(resource Resource) map[string]Attributes {
+	all := map[string]Attributes{}
+	for key, instance := range d.instances[resource] {
+		if attributes, ok := instance["attributes"].(Attributes); ok {
+			all[key] = attributes
+		}
+	}
+	return all
+}
+
+// Copy gives some instances some attributes of those of another resource, with the marks of what is sensitive.
+func (d *Draft) Copy(from, to Resource, keys, names []string) {
+	sources, targets := d.All(from), d.All(to)
+	for _, key := range keys {
+		if sources[key] == nil || targets[key] == nil {
+			continue
+		}
+		for _, name := range names {
+			targets[key][name] = sources[key][name]
+		}
+		d.instances[to][key]["sensitive_attributes"] = d.instances[from][key]["sensitive_attributes"]
+	}
+}
+
+// SetOutput changes an output that is text, if the state has it.
+func (d *Draft) SetOutput(name, text string) {
+	if output, ok := d.outputs[name].(map[string]any); ok {
+		output["value"] = text
+	}
+}
+
+// Edited is Successor for the attributes of each instance of one resource.
 func (s *State) Edited(resource Resource, change func(key string, attributes Attributes)) ([]byte, error) {
-	return s.successor(func(all map[Resource]instances) {
-		for key, instance := range all[resource] {
-			if attributes, ok := instance["attributes"].(Attributes); ok {
-				change(key, attributes)
-			}
+	return s.Successor(func(draft *Draft) {
+		for key, attributes := range draft.All(resource) {
+			change(key, attributes)
 		}
 	})
 }
 
-// Copied is Edited for some attributes that instances get from those of another resource, with the marks of what is sensitive.
-func (s *State) Copied(from, to Resource, keys, names []string) ([]byte, error) {
-	return s.successor(func(all map[Resource]instances) {
-		for _, key := range keys {
-			source, hasSource := all[from][key]["attributes"].(Attributes)
-			target, hasTarget := all[to][key]["attributes"].(Attributes)
-			if !hasSource || !hasTarget {
-				continue
-			}
-			for _, name := range names {
-				target[name] = source[name]
-			}
-			all[to][key]["sensitive_attributes"] = all[from][key]["sensitive_attributes"]
-		}
-	})
-}
-
-func (s *State) successor(change func(map[Resource]instances)) ([]byte, error) {
+// Successor gives the text of the state after an edit. It is nil if that has changed nothing.
+func (s *State) Successor(edit func(*Draft)) ([]byte, error) {
 	// Untyped and with numbers as text, so that whatever else the state has comes through whole.
 	var whole map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(s.Plain))
@@ -51,14 +68,15 @@ func (s *State) successor(change func(map[Resource]instances)) ([]byte, error) {
 	}
 	whole["serial"] = s.Serial + 1
 	before, _ := json.Marshal(whole) // it was JSON
-	all := map[Resource]instances{}
+	draft := &Draft{instances: map[Resource]map[string]map[string]any{}}
+	draft.outputs, _ = whole["outputs"].(map[string]any)
 	resources, _ := whole["resources"].([]any)
 	for _, item := range resources {
 		r, _ := item.(map[string]any)
 		if r["module"] != nil {
 			continue
 		}
-		byKey := instances{}
+		byKey := map[string]map[string]any{}
 		list, _ := r["instances"].([]any)
 		for _, item := range list {
 			instance, _ := item.(map[string]any)
@@ -66,9 +84,9 @@ func (s *State) successor(change func(map[Resource]instances)) ([]byte, error) {
 				byKey[key] = instance
 			}
 		}
-		all[Resource(fmt.Sprint(r["type"], ".", r["name"]))] = byKey
+		draft.instances[Resource(fmt.Sprint(r["type"], ".", r["name"]))] = byKey
 	}
-	change(all)
+	edit(draft)
 	after, err := json.Marshal(whole)
 	if err != nil || bytes.Equal(before, after) {
 		return nil, err

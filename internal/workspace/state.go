@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,8 +33,9 @@ func (w *Workspace) Records(ctx context.Context) (*tfmodule.Records, error) {
 
 // RecordsWithOutput reads a state without a spec, and without tofu if a plain one on disk has the
 // output. So nobody is locked out of their cluster by a typing mistake.
-func RecordsWithOutput(ctx context.Context, dir string, opts Options, output string) (*tfmodule.Records, error) {
-	state, err := tofu.ReadStateFile(filepath.Join(dir, tofu.StateFile))
+func RecordsWithOutput(ctx context.Context, cluster, dir string, opts Options, output string) (*tfmodule.Records, error) {
+	path := filepath.Join(dir, tofu.StateFile)
+	state, err := tofu.ReadStateFile(cmp.Or(copyForEmpty(path, backups.Of(cluster, dir)), path))
 	if _, statErr := os.Stat(dir); statErr == nil && (err != nil || state.Output(output) == "") {
 		var module *tofu.Module
 		if module, err = openAsItIs(ctx, dir, opts); err == nil {
@@ -84,10 +86,19 @@ func (w *Workspace) Archive(ctx context.Context, etcd []byte) ([]byte, error) {
 	return a.Pack()
 }
 
-// restoreEmptyState mends the empty file that tofu leaves when it is killed while saving.
+// copyForEmpty gives the latest copy of a state whose file is empty, as tofu leaves it when it is killed while saving. For any other it gives "".
+func copyForEmpty(path string, store backups.Store) string {
+	latest := store.LatestState()
+	if info, _ := os.Stat(path); info == nil || info.Size() > 0 || strings.HasSuffix(latest, backups.SealedSuffix) {
+		return ""
+	}
+	return latest
+}
+
 func (w *Workspace) restoreEmptyState(listener Listener) error {
-	path, latest := w.Module.LocalState(), w.Backups.LatestState()
-	if info, _ := os.Stat(path); info == nil || info.Size() > 0 || latest == "" || strings.HasSuffix(latest, backups.SealedSuffix) {
+	path := w.Module.LocalState()
+	latest := copyForEmpty(path, w.Backups)
+	if latest == "" {
 		return nil
 	}
 	content, err := os.ReadFile(latest)

@@ -36,6 +36,7 @@ locals {
     for name, node in var.nodes : name => concat(
       [for patch in node.patches : local.patch_files[patch]],
       [for patch in local.manifest_patches : patch if node.role == "controlplane"],
+      [for patch in [local.rotation_patch] : patch if local.rotation.accepted_by[node.role]],
     )
   }
 }

@@ -95,13 +95,13 @@ func (s *Server) Snapshot(ctx context.Context, send func([]byte) error) error {
 	return nil
 }
 
-// Kubeconfig returns an administrator's kubeconfig for a cluster.
-func Kubeconfig(cluster, endpoint string, ca pki.Pair) ([]byte, error) {
+// Kubeconfig returns an administrator's kubeconfig for a cluster, which trusts some authorities.
+func Kubeconfig(cluster, endpoint string, ca pki.Pair, trusted []byte) ([]byte, error) {
 	admin, err := ca.IssueClient("admin", adminGroup)
 	if err != nil {
 		return nil, err
 	}
-	return fmt.Appendf(nil, kubeconfigFormat, cluster, "admin@"+cluster, endpoint, encode(ca.Cert), encode(admin.Cert), encode(admin.Key)), nil
+	return fmt.Appendf(nil, kubeconfigFormat, cluster, "admin@"+cluster, endpoint, encode(trusted), encode(admin.Cert), encode(admin.Key)), nil
 }
 
 var encode = base64.StdEncoding.EncodeToString

@@ -3,12 +3,8 @@ package kube
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
-
-	"github.com/talosgen/talosgen/internal/lab/pki"
 )
 
 // nodeGrace is how long a Node stays Ready after its kubelet has gone silent. Kubernetes's default is 50 s.
@@ -19,14 +15,6 @@ var controllers = []string{
 	"node-lifecycle-controller", "taint-eviction-controller", "disruption-controller", "serviceaccount-controller",
 	"deployment-controller", "replicaset-controller", "daemonset-controller", "statefulset-controller",
 	"garbage-collector-controller", "pod-garbage-collector-controller", "job-controller",
-}
-
-func (s *Server) writeKubeconfig(ca pki.Pair) error {
-	text, err := Kubeconfig("lab", "https://"+s.api, ca)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(s.dir, "kubeconfig"), text, 0o600)
 }
 
 // startControllers needs an API server that answers.

@@ -39,6 +39,7 @@ type Server struct {
 	dir       string
 	api, etcd string // host and port
 	client    *http.Client
+	keys      keys
 	stop      context.CancelFunc
 	work      sync.WaitGroup
 	changed   chan struct{}
@@ -76,7 +77,7 @@ func Start(opts Options) (*Server, error) {
 		err = s.spawn(ctx, "kube-apiserver", append(opts.Flags, "--etcd-servers=http://"+s.etcd,
 			"--bind-address="+opts.Address.String(), "--advertise-address="+opts.Address.String(),
 			fmt.Sprint("--secure-port=", ports[0].Port()), "--endpoint-reconciler-type=none",
-			"--tls-cert-file=server.crt", "--tls-private-key-file=server.key", "--client-ca-file=ca.crt",
+			"--tls-cert-file=server.pem", "--tls-private-key-file=server.pem", "--tls-sni-cert-key=own.pem,own.pem:"+ownName, "--client-ca-file=ca.crt",
 			"--service-account-key-file=accounts.key", "--service-account-signing-key-file=accounts.key",
 			"--service-account-issuer=https://kubernetes.default.svc", "--service-cluster-ip-range="+opts.ServiceCIDRs,
 			"--authorization-mode=RBAC", "--anonymous-auth=false", "--allow-privileged", "--enable-priority-and-fairness=false")...)
@@ -124,31 +125,6 @@ func (s *Server) restore(ctx context.Context, snapshot []byte, peer string) erro
 		return fmt.Errorf("restoring the snapshot: %w: %s", err, output)
 	}
 	return nil
-}
-
-func (s *Server) writeKeys(opts Options) error {
-	server, err := opts.CA.IssueServer(append([]string{opts.Address.String()}, opts.Hosts...)...)
-	if err != nil {
-		return err
-	}
-	for name, content := range map[string][]byte{
-		"ca.crt": opts.CA.Cert, "server.crt": server.Cert, "server.key": server.Key, "accounts.key": opts.ServiceAccountKey,
-	} {
-		if err := os.WriteFile(filepath.Join(s.dir, name), content, 0o600); err != nil {
-			return err
-		}
-	}
-	if err := s.writeKubeconfig(opts.CA); err != nil {
-		return err
-	}
-	admin, err := opts.CA.IssueClient("kubelets", adminGroup)
-	if err != nil {
-		return err
-	}
-	config, err := admin.TLS()
-	config.RootCAs = opts.CA.Pool()
-	s.client = &http.Client{Transport: &http.Transport{TLSClientConfig: config}}
-	return err
 }
 
 func freePorts(address netip.Addr, count int) ([]netip.AddrPort, error) {

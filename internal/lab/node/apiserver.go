@@ -30,13 +30,14 @@ func (f *Fleet) FewestAPIServers() (fewest int) {
 	return fewest
 }
 
-// runAPIServer restarts it when its section of the config has changed. It reads new names for its certificate as it runs.
+// runAPIServer restarts it when its section of the config, or an authority, has changed. It reads new names for its certificate as it runs.
 func (n *Node) runAPIServer() {
 	section := n.active.RawV1Alpha1().ClusterConfig.APIServerConfig.DeepCopy()
 	if section != nil {
 		section.CertSANs = nil
 	}
 	revision, _ := json.Marshal(section) // it came as YAML
+	revision = append(revision, n.kubernetesCAs().bundle()...)
 	if n.boot.apiServer.revision == string(revision) {
 		return
 	}

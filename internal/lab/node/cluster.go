@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
+	"log"
 	"net/netip"
 	"os"
 	"slices"
@@ -27,6 +28,8 @@ type cluster struct {
 	etcd    *etcd
 	kube    *kube.Server
 	quorate bool
+	// issuers are the authorities that its control planes have had, the newest last.
+	issuers []pki.Pair
 }
 
 // cluster returns the bootstrapped cluster that the node's config belongs to, or nil.
@@ -34,14 +37,7 @@ func (n *Node) cluster() *cluster {
 	if n.active == nil {
 		return nil
 	}
-	return n.fleet.clusters[string(n.kubernetesCA().Cert)]
-}
-
-func (n *Node) kubernetesCA() pki.Pair {
-	if ca := n.active.Cluster().IssuingCA(); ca != nil {
-		return pki.Pair{Cert: ca.Crt, Key: ca.Key}
-	}
-	return pki.Pair{}
+	return n.fleet.clusters[n.active.Cluster().ID()]
 }
 
 // Bootstrap on a blank node of a running cluster starts a second etcd, as it would on Talos.
@@ -62,7 +58,7 @@ func (machineService) Bootstrap(ctx context.Context, req *machine.BootstrapReque
 	// The old data is gone for good once no disk has it.
 	if c := n.cluster(); c != nil && !slices.ContainsFunc(n.fleet.nodes, func(o *Node) bool { return o.disk.etcd == c.etcd }) {
 		c.kube.Close()
-		delete(n.fleet.clusters, string(n.kubernetesCA().Cert))
+		delete(n.fleet.clusters, n.active.Cluster().ID())
 	}
 	e := &etcd{}
 	if n.cluster() == nil {
@@ -70,7 +66,7 @@ func (machineService) Bootstrap(ctx context.Context, req *machine.BootstrapReque
 		if err != nil {
 			return nil, err
 		}
-		n.fleet.clusters[string(n.kubernetesCA().Cert)] = &cluster{etcd: e, kube: server}
+		n.fleet.clusters[n.active.Cluster().ID()] = &cluster{etcd: e, kube: server}
 	}
 	e.add(n)
 	n.record("bootstrapped")
@@ -101,7 +97,7 @@ func (n *Node) startKubernetes(snapshot []byte) (*kube.Server, error) {
 		}
 	}
 	return kube.Start(kube.Options{
-		Flags: flags, Dir: dir, Address: opts.Address, Hosts: hosts, CA: n.kubernetesCA(), Snapshot: snapshot,
+		Flags: flags, Dir: dir, Address: opts.Address, Hosts: hosts, CA: n.kubernetesCAs().issuer, Snapshot: snapshot,
 		ServiceAccountKey: c.ServiceAccount().Key, ServiceCIDRs: strings.Join(c.Network().ServiceCIDRs(), ","),
 	})
 }
@@ -112,12 +108,16 @@ func (c *cluster) publish(nodes []*Node) {
 	var kubelets []kube.Node
 	var endpoints []netip.AddrPort
 	serving := 0
+	controlPlanes := slices.DeleteFunc(slices.Clone(nodes), func(n *Node) bool { return !n.running() || !n.isControlPlane() })
+	if err := c.followAuthorities(controlPlanes); err != nil {
+		log.Printf("lab: the API server cannot have its keys: %v", err)
+	}
 	for _, n := range nodes {
 		if !n.runsKubelet() {
 			continue
 		}
 		// A kubelet waits for an address in its subnets.
-		if address, ok := n.addressIn(n.active.Machine().Kubelet().NodeIP().ValidSubnets()); ok {
+		if address, ok := n.addressIn(n.active.Machine().Kubelet().NodeIP().ValidSubnets()); ok && n.reachesAPIServer(controlPlanes) {
 			kubelets = append(kubelets, n.kubelet(address))
 		}
 		if n.isControlPlane() {
@@ -157,7 +157,7 @@ func (machineService) Kubeconfig(_ *emptypb.Empty, stream grpc.ServerStreamingSe
 		if err := n.requireControlPlane(); err != nil {
 			return nil, err
 		}
-		return kube.Kubeconfig(n.active.Cluster().Name(), n.active.Cluster().Endpoint().String(), n.kubernetesCA())
+		return kube.Kubeconfig(n.active.Cluster().Name(), n.active.Cluster().Endpoint().String(), n.kubernetesCAs().issuer, n.kubernetesCAs().bundle())
 	})
 	if err != nil {
 		return err

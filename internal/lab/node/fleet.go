@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/talosgen/talosgen/internal/lab/fault"
-	"github.com/talosgen/talosgen/internal/lab/pki"
 )
 
 // Options are what a Fleet takes from the rest of the lab.
@@ -35,7 +34,7 @@ type Fleet struct {
 
 	mu       sync.Mutex
 	nodes    []*Node
-	clusters map[string]*cluster // by Kubernetes CA certificate
+	clusters map[string]*cluster // by the ID in their configs
 	closed   bool
 	// badRelease installs, and does not boot.
 	badRelease string
@@ -82,11 +81,11 @@ func (f *Fleet) Close() {
 
 // settle lets everything happen that follows from a change to a node.
 func (f *Fleet) settle() {
-	for ca, c := range f.clusters {
+	for id, c := range f.clusters {
 		nodes := slices.DeleteFunc(slices.Clone(f.nodes), func(n *Node) bool { return n.cluster() != c })
 		if !slices.ContainsFunc(nodes, (*Node).isControlPlane) {
 			c.kube.Close()
-			delete(f.clusters, ca)
+			delete(f.clusters, id)
 			continue
 		}
 		for _, n := range nodes {
@@ -104,21 +103,6 @@ func (f *Fleet) settle() {
 			log.Printf("lab: %s cannot serve its API: %v", n.name, err)
 		}
 	}
-}
-
-// issuer finds the key to a node's CA. A worker's config lacks it, so it asks a control plane at the
-// cluster's endpoint. There is no discovery service, and a VIP or a load balancer works only with etcd.
-func (f *Fleet) issuer(asker *Node) (pki.Pair, bool) {
-	ca, endpoint := asker.machineCA().Cert, asker.active.Cluster().Endpoint().Hostname()
-	for _, n := range f.nodes {
-		if !n.running() || !n.isControlPlane() || !slices.Equal(n.machineCA().Cert, ca) {
-			continue
-		}
-		if c := n.cluster(); n == asker || f.find(endpoint) == n || c != nil && c.quorate {
-			return n.machineCA(), true
-		}
-	}
-	return pki.Pair{}, false
 }
 
 // find returns the running node that has an address or a name.

@@ -47,10 +47,10 @@ func (n *Node) kubelet(address netip.Addr) kube.Node {
 		return k
 	}
 	k.Labels[controlPlaneRole] = ""
-	// Talos restarts a component when its section changes.
+	// Talos restarts a component when its section changes, or an authority.
 	if c := n.active.RawV1Alpha1().ClusterConfig; c != nil {
 		sections, _ := json.Marshal([]any{c.APIServerConfig, c.ControllerManagerConfig, c.SchedulerConfig})
-		k.Revision = string(sections)
+		k.Revision = string(sections) + string(n.kubernetesCAs().bundle())
 	}
 	if !n.active.Cluster().ScheduleOnControlPlanes() {
 		k.Taints = append(k.Taints, kube.Taint{Key: controlPlaneRole, Effect: "NoSchedule"})

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"bytes"
 	"crypto/tls"
 	"net"
 	"net/netip"
@@ -21,7 +20,7 @@ type api struct {
 	listeners []net.Listener
 	// servers holds the current server last, after those that are finishing their calls.
 	servers []*grpc.Server
-	ca      []byte // the one that is being served, or nil
+	served  authorities // zero while there is no server
 }
 
 // retire takes no more calls, but lets those under way be answered.
@@ -29,7 +28,7 @@ func (a *api) retire() {
 	for _, l := range a.listeners {
 		l.Close()
 	}
-	a.listeners, a.ca = nil, nil
+	a.listeners, a.served = nil, authorities{}
 	for _, server := range a.servers {
 		go server.GracefulStop()
 	}
@@ -47,7 +46,7 @@ func (n *Node) serveMaintenance() error {
 	if err != nil {
 		return err
 	}
-	return n.serve(ca, true)
+	return n.serve(authorities{ca, [][]byte{ca.Cert}}, true)
 }
 
 // secure puts a configured node behind mutual TLS as soon as it can get a certificate.
@@ -55,35 +54,22 @@ func (n *Node) secure() error {
 	if !n.running() {
 		return nil
 	}
-	ca := n.machineCA().Cert
-	if bytes.Equal(n.boot.api.ca, ca) {
+	identity := n.identity()
+	if n.boot.api.served.equal(identity) {
 		return nil
 	}
-	n.boot.api.retire()
-	if issuer, ok := n.fleet.issuer(n); ok {
-		n.boot.issuer = issuer
-	}
-	if !bytes.Equal(n.boot.issuer.Cert, ca) {
+	if n.boot.api.retire(); len(identity.accepted) == 0 {
 		return nil
 	}
-	return n.serve(n.boot.issuer, false)
+	return n.serve(identity, false)
 }
 
-// machineCA has no key on a worker.
-func (n *Node) machineCA() pki.Pair {
-	security := n.active.Machine().Security()
-	if ca := security.IssuingCA(); ca != nil {
-		return pki.Pair{Cert: ca.Crt, Key: ca.Key}
-	}
-	return pki.Pair{Cert: security.AcceptedCAs()[0].Crt}
-}
-
-func (n *Node) serve(ca pki.Pair, maintenance bool) error {
+func (n *Node) serve(identity authorities, maintenance bool) error {
 	hosts := []string{n.hostname()}
 	for _, address := range n.addresses {
 		hosts = append(hosts, address.String())
 	}
-	pair, err := ca.IssueServer(hosts...)
+	pair, err := identity.issuer.IssueServer(hosts...)
 	if err != nil {
 		return err
 	}
@@ -92,7 +78,7 @@ func (n *Node) serve(ca pki.Pair, maintenance bool) error {
 		return err
 	}
 	if !maintenance {
-		config.ClientAuth, config.ClientCAs = tls.RequireAndVerifyClientCert, ca.Pool()
+		config.ClientAuth, config.ClientCAs = tls.RequireAndVerifyClientCert, pki.Pool(identity.bundle())
 	}
 	r := router{node: n, boot: n.boot, maintenance: maintenance}
 	server := grpc.NewServer(grpc.Creds(credentials.NewTLS(config)), grpc.UnaryInterceptor(r.unary), grpc.StreamInterceptor(r.stream))
@@ -114,6 +100,6 @@ func (n *Node) serve(ca pki.Pair, maintenance bool) error {
 		a.listeners = append(a.listeners, l)
 		go func() { _ = server.Serve(l) }()
 	}
-	a.ca = ca.Cert
+	a.served = identity
 	return nil
 }

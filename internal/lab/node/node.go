@@ -16,7 +16,6 @@ import (
 	"golang.org/x/mod/semver"
 
 	"github.com/talosgen/talosgen/internal/lab/factory"
-	"github.com/talosgen/talosgen/internal/lab/pki"
 	"github.com/talosgen/talosgen/internal/lab/proxmox"
 )
 
@@ -62,6 +61,8 @@ type disk struct {
 	image     factory.Image
 	installed bool
 	config    config.Provider
+	// kubeletCA has signed its kubelet's certificate.
+	kubeletCA []byte
 	etcd      *etcd // the cluster whose data is here
 }
 
@@ -76,9 +77,9 @@ type boot struct {
 	leftEtcd bool
 	// config is the one that it has booted with, or got first. Some fields are read from no other.
 	config config.Provider
-	// issuer stands for the certificate that a worker has had signed. It needs one at each boot.
-	issuer    pki.Pair
-	apiServer apiServer
+	// identity stands for the certificate that it has had signed, which it needs at each boot. askedWith are its own authorities then.
+	identity, askedWith authorities
+	apiServer           apiServer
 	// stored is the config that was written to the disk during this boot, if any was.
 	stored config.Provider
 	// joined is the cluster with which the kubelet has registered since it last started.

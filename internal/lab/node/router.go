@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/api/common"
@@ -130,7 +129,7 @@ func (r router) resolve(name, method string) (*Node, error) {
 		return n, nil
 	case !n.isControlPlane():
 		return nil, status.Error(codes.PermissionDenied, "no request forwarding")
-	case target == nil || !slices.Equal(target.boot.api.ca, n.boot.api.ca):
+	case target == nil || !target.boot.api.served.accepts(n.boot.api.served.issuer.Cert) || !n.boot.api.served.accepts(target.boot.api.served.issuer.Cert):
 		return nil, status.Errorf(codes.Unavailable, "%s cannot be reached", name)
 	default:
 		return target, nil

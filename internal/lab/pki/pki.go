@@ -58,10 +58,10 @@ func (p Pair) TLS() (*tls.Config, error) {
 	return &tls.Config{Certificates: []tls.Certificate{cert}}, err
 }
 
-// Pool trusts the pair's certificate alone.
-func (p Pair) Pool() *x509.CertPool {
+// Pool trusts some certificates alone.
+func Pool(certificates []byte) *x509.CertPool {
 	pool := x509.NewCertPool()
-	pool.AppendCertsFromPEM(p.Cert)
+	pool.AppendCertsFromPEM(certificates)
 	return pool
 }
 
