@@ -53,7 +53,7 @@ func TestMissing(t *testing.T) {
 func TestMissingLeavesOutWhatWasAsked(t *testing.T) {
 	q := fullQuery(t)
 	q.VMs = append(q.VMs, VMQuery{ID: 8})
-	if diff := cmp.Diff(Query{VMs: []VMQuery{{ID: 8}}, DryRun: true}, fullSnapshot(t).Missing(q, noon), addresses); diff != "" {
+	if diff := cmp.Diff(Query{VMs: []VMQuery{{ID: 8}}, DryRun: true, BeatsSince: noon}, fullSnapshot(t).Missing(q, noon), addresses); diff != "" {
 		t.Error(diff)
 	}
 	if q.VMs[0].ID != 7 {
@@ -65,7 +65,7 @@ func TestAnyPartMakesAQuery(t *testing.T) {
 	for field := range reflect.TypeFor[Query]().Fields() {
 		var q Query
 		fill(t, reflect.ValueOf(&q).Elem().FieldByIndex(field.Index))
-		if want := field.Name == "DryRun"; q.IsEmpty() != want {
+		if want := field.Name == "DryRun" || field.Name == "BeatsSince"; q.IsEmpty() != want {
 			t.Errorf("with only %s, IsEmpty is %v", field.Name, !want)
 		}
 	}
