@@ -1,15 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/talosgen/talosgen/internal/change"
 	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/git"
 	"github.com/talosgen/talosgen/internal/project"
@@ -25,7 +28,8 @@ func newDiff(a *app) *cobra.Command {
 		Use:   "diff",
 		Short: "Show what a change to the spec does to each node",
 		Long: `Compares the spec, lock and patches on disk with those of a git revision. It needs no cluster and
-no credentials. Without -f it finds cluster.hcl in this folder or one above it.
+no credentials. Without -f it finds cluster.hcl in this folder or one above it. For a base, it reports
+each spec that extends it, and where there is no cluster.hcl, each spec below this folder.
 
 The effects, mildest first: create, live, reboot, upgrade, replace, destroy.
 A change that cannot work, such as a smaller disk, is an error.`,
@@ -39,8 +43,13 @@ A change that cannot work, such as a smaller disk, is an error.`,
 			}
 			if !cmd.Flags().Changed("file") {
 				a.file = project.Nearest()
+			} else if _, err := os.Stat(a.file); err != nil { // a misspelt name stands for no others
+				return a.diff(base, format, failOn, nil)
 			}
-			return a.diff(base, format, failOn)
+			if specs := project.Environments(a.paths().Spec); specs[0] != a.paths().Spec {
+				return a.diffEach(specs, base, format, failOn)
+			}
+			return a.diff(base, format, failOn, nil)
 		},
 	}
 	cmd.Flags().StringVar(&base, "base", "HEAD", "the git `REV` to compare with")
@@ -51,7 +60,40 @@ A change that cannot work, such as a smaller disk, is an error.`,
 	return cmd
 }
 
-func (a *app) diff(base, format string, failOn spec.Effect) error {
+// environment is the change of one of several specs, as JSON output gives it.
+type environment struct {
+	Spec string `json:"spec"`
+	change.Document
+}
+
+// diffEach goes on after a spec that has errors, and gives the worst outcome.
+func (a *app) diffEach(specs []string, base, format string, failOn spec.Effect) (worst error) {
+	environments := []environment{}
+	for i, file := range specs {
+		if a.file = file; i > 0 && format != "json" {
+			fmt.Fprintln(a.stdout)
+		}
+		if format == "text" {
+			fmt.Fprintf(a.stdout, "%s:\n", file)
+		}
+		switch err := a.diff(base, format, failOn, &environments); {
+		case errors.Is(err, errDifferences):
+			worst = cmp.Or(worst, err)
+		case errors.Is(err, project.ErrInvalid):
+			worst = project.ErrInvalid
+		case err != nil:
+			fmt.Fprintf(a.stderr, "Error: %s: %s\n", file, diag.Scrub(err.Error()))
+			worst = project.ErrInvalid
+		}
+	}
+	if format == "json" {
+		return cmp.Or(writeJSON(a.stdout, environments), worst)
+	}
+	return worst
+}
+
+// diff adds its JSON to a list, if there is one, and does not print it.
+func (a *app) diff(base, format string, failOn spec.Effect, list *[]environment) error {
 	paths := a.paths()
 	revision, err := git.Open(filepath.Dir(paths.Spec), base)
 	if err != nil {
@@ -64,7 +106,11 @@ func (a *app) diff(base, format string, failOn spec.Effect) error {
 	}
 	switch format {
 	case "json":
-		err = writeJSON(a.stdout, report.Document(p.Cluster.Name, diags.Records()))
+		if document := report.Document(p.Cluster.Name, diags.Records()); list == nil {
+			err = writeJSON(a.stdout, document)
+		} else {
+			*list = append(*list, environment{filepath.ToSlash(paths.Spec), document})
+		}
 	case "markdown":
 		_, err = io.WriteString(a.stdout, report.Markdown(p.Cluster.Name, diags.Records()))
 	default:

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -17,11 +18,13 @@ import (
 
 func newExplain(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:   "explain [BLOCK | SETTING | BLOCK.SETTING | CODE]",
+		Use:   "explain [BLOCK | SETTING | BLOCK.SETTING | NODE.SETTING | CODE]",
 		Short: "Describe a block, a setting, or the code of a warning or error",
+		Long:  "For a node's setting, it gives the value, and the file and line that it comes from.",
 		Example: `  talosgen explain
   talosgen explain memory
   talosgen explain proxmox.endpoint
+  talosgen explain worker-01.memory
   talosgen explain no-gateway`,
 		Args:      oneArg(false),
 		ValidArgs: topics(),
@@ -30,8 +33,11 @@ func newExplain(a *app) *cobra.Command {
 			if len(args) == 0 {
 				listSections(table)
 			} else if topic := strings.ToLower(strings.TrimSpace(args[0])); !explain(table, topic) {
+				if isOfNode, err := a.explainNode(table, topic); isOfNode {
+					return cmp.Or(err, table.Flush())
+				}
 				last := topic[strings.LastIndex(topic, ".")+1:]
-				return fmt.Errorf("there is no block, setting or code %q. %s", args[0], diag.Suggest(last, topics(), `"talosgen explain" lists the blocks.`))
+				return fmt.Errorf("there is no block, setting, node or code %q. %s", args[0], diag.Suggest(last, topics(), `"talosgen explain" lists the blocks.`))
 			}
 			return table.Flush()
 		},
@@ -41,7 +47,7 @@ func newExplain(a *app) *cobra.Command {
 const localsDoc = "Named values, used elsewhere as local.NAME."
 
 func topics() []string {
-	names := append(rules.Codes(), "locals", "codes")
+	names := append(rules.Codes(), "locals", spec.ExtendsName, "codes")
 	for _, section := range spec.Reference() {
 		names = append(names, section.Names...)
 		for _, s := range section.Settings {
@@ -53,7 +59,7 @@ func topics() []string {
 }
 
 func listSections(w io.Writer) {
-	fmt.Fprintf(w, "locals\t%s\n", localsDoc)
+	fmt.Fprintf(w, "%s\t%s\nlocals\t%s\n", spec.ExtendsName, spec.ExtendsDoc, localsDoc)
 	for _, section := range spec.Reference() {
 		for i, name := range section.Names {
 			fmt.Fprintf(w, "%s\t%s\n", name, section.Docs[i])
@@ -67,6 +73,9 @@ func explain(w io.Writer, topic string) bool {
 	var parts []string
 	if topic == "locals" {
 		parts = append(parts, fmt.Sprintf("locals { ... }\n%s\n\nExpressions may call %s.\n", localsDoc, strings.Join(spec.FunctionNames(), ", ")))
+	}
+	if topic == spec.ExtendsName {
+		parts = append(parts, fmt.Sprintf("extends = \"PATH\" (outside any block)\n%s\n", spec.ExtendsDoc))
 	}
 	if topic == "codes" {
 		parts = append(parts, listCodes())

@@ -47,7 +47,7 @@ func (c *Clients) KeysOf(next snapshot.Rotation, records *tfmodule.Records) (key
 	case snapshot.NoRotation:
 		keys.Second = nil
 	}
-	keys.Admin, err = signAdmin(next.Authority, keys.Issuer)
+	keys.Admin, err = signAdmin(next.Authority, keys.Issuer, records.AdminExpires(next.Authority))
 	return keys, err
 }
 
@@ -69,9 +69,9 @@ func newSuccessor(authority snapshot.Authority, certs *secrets.Certs) (_ *succes
 	return s, s.trial.use(&signers, trust{certs.OS.Crt, certs.K8s.Crt})
 }
 
-// signAdmin makes a certificate like the one that the provider keeps, and renews.
-func signAdmin(authority snapshot.Authority, issuer *x509.PEMEncodedCertificateAndKey) (*x509.PEMEncodedCertificateAndKey, error) {
-	until := time.Now().AddDate(1, 0, 0)
+// signAdmin makes a certificate like the one that the provider keeps, and renews. It ends when that would have,
+// since a patch may have limited its life.
+func signAdmin(authority snapshot.Authority, issuer *x509.PEMEncodedCertificateAndKey, until time.Time) (*x509.PEMEncodedCertificateAndKey, error) {
 	if authority == snapshot.TalosCA {
 		return SignForTalos(&secrets.Certs{OS: issuer}, role.MakeSet(role.Admin), until)
 	}

@@ -183,7 +183,7 @@ func (p *progress) awaitEndpoint() Decision {
 
 // runCheck is skipped for a held node: its step has begun, and the check may well fail until that is over.
 func (p *progress) runCheck() Decision {
-	if !p.Spec.HasCheck || len(p.step.Held) > 0 || p.stepIsMending() {
+	if !p.Spec.HasCheck || len(p.step.Held) > 0 || p.stepIsMending() || p.podsMayBeCutOff() {
 		return nil
 	}
 	return once(p, RunCheck{p.step.Nodes})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/talosgen/talosgen/internal/snapshot"
 	"github.com/talosgen/talosgen/internal/spec"
+	"github.com/talosgen/talosgen/internal/talos"
 )
 
 // The rules in this file refuse to plan against things that are not this state's. The providers check
@@ -161,12 +162,19 @@ func (c *Cluster) stateFitsVMs() (violations []Violation) {
 	return append(violations, c.nodesHaveStatesKeys()...)
 }
 
+// isAhead holds for a node that has dropped an old authority, which the state would have it accept again.
+func isAhead(config *snapshot.Config, r snapshot.Rotation) bool {
+	controlPlanes, workers := r.AcceptsBoth()
+	shouldAcceptBoth := config.Role == talos.ControlPlane && controlPlanes || config.Role == talos.Worker && workers
+	return r.HasSwitched() && shouldAcceptBoth && !slices.Contains(config.AcceptsSecond, r.Authority)
+}
+
 // nodesHaveStatesKeys refuses a state from before a rotation. With the old authority of Kubernetes, it would bring that back.
 func (c *Cluster) nodesHaveStatesKeys() []Violation {
 	others := filter(c.Nodes, func(n *Node) bool {
 		known, config := c.State.Value.KubernetesCAs, n.Talos.Config
 		hasOtherCA := config != nil && config.KubernetesCA != "" && len(known) > 0 && !slices.Contains(known, config.KubernetesCA)
-		return !n.Stray && (n.Talos.Mode == snapshot.OtherCA || hasOtherCA)
+		return !n.Stray && (n.Talos.Mode == snapshot.OtherCA || hasOtherCA || config != nil && isAhead(config, c.State.Value.Rotation))
 	})
 	if len(others) > 0 {
 		return []Violation{violation(StateHasOtherKeys, others...)}

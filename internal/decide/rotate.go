@@ -24,23 +24,22 @@ var Rotate = Command{
 		[]stage{takeLease, checkSerial, keepModule, backUp(BeforeRotation), archiveEtcd},
 		phaseStages(snapshot.ControlPlanesTrust), phaseStages(snapshot.AllTrust),
 		[]stage{{"try the new authority", (*progress).tryNewAuthority}},
-		phaseStages(snapshot.Switched),
-		[]stage{{"restart the system's pods", (*progress).restartSystemPods}},
+		phaseStages(snapshot.Switched, stage{"switch the control planes", (*progress).walkControlPlanes}, stage{"restart the system's pods", (*progress).restartSystemPods}),
 		phaseStages(snapshot.OneRoleDrops), phaseStages(snapshot.AllDrop),
 		[]stage{
 			{"record the configs", func(p *progress) Decision { return p.applyStep(p.request(), nil, func() Decision { return nil }) }},
-			{"end the rotation", func(p *progress) Decision { return p.enterPhase(snapshot.NoRotation) }},
 			archiveEtcd,
+			{"end the rotation", func(p *progress) Decision { return p.enterPhase(snapshot.NoRotation) }},
 		},
 	),
 }
 
-// phaseStages do nothing for a phase that an earlier run has left behind.
-func phaseStages(phase snapshot.Phase) []stage {
+// phaseStages do nothing for a phase that an earlier run has left behind. Some may come before the nodes' turns.
+func phaseStages(phase snapshot.Phase, first ...stage) []stage {
 	isToCome := func(p *progress) bool {
 		return !p.approved.Rotation.HasSwitched() || p.approved.Rotation.Phase <= phase
 	}
-	return onlyIf(isToCome, []stage{
+	return onlyIf(isToCome, slices.Concat([]stage{
 		{"enter the phase", func(p *progress) Decision {
 			if found := p.approved.Rotation; found.HasSwitched() && found.Phase == phase {
 				return nil
@@ -48,9 +47,14 @@ func phaseStages(phase snapshot.Phase) []stage {
 			return p.enterPhase(phase)
 		}},
 		{"plan the phase", (*progress).planPhase},
-		walk,
-		{"confirm the phase", (*progress).confirmPhase},
-	})
+	}, first, []stage{walk, {"confirm the phase", (*progress).confirmPhase}}))
+}
+
+func (p *progress) walkControlPlanes() Decision {
+	if _, inStep := p.past.currentStep(); inStep == nil && !slices.ContainsFunc(p.pending(), (*Node).IsControlPlane) {
+		return nil
+	}
+	return p.walk()
 }
 
 var archiveEtcd = stage{"back up etcd", func(p *progress) Decision {
@@ -233,12 +237,18 @@ func (p *progress) tryNewAuthority() Decision {
 	return nil
 }
 
-// restartSystemPods is for the network plugin, the DNS and the like. A pod reads the authority only when it starts.
+// restartSystemPods is for the network plugin, the DNS and the like. A pod is given only the issuer,
+// and reads that when it starts, so they are cut off from the moment that the API servers switch.
 func (p *progress) restartSystemPods() Decision {
-	if p.Authority != snapshot.KubernetesCA || p.approved.Rotation.Phase > snapshot.Switched {
+	if p.Authority != snapshot.KubernetesCA {
 		return nil
 	}
 	return once(p, RestartSystemPods{})
+}
+
+// podsMayBeCutOff holds once a rotation has switched the API servers to an authority that running pods do not know.
+func (p *progress) podsMayBeCutOff() bool {
+	return p.Authority == snapshot.KubernetesCA && p.State.Value.Rotation.HasSwitched()
 }
 
 func (c *Cluster) unfinishedRotation() []Notice {

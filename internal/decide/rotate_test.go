@@ -34,7 +34,12 @@ func rotating(authority snapshot.Authority) edit {
 }
 
 func inPhase(authority snapshot.Authority, phase snapshot.Phase) edit {
-	return func(w *world) { w.state.Rotation = snapshot.Rotation{Authority: authority, Phase: phase} }
+	return func(w *world) {
+		w.state.Rotation = snapshot.Rotation{Authority: authority, Phase: phase}
+		for _, m := range w.machines {
+			m.talos.Config.AcceptsSecond = []snapshot.Authority{authority}
+		}
+	}
 }
 
 func TestRotate(t *testing.T) {
@@ -49,11 +54,13 @@ func TestRotate(t *testing.T) {
 	refuses := func(name NodeName) edit { return func(w *world) { w.machines[name].refusesNewCA = true } }
 	servesAPI := func(w *world) { w.machines[cp1].talos.APIServer = snapshot.IsReady }
 	verifyAll(t, runOf(Rotate), []scenario{
-		{"Talos's, between two backups", with(rotating(talosCA), showing("BackUpEtcd")), steps("BackUpEtcd", trust, switched, dropOfTalos, "BackUpEtcd")},
-		{"Kubernetes's, which the workers drop first", rotating(kubernetesCA), steps(trust, switched, "RestartSystemPods", dropOfKubernetes)},
+		{"Talos's, between two backups", with(rotating(talosCA), showing("BackUpEtcd")), steps("BackUpEtcd", trust, switched, "EnterPhase 4", cp, "EnterPhase 5", worker, "BackUpEtcd", "EnterPhase 0")},
+		{"Kubernetes's, which the workers drop first", rotating(kubernetesCA), steps(trust, "EnterPhase 3", cp, "RestartSystemPods", worker, dropOfKubernetes)},
+		{"the check could not pass while pods are cut off", with(rotating(kubernetesCA), hiding("ApplyPlan"), func(w *world) { w.spec.HasCheck = true }),
+			"EnterPhase 1, RunCheck cp1, EnterPhase 2, RunCheck w1, EnterPhase 3, RestartSystemPods, EnterPhase 4, EnterPhase 5, EnterPhase 0"},
 		{"killed before the switch, it begins again", with(rotating(talosCA), inPhase(talosCA, snapshot.AllTrust)),
 			steps("EnterPhase 1", cp, worker, "EnterPhase 2", worker, switched, dropOfTalos)},
-		{"killed in the switch", with(rotating(kubernetesCA), inPhase(kubernetesCA, snapshot.Switched), awaitsAuthority(kubernetesCA, w1)), steps(worker, "RestartSystemPods", dropOfKubernetes)},
+		{"killed in the switch", with(rotating(kubernetesCA), inPhase(kubernetesCA, snapshot.Switched), awaitsAuthority(kubernetesCA, w1)), steps("RestartSystemPods", worker, dropOfKubernetes)},
 		{"killed at the very end", with(rotating(kubernetesCA), inPhase(kubernetesCA, snapshot.AllDrop)), "EnterPhase 0"},
 		{"a node refuses the new authority", with(rotating(talosCA), refuses(w1)), steps(trust, "STOP new_authority_refused w1")},
 		{"an API server does", with(rotating(kubernetesCA), servesAPI, refuses(cp1), refuses(w1)), steps(trust, "STOP new_authority_refused cp1")},
@@ -90,7 +97,13 @@ func TestAStateFromBeforeARotationIsRefused(t *testing.T) {
 			{"of Kubernetes's", has("old"), "state_has_other_keys cp2"},
 			{"of Talos's", answersAs(cp2, snapshot.OtherCA), "state_has_other_keys cp2"},
 			{"within one", has("new", "old"), ""},
+			{"from within one that a worker has ended", with(inPhase(snapshot.TalosCA, snapshot.OneRoleDrops), func(w *world) {
+				w.machines[cp1].talos.Config.AcceptsSecond, w.machines[w1].talos.Config.AcceptsSecond = nil, nil
+			}), "state_has_other_keys w1"},
 		})
 	}
-	verifyAll(t, refusalsOf(CheckKeys), []scenario{{"no control plane can tell", with(has("old"), off(cp1, cp2, cp3)), ""}})
+	verifyAll(t, refusalsOf(CheckKeys), []scenario{
+		{"no node can tell", with(has("old"), off(cp1, cp2, cp3)), ""},
+		{"a worker can", with(off(cp1, cp2, cp3), answersAs(w1, snapshot.OtherCA)), "state_has_other_keys w1"},
+	})
 }

@@ -31,9 +31,9 @@ var Backup = Command{
 	review: reviewReading,
 }
 
-// CheckKeys asks the control planes whether they have the state's keys. Those that are down say nothing against it.
+// CheckKeys asks the nodes whether they have the state's keys. Those that are down say nothing against it.
 var CheckKeys = Command{
-	survey: Backup.survey,
+	survey: []stage{readState, {"ask the nodes", func(p *progress) Decision { return p.look(snapshot.Query{Talos: healthOf(p.Nodes).Talos}) }}},
 	review: func(c *Cluster, _ *Options) *Proposal { return &Proposal{Violations: c.nodesHaveStatesKeys()} },
 }
 

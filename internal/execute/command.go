@@ -27,13 +27,13 @@ type CommandError struct {
 
 func (e *CommandError) Error() string { return e.Err.Error() }
 
-// runHook runs one of the spec's commands, in the spec's folder.
+// runHook runs one of the spec's commands, in the folder of the file that has it.
 func (e *Executor) runHook(ctx context.Context, hook spec.Hook, nodes []snapshot.NodeName) error {
 	ctx, cancel := e.withinNodeTimeout(ctx)
 	defer cancel()
 	var output strings.Builder
-	command := e.Workspace.Project.Cluster.Rollout.Command(hook).Strings()
-	err := e.runCommand(ctx, command, filepath.Dir(e.Workspace.Project.Spec), &output, "TALOSGEN_NODES="+strings.Join(snapshot.Strings(nodes), " "))
+	command := e.Workspace.Project.Cluster.Rollout.Command(hook)
+	err := e.runCommand(ctx, command.Strings(), filepath.Dir(filepath.FromSlash(command.At.Filename)), &output, "TALOSGEN_NODES="+strings.Join(snapshot.Strings(nodes), " "))
 	if failure, ok := errors.AsType[*CommandError](err); ok {
 		failure.Output = e.Workspace.Module.Scrub(output.String())
 	}

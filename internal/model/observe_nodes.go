@@ -65,7 +65,7 @@ func (w *world) describe(n node, c config) *snapshot.Config {
 		w.descriptions[key] = &snapshot.Config{
 			Cluster: clusterName, Role: n.role(), Installer: w.installer(c.Talos), Kubernetes: kubernetesVersion(c.Kubernetes),
 			Endpoint: endpoint, APIPort: spec.APIPort, HasCNI: true, Labels: map[string]string{"a": strconv.Itoa(c.Label)}, Taints: taints(c.Taint),
-			KubernetesCA: strconv.Itoa(c.Trust.Kubernetes.Issuer),
+			KubernetesCA: strconv.Itoa(c.Trust.Kubernetes.Issuer), AcceptsSecond: c.Trust.withSecond(),
 		}
 	}
 	return w.descriptions[key]

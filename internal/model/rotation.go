@@ -29,6 +29,10 @@ func (t *trust) of(authority snapshot.Authority) *authorities {
 	return &t.Kubernetes
 }
 
+func (t trust) withSecond() []snapshot.Authority {
+	return slices.DeleteFunc([]snapshot.Authority{snapshot.TalosCA, snapshot.KubernetesCA}, func(a snapshot.Authority) bool { return !t.of(a).HasSecond })
+}
+
 // keys are what the state has of the authorities. Only the rotating one has a second.
 type keys struct {
 	snapshot.Rotation

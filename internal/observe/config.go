@@ -122,6 +122,12 @@ func reduceConfig(cfg config.Provider) *snapshot.Config {
 	if ca := cluster.IssuingCA(); ca != nil {
 		c.KubernetesCA = talos.Fingerprint(ca.Crt)
 	}
+	if len(machine.Security().AcceptedCAs()) > 0 {
+		c.AcceptsSecond = append(c.AcceptsSecond, snapshot.TalosCA)
+	}
+	if len(cluster.AcceptedCAs()) > 0 {
+		c.AcceptsSecond = append(c.AcceptsSecond, snapshot.KubernetesCA)
+	}
 	c.HasCilium = slices.ContainsFunc(cluster.InlineManifests(), func(m talosconfig.InlineManifest) bool { return m.Name() == addon.ChartManifest("cilium") })
 	taints, _ := json.Marshal(machine.Kubelet().ExtraConfig()["registerWithTaints"]) // it was YAML with text for keys
 	_ = json.Unmarshal(taints, &c.Taints)                                            // what is no list of taints fails in the kubelet

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/talosgen/talosgen/internal/change"
@@ -50,10 +51,10 @@ func restoreSealed(ctx context.Context, d *rollout.Driver, text []byte) error {
 		return err
 	}
 	saved, err := d.Workspace.Records(ctx)
-	if err != nil {
-		return err
+	if err == nil {
+		err = checkKeys(ctx, d, saved)
 	}
-	if err := checkKeys(ctx, d, saved); err != nil {
+	if err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil
@@ -64,8 +65,14 @@ func checkKeys(ctx context.Context, d *rollout.Driver, saved *tfmodule.Records) 
 	d.Observer.Backup, d.Observer.Hurried = saved, true
 	defer func() { d.Observer.Backup, d.Observer.Hurried = nil, false }()
 	proposal, err := d.Review(ctx, decide.CheckKeys)
-	if err != nil || len(proposal.Violations) == 0 {
+	switch {
+	case err != nil:
 		return err
+	case len(proposal.Violations) > 0:
+	case slices.ContainsFunc(decide.See(d.Snapshot).Nodes, (*decide.Node).IsOurs):
+		return nil
+	default:
+		return checkAgainstLatest(d, saved)
 	}
 	return fmt.Errorf(`%s has another certificate authority than this backup, as after a rotation. First restore a later state. %s Without one, run "talosctl gen secrets --from-controlplane-config" on a control plane's config, and give the result to "talosgen adopt --secrets". After that, --etcd takes this backup`,
 		change.Abridge(snapshot.Strings(proposal.Violations[0].Nodes)), d.RestoreAdvice())
@@ -113,4 +120,17 @@ func stateIsLost(ctx context.Context, d *rollout.Driver, saved *tfmodule.Records
 		return false, errors.New("it has other keys than the module's state, so one of them is of an earlier cluster. If that is the module's, move it aside")
 	}
 	return !current.HasSecrets(), nil
+}
+
+// checkAgainstLatest is for a cluster of which no node answers. Then only a later copy of the state can tell of a rotation.
+func checkAgainstLatest(d *rollout.Driver, saved *tfmodule.Records) error {
+	path := d.Workspace.Backups.LatestState()
+	if state, err := tofu.ReadStateFile(path); err == nil && state.Serial > saved.Serial {
+		latest, err := tfmodule.ReadRecords(state)
+		if err == nil && latest.HasSecrets() && latest.IsOfSameCluster(saved) && !latest.HasSameAuthorities(saved) {
+			return fmt.Errorf("a later copy of the state has other certificate authorities, as after a rotation. Restore that one, %s, or start the nodes so that they can tell", path)
+		}
+	}
+	d.Warnf("No node answers, so talosgen cannot tell whether the cluster's keys have been rotated since this backup. \"talosgen plan\" checks that; run it before any plain tofu.")
+	return nil
 }

@@ -93,6 +93,8 @@ type Config struct {
 	Installer string
 	// KubernetesCA is the fingerprint of the authority that issues.
 	KubernetesCA string `json:",omitzero"`
+	// AcceptsSecond are the authorities beside which it accepts another.
+	AcceptsSecond []Authority `json:",omitzero"`
 	// Kubernetes is the kubelet's version, and Components those of a control plane's static pods.
 	Kubernetes string
 	Components map[Component]string

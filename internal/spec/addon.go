@@ -154,6 +154,21 @@ func (o *Object) parseValue(val cty.Value) error {
 	return err
 }
 
+// layOver merges maps at every depth, as Helm does with values. All else replaces what was there.
+func (o *Object) layOver(earlier Object) {
+	var under, over map[string]json.RawMessage
+	if json.Unmarshal([]byte(earlier), &under) != nil || json.Unmarshal([]byte(*o), &over) != nil || under == nil || over == nil {
+		return
+	}
+	for key, text := range over {
+		inner := Object(text)
+		inner.layOver(Object(under[key]))
+		under[key] = json.RawMessage(inner)
+	}
+	text, _ := json.Marshal(under) // it was JSON
+	*o = Object(text)
+}
+
 // Decode reads the object into a Go value. It is empty when there is none.
 func (o Object) Decode(into *map[string]any) {
 	_ = json.Unmarshal([]byte(o), into) // it was written as JSON

@@ -98,7 +98,7 @@ func (l *loader) findChart(dir Value[FilePath]) {
 		return
 	}
 	if _, err := l.read(path.Join(dir.String(), "Chart.yaml")); errors.Is(err, fs.ErrNotExist) {
-		l.diags.Errorf(dir.At, "Cannot find chart", "There is no Chart.yaml in %s. Check the path, which starts at the spec's folder.", path.Join(l.dir, dir.String()))
+		l.diags.Errorf(dir.At, "Cannot find chart", "There is no Chart.yaml in %s. Check the path, which starts at the folder of the file that has it.", path.Join(l.dir, dir.String()))
 	}
 }
 

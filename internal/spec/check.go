@@ -33,8 +33,8 @@ func checkCluster(c *Cluster, diags *diag.List) {
 		return
 	}
 	if k8s.Stated() && !k8s.Val.Line().Within(oldest, newest) {
-		diags.Errorf(k8s.At, "Kubernetes version not supported", "Talos %s runs Kubernetes %s to %s, not %s. Choose a version in that range, or change talos_version (line %d).",
-			line, oldest, newest, k8s.Val, version.At.Start.Line)
+		diags.Errorf(k8s.At, "Kubernetes version not supported", "Talos %s runs Kubernetes %s to %s, not %s. Choose a version in that range, or change talos_version (%s).",
+			line, oldest, newest, k8s.Val, diag.Line(version.At, k8s.At))
 	}
 }
 

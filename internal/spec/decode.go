@@ -16,10 +16,11 @@ import (
 
 // decoder fills tagged structs from HCL bodies. It goes on after an error and marks what failed.
 type decoder struct {
-	ctx    *hcl.EvalContext
-	budget *budget
-	diags  *diag.List
-	root   reflect.Type
+	scope   *scope
+	beneath beneath
+	budget  *budget
+	diags   *diag.List
+	root    reflect.Type
 }
 
 // headed is a struct that embeds Block.
@@ -29,13 +30,14 @@ type headed interface{ header() *Block }
 func Decode(body *hclsyntax.Body, into headed, diags *diag.List) {
 	b := newBudget(diags)
 	b.meter(body)
-	decodeFile(body, into, &hcl.EvalContext{Variables: map[string]cty.Value{"local": cty.EmptyObjectVal}}, b)
+	root := &hcl.EvalContext{Variables: map[string]cty.Value{"local": cty.EmptyObjectVal}}
+	(&decoder{scope: &scope{root: root}, budget: b, diags: diags}).file(body, into)
 }
 
-func decodeFile(body *hclsyntax.Body, into headed, ctx *hcl.EvalContext, b *budget) {
+func (d *decoder) file(body *hclsyntax.Body, into headed) {
 	v := reflect.ValueOf(into).Elem()
-	into.header().At = diag.Start(body.SrcRange.Filename)
-	(&decoder{ctx, b, b.diags, v.Type()}).body(body, v, "this file")
+	into.header().At, d.root = diag.Start(body.SrcRange.Filename), v.Type()
+	d.body(body, v, "this file")
 }
 
 func headerOf(block reflect.Value) *Block { return block.Addr().Interface().(headed).header() }
@@ -74,7 +76,21 @@ func (d *decoder) body(body *hclsyntax.Body, block reflect.Value, where string) 
 	setDefaults(block)
 }
 
+// attribute lays a file's setting over those of its bases, as a pool's is laid over the defaults.
 func (d *decoder) attribute(attr *hclsyntax.Attribute, f *field, into setting) {
+	earlier := d.beneath[attr]
+	if earlier == nil {
+		d.value(attr, f, into)
+		return
+	}
+	d.attribute(earlier, f, into)
+	over := reflect.New(reflect.TypeOf(into).Elem()).Interface().(setting)
+	if d.value(attr, f, over); !over.source().Unset() {
+		into.merge(over, f)
+	}
+}
+
+func (d *decoder) value(attr *hclsyntax.Attribute, f *field, into setting) {
 	if val, ok := d.evaluate(attr); !ok {
 		*into.source() = Source{attr.Expr.Range(), broken}
 	} else if !val.IsNull() {
@@ -84,9 +100,9 @@ func (d *decoder) attribute(attr *hclsyntax.Attribute, f *field, into setting) {
 
 // evaluate is not ok after an error, be it this attribute's or that of a local which it uses.
 func (d *decoder) evaluate(attr *hclsyntax.Attribute) (val cty.Value, ok bool) {
-	val, diags := attr.Expr.Value(d.ctx)
+	val, diags := attr.Expr.Value(d.scope.at(attr.SrcRange))
 	if len(diags) > 0 {
-		reportProblems(d.diags, diags, attr.Expr, maps.Keys(d.ctx.Variables["local"].Type().AttributeTypes()))
+		reportProblems(d.diags, diags, attr.Expr, maps.Keys(d.scope.root.Variables["local"].Type().AttributeTypes()))
 	}
 	val = d.budget.pay(val, attr.Expr.Range())
 	return val, !diags.HasErrors() && val.IsWhollyKnown()
@@ -94,7 +110,7 @@ func (d *decoder) evaluate(attr *hclsyntax.Attribute) (val cty.Value, ok bool) {
 
 // byLabel finds the declaration of a block whose label says what it is.
 func (d *decoder) byLabel(src *hclsyntax.Block, fields []*field) *field {
-	label := strings.ToLower(strings.TrimSpace(strings.Join(src.Labels, " ")))
+	label := labelOf(src)
 	var labels []string
 	for _, f := range fields {
 		if f.Name == src.Type && f.Only == label {
@@ -117,7 +133,11 @@ func (d *decoder) block(src *hclsyntax.Block, f *field, into reflect.Value) {
 		head.Name = strings.TrimSpace(src.Labels[0])
 	}
 	if f.Label != "" && (len(src.Labels) != 1 || head.Name == "") || f.Label+f.Only == "" && len(src.Labels) > 0 {
-		d.diags.Errorf(head.At, "Wrong block header", "Begin this block with %s {.", f.header())
+		remedy := fmt.Sprintf("Begin this block with %s {.", f.header())
+		if f.Body == reflect.TypeFor[Cluster]() && len(src.Labels) == 0 {
+			remedy += " Only a base may leave the name to the specs that extend it: if this file is one, name such a spec with -f."
+		}
+		d.diags.Errorf(head.At, "Wrong block header", "%s", remedy)
 		if f.Repeats {
 			return
 		}
@@ -126,7 +146,7 @@ func (d *decoder) block(src *hclsyntax.Block, f *field, into reflect.Value) {
 		into.Set(reflect.Append(into, reflect.Zero(f.Body)))
 		into = into.Index(into.Len() - 1)
 	} else if first := headerOf(into); first.Exists() {
-		d.diags.Errorf(head.At, "Block written twice", "There is already a %s block on line %d. Merge the two.", f.header(), first.At.Start.Line)
+		d.diags.Errorf(head.At, "Block written twice", "There is already a %s block on %s. Merge the two.", f.header(), diag.Line(first.At, head.At))
 		return
 	}
 	*headerOf(into) = head
@@ -162,6 +182,8 @@ func (d *decoder) unknown(kind, name string, at hcl.Range, fields []*field, wher
 		return nil
 	} else if homes := homesOf(d.root, name); len(homes) > 0 {
 		remedy = fmt.Sprintf("It belongs in %s.", diag.Join(homes, "or"))
+	} else if d.root == reflect.TypeFor[Spec]() && diag.Closest(name, []string{ExtendsName}) != "" {
+		remedy = `To lay this file over another, write extends = "PATH" outside any block.`
 	} else if isCredential(name) {
 		remedy = "Credentials do not belong in the spec. Set PROXMOX_VE_API_TOKEN, or PROXMOX_VE_USERNAME and PROXMOX_VE_PASSWORD, in the environment."
 	} else if meant = findField(fields, diag.Closest(name, fieldNames(fields))); meant != nil {

@@ -38,7 +38,7 @@ func reportForeign(filename string, text []byte, diags *diag.List) (isForeign bo
 	return false
 }
 
-var specBlock = regexp.MustCompile(`(?im)^\s*(cluster|control_plane|workers)\s+"[^"]*"\s*\{`)
+var specBlock = regexp.MustCompile(`(?im)^\s*(extends\s*=|(cluster|defaults|locals)\s*\{|(cluster|control_plane|workers|host|manifest|chart)\s+"[^"]*"\s*\{)`)
 
 // reportBlockless reports HCL that is empty, or that has only variables.
 func reportBlockless(filename string, body *hclsyntax.Body, diags *diag.List) (isBlockless bool) {

@@ -23,10 +23,16 @@ import (
 )
 
 // FunctionNames lists the functions that a spec may call.
-func FunctionNames() []string { return slices.Sorted(maps.Keys(new(loader).functions())) }
+func FunctionNames() []string { return slices.Sorted(maps.Keys(new(fileReader).functions())) }
+
+// fileReader has the functions of one of a spec's files. folder leads to that from the spec's.
+type fileReader struct {
+	*loader
+	folder string
+}
 
 // functions are Terraform's pure ones. Nothing reads the clock, the environment or the network.
-func (l *loader) functions() map[string]function.Function {
+func (l *fileReader) functions() map[string]function.Function {
 	all := map[string]function.Function{
 		"abs": stdlib.AbsoluteFunc, "ceil": stdlib.CeilFunc, "floor": stdlib.FloorFunc, "log": stdlib.LogFunc,
 		"max": stdlib.MaxFunc, "min": stdlib.MinFunc, "parseint": stdlib.ParseIntFunc, "pow": stdlib.PowFunc,
@@ -88,16 +94,16 @@ func newFunc(result cty.Type, impl func(args []cty.Value) (cty.Value, error), pa
 	return function.New(decl)
 }
 
-func (l *loader) file(args []cty.Value) (cty.Value, error) {
+func (l *fileReader) file(args []cty.Value) (cty.Value, error) {
 	name, err := relativePath(strings.TrimSpace(args[0].AsString()))
 	if err != nil {
 		return cty.NilVal, err
 	}
-	text, _, err := l.readText(name)
+	text, _, err := l.readText(path.Join(l.folder, name))
 	return cty.StringVal(string(text)), err
 }
 
-func (l *loader) templateFile(args []cty.Value, functions map[string]function.Function) (cty.Value, error) {
+func (l *fileReader) templateFile(args []cty.Value, functions map[string]function.Function) (cty.Value, error) {
 	text, err := l.file(args)
 	if err != nil {
 		return cty.NilVal, err
@@ -119,12 +125,12 @@ func (l *loader) templateFile(args []cty.Value, functions map[string]function.Fu
 	return text, nil
 }
 
-func (l *loader) fileExists(args []cty.Value) (cty.Value, error) {
+func (l *fileReader) fileExists(args []cty.Value) (cty.Value, error) {
 	name, err := relativePath(strings.TrimSpace(args[0].AsString()))
 	if err != nil {
 		return cty.NilVal, err
 	}
-	_, err = l.read(name)
+	_, err = l.read(path.Join(l.folder, name))
 	return cty.BoolVal(err == nil), nil
 }
 

@@ -2,8 +2,9 @@ package spec
 
 import (
 	"path"
+	"reflect"
 
-	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/talos"
@@ -14,27 +15,30 @@ type loader struct {
 	read   ReadFunc
 	diags  *diag.List
 	budget *budget
+	// layers are the spec's files, itself last. named are the paths of its bases, even of those that cannot be read.
+	layers []layer
+	named  []string
 }
 
 // Load reads a spec. filename names it in diagnostics, and read fetches the files that it refers to.
-// It returns nil when the syntax is wrong. After any other error the spec is good for finding
+// It returns nil when the syntax is wrong, or a base is missing. After any other error the spec is good for finding
 // more problems and for nothing else.
 func Load(filename string, data []byte, read ReadFunc, diags *diag.List) *Spec {
-	if reportForeign(filename, PlainText(data), diags) {
+	l := &loader{dir: path.Dir(filename), read: read, diags: diags, budget: newBudget(diags)}
+	isWhole := l.addLayer([]string{path.Base(filename)}, data)
+	withholdSecrets(l.layers, diags)
+	if !isWhole {
 		return nil
 	}
-	body := Parse(filename, data, diags)
-	if body == nil || reportBlockless(filename, body, diags) {
-		return nil
-	}
-	withholdSecrets(body, diags)
-	l := &loader{path.Dir(filename), read, diags, newBudget(diags)}
-	l.budget.meter(body)
-	ctx := &hcl.EvalContext{Functions: l.functions()}
-	evalLocals(body, ctx, l.budget)
-
 	s := new(Spec)
-	decodeFile(body, s, ctx, l.budget)
+	d := &decoder{scope: l.newScope(), beneath: beneath{}, budget: l.budget, diags: diags}
+	body := new(hclsyntax.Body)
+	for _, layer := range l.layers {
+		l.budget.meter(layer.body)
+		body = d.beneath.layOver(body, layer.body, fieldsOf(reflect.TypeFor[Spec]()))
+	}
+	s.localUses = evalLocals(body, d.scope, l.budget).usesIn(l.layers)
+	d.file(body, s)
 	l.checkNames(s)
 	checkCluster(&s.Cluster, diags)
 	checkRollout(&s.Rollout, diags)

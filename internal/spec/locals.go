@@ -15,10 +15,10 @@ import (
 	"github.com/talosgen/talosgen/internal/diag"
 )
 
-// evalLocals takes the locals blocks out of body and puts their values into ctx. A local that
+// evalLocals takes the locals blocks out of body and puts their values into the scope. A local that
 // fails becomes unknown, which silences the settings that use it.
-func evalLocals(body *hclsyntax.Body, ctx *hcl.EvalContext, b *budget) {
-	l := &locals{ctx: ctx, budget: b, diags: b.diags, attrs: map[string]*hclsyntax.Attribute{}, values: map[string]cty.Value{}, depths: map[string]int{}}
+func evalLocals(body *hclsyntax.Body, s *scope, b *budget) *locals {
+	l := &locals{scope: s, budget: b, diags: b.diags, attrs: map[string]*hclsyntax.Attribute{}, values: map[string]cty.Value{}, depths: map[string]int{}}
 	body.Blocks = slices.DeleteFunc(body.Blocks, func(block *hclsyntax.Block) bool {
 		if block.Type == "locals" {
 			l.declare(block)
@@ -28,11 +28,27 @@ func evalLocals(body *hclsyntax.Body, ctx *hcl.EvalContext, b *budget) {
 	for _, name := range slices.Sorted(maps.Keys(l.attrs)) {
 		l.eval(name)
 	}
-	ctx.Variables = map[string]cty.Value{"local": cty.ObjectVal(l.values)}
+	s.root.Variables = map[string]cty.Value{"local": cty.ObjectVal(l.values)}
+	return l
+}
+
+// usesIn finds the references to them in some files.
+func (l *locals) usesIn(layers []layer) (uses []localUse) {
+	for _, layer := range layers {
+		_ = hclsyntax.VisitAll(layer.body, func(node hclsyntax.Node) hcl.Diagnostics {
+			if reference, ok := node.(*hclsyntax.ScopeTraversalExpr); ok {
+				if attr := l.attrs[localName(reference.Traversal)]; attr != nil {
+					uses = append(uses, localUse{reference.SrcRange, Local{attr.Name, attr.SrcRange}})
+				}
+			}
+			return nil
+		})
+	}
+	return uses
 }
 
 type locals struct {
-	ctx     *hcl.EvalContext
+	scope   *scope
 	budget  *budget
 	diags   *diag.List
 	attrs   map[string]*hclsyntax.Attribute
@@ -49,7 +65,7 @@ func (l *locals) declare(b *hclsyntax.Block) {
 		l.diags.Errorf(inner.TypeRange, "Setting written as a block", "Write it with an equals sign: %s = { ... }.", inner.Type)
 	}
 	for name, attr := range b.Body.Attributes {
-		if first, twice := l.attrs[name]; twice {
+		if first, twice := l.attrs[name]; twice && first.SrcRange.Filename == attr.SrcRange.Filename { // a later file's wins
 			l.diags.Errorf(attr.NameRange, "Name used twice", "There is already a local %q on line %d. Rename or remove one of the two.", name, first.NameRange.Start.Line)
 			continue
 		}
@@ -80,7 +96,7 @@ func (l *locals) eval(name string) cty.Value {
 	}
 	l.pending = l.pending[:len(l.pending)-1]
 
-	ctx := l.ctx.NewChild()
+	ctx := l.scope.at(attr.SrcRange)
 	ctx.Variables = map[string]cty.Value{"local": cty.ObjectVal(used)}
 	val, problems := attr.Expr.Value(ctx)
 	if problems.HasErrors() {

@@ -18,7 +18,7 @@ func (b Block) Exists() bool { return b.At.Filename != "" }
 
 func (b *Block) header() *Block { return b }
 
-// Spec is one file's description of a cluster.
+// Spec is the description of a cluster in one file, and in those that it extends.
 type Spec struct {
 	Block
 	Cluster       Cluster   `hcl:"cluster,required" label:"NAME" doc:"The cluster as a whole. Its name cannot change once it exists."`
@@ -32,6 +32,8 @@ type Spec struct {
 	Rollout       Rollout   `hcl:"rollout" doc:"How apply and reboot go from node to node in a running cluster."`
 	State         State     `hcl:"state" doc:"How tofu keeps the state, which holds the cluster's keys."`
 	Addons
+
+	localUses []localUse
 }
 
 // Cluster is the cluster block.

@@ -81,7 +81,7 @@ func relativePath(name string) (string, error) {
 func (l *loader) readText(name string) (text []byte, wasUTF8 bool, err error) {
 	data, err := l.read(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, false, fmt.Errorf("there is no file %s: check the path, which starts at the spec's folder", path.Join(l.dir, name))
+		return nil, false, fmt.Errorf("there is no file %s: check the path, which starts at the folder of the file that has it", path.Join(l.dir, name))
 	} else if err != nil {
 		return nil, false, err
 	}

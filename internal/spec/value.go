@@ -21,6 +21,7 @@ type setting interface {
 	literal(spelled string) cty.Value
 	source() *Source
 	written() bool
+	origins() []Origin
 	fmt.Stringer
 }
 
@@ -88,6 +89,8 @@ func (v *Value[T]) decode(d *decoder, f *field, expr hcl.Expression, val cty.Val
 	if err := parseScalar(&v.Val, val, f); err != nil {
 		d.invalid(f, v.At, err)
 		v.state = broken
+	} else if p, ok := any(&v.Val).(withPath); ok {
+		p.startAt(d.scope.files[v.At.Filename].folder)
 	}
 }
 
@@ -97,8 +100,15 @@ func (v *Value[T]) setDefault(f *field) {
 	}
 }
 
-func (v *Value[T]) merge(over setting, _ *field) { *v = *over.(*Value[T]) }
-func (*Value[T]) typeName() string               { return typeNames[reflect.TypeFor[T]()] }
+func (v *Value[T]) merge(over setting, _ *field) {
+	earlier := *v
+	*v = *over.(*Value[T])
+	if object, ok := any(&v.Val).(*Object); ok && earlier.Stated() && v.Stated() {
+		object.layOver(any(earlier.Val).(Object))
+	}
+}
+
+func (*Value[T]) typeName() string { return typeNames[reflect.TypeFor[T]()] }
 
 // String gives the value in its one canonical spelling, or "" when there is none.
 func (v *Value[T]) String() string {
@@ -227,7 +237,7 @@ func entryExprs(d *decoder, f *field, expr hcl.Expression) map[string]hcl.Expres
 		return exprs
 	}
 	for _, item := range object.Items {
-		if key, _ := item.KeyExpr.Value(d.ctx); key.IsKnown() && !key.IsNull() && key.Type() == cty.String {
+		if key, _ := item.KeyExpr.Value(d.scope.at(item.KeyExpr.Range())); key.IsKnown() && !key.IsNull() && key.Type() == cty.String {
 			if _, twice := exprs[key.AsString()]; twice {
 				d.invalid(f, item.KeyExpr.Range(), errKeyTwice(key.AsString()))
 			}

@@ -13,7 +13,7 @@ import (
 
 // withholdSecrets keeps diagnostics from quoting the secret blocks, the patches, and the locals
 // that patches are made from.
-func withholdSecrets(file *hclsyntax.Body, diags *diag.List) {
+func withholdSecrets(layers []layer, diags *diag.List) {
 	locals := map[string][]*hclsyntax.Attribute{}
 	var private []*hclsyntax.Attribute
 	var walk func(body *hclsyntax.Body)
@@ -35,7 +35,9 @@ func withholdSecrets(file *hclsyntax.Body, diags *diag.List) {
 			walk(block.Body)
 		}
 	}
-	walk(file)
+	for _, layer := range layers {
+		walk(layer.body)
+	}
 	for ; len(private) > 0; private = private[1:] {
 		diags.Withhold(private[0].SrcRange)
 		for _, reference := range private[0].Expr.Variables() {

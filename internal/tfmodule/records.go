@@ -128,6 +128,13 @@ func (r *Records) IsOfSameCluster(other *Records) bool {
 	return bytes.Equal(r.secrets.Machine.Certs.Etcd.Cert, other.secrets.Machine.Certs.Etcd.Cert)
 }
 
+// HasSameAuthorities reports whether an earlier state of the cluster has this one's issuers, and accepts no old one that this has dropped.
+func (r *Records) HasSameAuthorities(other *Records) bool {
+	ours, theirs := r.secrets.Machine.Certs, other.secrets.Machine.Certs
+	acceptsOld := other.Rotation().HasSwitched() && other.rotation.Phase < snapshot.AllDrop
+	return bytes.Equal(ours.OS.Cert, theirs.OS.Cert) && bytes.Equal(ours.K8s.Cert, theirs.K8s.Cert) && (!acceptsOld || r.rotation.Phase == other.rotation.Phase)
+}
+
 // SentConfig is the one that a node was last sent, or "".
 func (r *Records) SentConfig(node snapshot.NodeName) string {
 	return cmp.Or(r.current[string(node)].Config, r.first[string(node)].Config)

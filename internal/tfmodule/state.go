@@ -190,6 +190,14 @@ func (r *Records) hostFiles() (files []snapshot.HostFile) {
 	return files
 }
 
+// AdminExpires is the end of the certificate that an authority has signed for the state's client config.
+func (r *Records) AdminExpires(authority snapshot.Authority) time.Time {
+	if authority == snapshot.TalosCA {
+		return expiry(r.secrets.Client.Certificate)
+	}
+	return expiry(r.kubeconfig.Certificate)
+}
+
 // expiry is when a certificate in PEM ends. It is zero for anything else.
 func expiry(certificate []byte) time.Time {
 	if block, _ := pem.Decode(certificate); block != nil {

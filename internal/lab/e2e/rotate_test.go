@@ -175,10 +175,15 @@ func TestLongRotationUnderTerraform(t *testing.T) {
 	s, terraform := smallSite(t), tool(t, "terraform")
 	s.apply("--binary=" + terraform)
 	s.saveConfigs("old")
+	s.write("before.tfstate", s.read("tofu/terraform.tfstate"))
 	s.talosgen(0, "rotate", "talos-ca", "--auto-approve", "--binary="+terraform)
 	s.expectStateReaches(101, 111)
 	s.expectOldTalosconfigRefused(101, 111)
 	s.run(terraform, "-chdir=tofu", "plan", "-detailed-exitcode")
+
+	s.talosgen(0, "stop", "--auto-approve", "--binary="+terraform)
+	s.check(os.Remove(s.path("tofu/terraform.tfstate")))
+	contains(t, s.talosgen(1, "restore", "before.tfstate", "--binary="+terraform).stderr, "a later copy of the state has other certificate authorities")
 }
 
 func TestLongAnEmptyStateFileLocksNobodyOut(t *testing.T) {
