@@ -55,6 +55,7 @@ conda postgres postgresql=18
 conda release goreleaser=2.11.2
 conda helm terraform-provider-helm=3.1.2
 conda oldest opentofu=1.9.1 terraform=1.9.8
+conda desk nvim=0.12.2 go-sops=3.13.1
 provider bpg/proxmox 0.111.1 tools/proxmox-provider github.com/bpg/terraform-provider-proxmox
 provider siderolabs/talos 0.11.0 internal/lab ./cmd/terraform-provider-talos
 [ ! -d "$tools/helm" ] || mirror hashicorp/helm 3.1.2 "$(find "$tools/helm" -type f -name 'terraform-provider-helm*' -perm -u+x | head -n 1)"
