@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/talosgen/talosgen/internal/addon"
@@ -28,6 +29,10 @@ func Setup(c *cluster.Cluster, addons *addon.Set) string {
 	out.WriteString("\n# Only to let \"talosgen host roll\" reboot the hosts.\npveum role add TalosgenReboot --privs Sys.PowerMgmt\n")
 	for _, host := range c.Hosts {
 		fmt.Fprintf(&out, "pveum acl modify /nodes/%s --users %s --roles TalosgenReboot\n", host, user)
+		// That entry hides what is granted on /, and the hosts with nodes have this one already.
+		if !slices.ContainsFunc(c.Nodes, func(n *cluster.Node) bool { return n.Host == host }) {
+			fmt.Fprintf(&out, "pveum acl modify /nodes/%s --users %s --roles %s\n", host, user, auditRole)
+		}
 	}
 	out.WriteString("\n# For an SDN VNet, grant TalosgenNetwork on /sdn/zones/ZONE/VNET instead. Only DHCP needs a\n" +
 		"# privilege for the guest agent: VM.Monitor in Proxmox 8, VM.GuestAgent.Audit in Proxmox 9.\n\n")
