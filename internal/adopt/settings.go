@@ -89,6 +89,7 @@ func dataDiskSetting(c decide.Cause) string {
 var places = map[string]string{
 	spec.BlockCluster: " # in the cluster block", spec.BlockNetwork: " # in the network block", spec.BlockProxmox: " # in the proxmox block",
 	spec.BlockNode: " # in its node block", spec.BlockNodeNetwork: " # in its node block", spec.BlockPCI: " # in its pci block",
+	spec.BlockUSB: " # in its usb block",
 }
 
 func setting(c decide.Cause, clusterTag string) string {
@@ -109,8 +110,8 @@ func setting(c decide.Cause, clusterTag string) string {
 		return "# leave out snippets_datastore, in the proxmox block"
 	case value.IsNull():
 		return "# leave out " + c.Setting
-	case c.Setting == "pci":
-		return "pci " + literal(value) + " {}"
+	case c.Setting == "pci" || c.Setting == "usb":
+		return c.Setting + " " + literal(value) + " {}"
 	}
 	return c.Setting + " = " + literal(value) + places[c.Block]
 }

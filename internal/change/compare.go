@@ -64,6 +64,7 @@ func Compare(before, after Side, diags *diag.List) (*Report, error) {
 			delete(former, n.Name)
 		}
 	}
+	c.checkProtected(report)
 	return report, nil
 }
 

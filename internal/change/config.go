@@ -44,7 +44,7 @@ func (c *comparison) compareConfig(was, is *cluster.Node, onVM, inConfig []Cause
 		key = fmt.Sprintf("%s %p", key, p)
 	}
 	if repatched { // a patch may override what only some nodes have
-		key += is.Labels.String() + is.Taints.String()
+		key += is.Labels.String() + is.Annotations.String() + is.Taints.String()
 	}
 	if c.configs[key] == nil {
 		found, err := c.judgeConfig(was, is, inConfig, repatched)

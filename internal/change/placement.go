@@ -50,7 +50,11 @@ func placement(was, is *cluster.Node) []spec.Difference {
 	if was.VMID != is.VMID && (ownID || !found.add(differenceOf(spec.BlockPool, "first_id", was.PoolBlock.FirstID.String(), is.PoolBlock.FirstID.String()))) {
 		found.add(differenceOf(spec.BlockNode, "vm_id", strconv.Itoa(was.VMID), strconv.Itoa(is.VMID)))
 	}
-	found.add(differenceOf(spec.BlockNode, "host", string(was.Host), string(is.Host)))
+	host := differenceOf(spec.BlockNode, "host", string(was.Host), string(is.Host))
+	if len(was.USB) > 0 { // it moves while it is off
+		host.Effect = spec.Reboot
+	}
+	found.add(host)
 	found.add(differenceOf(spec.BlockNode, "vm_name", was.VMName, is.VMName))
 
 	moves := fixedAddress(was) != fixedAddress(is)
@@ -58,7 +62,11 @@ func placement(was, is *cluster.Node) []spec.Difference {
 		found.nic("", was, is, was.NICs[0], is.NICs[0], moves)
 		return found
 	}
-	found.add(differenceOf(spec.BlockFile, "network", networks(was), networks(is)))
+	if was.OnNetworks().Stated() || is.OnNetworks().Stated() {
+		found.add(differenceOf(spec.BlockPool, "networks", networks(was), networks(is)))
+	} else {
+		found.add(differenceOf(spec.BlockFile, "network", networks(was), networks(is)))
+	}
 	primary := differenceOf(spec.BlockNetwork, "primary", was.Primary().Network, is.Primary().Network)
 	if moves {
 		primary.Effect = spec.Replace
@@ -135,21 +143,24 @@ func (d *differences) nic(prefix string, was, is *cluster.Node, a, b cluster.NIC
 	}
 }
 
-// devices compares a node's data disks and PCI devices.
+// devices compares a node's data disks, and its PCI and USB devices.
 func devices(was, is *cluster.Node) []spec.Difference {
 	var found differences
-	blocks := func(n *cluster.Node) (disks map[string]*spec.DataDisk, pci map[string]*spec.PCI) {
-		disks, pci = map[string]*spec.DataDisk{}, map[string]*spec.PCI{}
+	blocks := func(n *cluster.Node) (disks map[string]*spec.DataDisk, pci map[string]*spec.PCI, usb map[string]*spec.USB) {
+		disks, pci, usb = map[string]*spec.DataDisk{}, map[string]*spec.PCI{}, map[string]*spec.USB{}
 		for i := range n.Disks {
 			disks[n.Disks[i].Name] = &n.Disks[i].DataDisk
 		}
 		for i := range n.PCI {
 			pci[n.PCI[i].Name] = &n.PCI[i]
 		}
-		return disks, pci
+		for i := range n.USB {
+			usb[n.USB[i].Name] = &n.USB[i]
+		}
+		return disks, pci, usb
 	}
-	oldDisks, oldPCI := blocks(was)
-	newDisks, newPCI := blocks(is)
+	oldDisks, oldPCI, oldUSB := blocks(was)
+	newDisks, newPCI, newUSB := blocks(is)
 	for _, d := range compareBlocks("data_disk", oldDisks, newDisks, func(d *spec.DataDisk) string { return d.Size.String() }) {
 		switch whole := d.Impact.Setting == "data_disk"; {
 		case whole && d.New == "":
@@ -159,8 +170,10 @@ func devices(was, is *cluster.Node) []spec.Difference {
 		}
 		found = append(found, d)
 	}
-	return append(found, compareBlocks("pci", oldPCI, newPCI, func(*spec.PCI) string { return "attached" })...)
+	return slices.Concat(found, compareBlocks("pci", oldPCI, newPCI, attached), compareBlocks("usb", oldUSB, newUSB, attached))
 }
+
+func attached[T any](*T) string { return "attached" }
 
 // compareBlocks compares machine blocks of one kind by name. brief stands for one that comes or goes.
 func compareBlocks[T any](kind string, before, after map[string]*T, brief func(*T) string) (found []spec.Difference) {

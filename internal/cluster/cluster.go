@@ -70,7 +70,7 @@ type Node struct {
 // Primary is the NIC that carries Talos, etcd and the kubelet.
 func (n *Node) Primary() NIC { return n.NICs[n.PrimaryIndex()] }
 
-// PrimaryIndex is that NIC's place among the node's, and its network's among the cluster's.
+// PrimaryIndex is that NIC's place among the node's.
 func (n *Node) PrimaryIndex() int {
 	return slices.IndexFunc(n.NICs, func(nic NIC) bool { return nic.Primary })
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/siderolabs/talos/pkg/machinery/labels"
+
 	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/talos"
@@ -35,6 +37,8 @@ func (x *expansion) mergeMachines() {
 		}
 		m.Schematic = schematics[key]
 		x.checkHardware(m)
+		x.settleBalloon(m)
+		x.checkAnnotations(m)
 		x.checkDevices(m)
 		x.assignDisks(m)
 		x.labelTopology(m)
@@ -71,7 +75,35 @@ func (x *expansion) checkHardware(m *member) {
 	}
 }
 
+func (x *expansion) settleBalloon(m *member) {
+	switch least, floor := m.MinMemory, spec.Size(m.Role.Minimum().MemoryGiB)*spec.GiB; {
+	case least.Val == 0: // how an inner layer turns it off
+		m.MinMemory = spec.Value[spec.Size]{}
+	case least.Val < floor:
+		x.diags.Errorf(least.At, "Too little memory", "Talos needs %s on a %s, and ballooning could leave it %s. Raise min_memory to at least %[1]q.", floor, m.Role.Noun(), least.Val)
+	case least.Val > m.Memory.Val:
+		x.diags.Errorf(least.At, "min_memory above memory", "Ballooning only takes memory away, and %s has %s. Lower min_memory to at most %[2]q, or raise memory.", m.Name, m.Memory.Val)
+	}
+}
+
+func (x *expansion) checkAnnotations(m *member) {
+	size := 0
+	for key, value := range m.Annotations.Entries {
+		size += len(key) + len(value.Val)
+	}
+	if int64(size) > labels.TotalAnnotationSizeLimitB {
+		x.diags.Errorf(m.Annotations.At, "Annotations too large", "Those of %s take %d bytes, and Kubernetes allows a node %d. Shorten or remove some.", m.Name, size, labels.TotalAnnotationSizeLimitB)
+	}
+}
+
+// maxUSB is as many as the provider reads back. Any more would be a change in every plan.
+const maxUSB = 4
+
 func (x *expansion) checkDevices(m *member) {
+	slices.SortFunc(m.USB, func(a, b spec.USB) int { return cmp.Compare(a.Name, b.Name) })
+	if len(m.USB) > maxUSB {
+		x.diags.Errorf(m.USB[maxUSB].At, "Too many USB devices", "%s has %d, and the Proxmox provider manages %d. Remove some, or pass their controller through with a pci block.", m.Name, len(m.USB), maxUSB)
+	}
 	slices.SortFunc(m.PCI, func(a, b spec.PCI) int { return cmp.Compare(a.Name, b.Name) })
 	for i, device := range m.PCI {
 		if device.PCIe.Val && !strings.Contains(string(m.MachineType.Val), "q35") {
@@ -88,7 +120,11 @@ func (x *expansion) checkDevices(m *member) {
 			x.diags.Errorf(m.BIOS.At, "Secure Boot needs UEFI", "image has secure_boot (line %d), which seabios cannot do. Remove bios.", x.Image.SecureBoot.At.Start.Line)
 		}
 	}
-	if len(m.SecurityGroups.Items) > 0 && !slices.ContainsFunc(m.NICs, func(n NIC) bool { return n.Firewall.Val || n.Firewall.Broken() }) {
+	switch only := m.OnNetworks(); {
+	case len(m.SecurityGroups.Items) == 0 || only.Broken() || slices.ContainsFunc(m.NICs, func(n NIC) bool { return n.Firewall.Val || n.Firewall.Broken() }):
+	case only.Stated():
+		x.diags.Errorf(m.SecurityGroups.At, "Security groups without a firewall", "They act only on networks with firewall = true, and networks (line %d) puts %s on none. Set that, or give it security_groups = [].", only.At.Start.Line, m.Name)
+	default:
 		x.diags.Errorf(m.SecurityGroups.At, "Security groups without a firewall", "They act only on networks with firewall = true, and there is none. Set that, or remove them.")
 	}
 }

@@ -80,13 +80,18 @@ func deriveMAC(cluster, node string, attempt int, prefix spec.MACPrefix) spec.MA
 // GaveMAC reports whether a MAC is one that talosgen makes for a node of this name, or for one of
 // these addresses. A clone of a VM gets a random one, so this tells the VM from its copies.
 func GaveMAC(cluster, node string, addresses []netip.Addr, mac spec.MAC) bool {
-	const oneByte, threeBytes = len("02"), len("02:00:00")
+	const oneByte, threeBytes, usualNICs = len("02"), len("02:00:00"), 8
 	if len(mac) < threeBytes {
 		return false
 	}
 	embeds := func(a netip.Addr) bool {
 		return a.Is4() && strings.HasSuffix(string(mac), net.HardwareAddr(a.AsSlice()).String())
 	}
-	return mac == deriveMAC(cluster, node, 0, spec.MACPrefix(mac[:oneByte])) ||
-		mac == deriveMAC(cluster, node, 0, spec.MACPrefix(mac[:threeBytes])) || slices.ContainsFunc(addresses, embeds)
+	// A node that has left a network keeps the MACs that its later NICs were given.
+	for attempt := range usualNICs {
+		if mac == deriveMAC(cluster, node, attempt, spec.MACPrefix(mac[:oneByte])) || mac == deriveMAC(cluster, node, attempt, spec.MACPrefix(mac[:threeBytes])) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(addresses, embeds)
 }

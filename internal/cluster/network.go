@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/spec"
 )
@@ -11,6 +13,8 @@ import (
 // NIC is a node's place on one network.
 type NIC struct {
 	Network string
+	// At is the network's block.
+	At hcl.Range
 	// Link has the network's settings as this node's host and block leave them.
 	spec.Link
 	Primary bool
@@ -48,7 +52,15 @@ func (n *Node) Routed(routes func(NIC) bool) (nics []NIC) {
 	return nics
 }
 
-// assignNICs gives each node a NIC on each network.
+// OnNetworks is the setting that limits the node's NICs: its own, or else its pool's.
+func (n *Node) OnNetworks() spec.List[spec.NetworkName] {
+	if n.Block.OnNetworks.Unset() {
+		return n.PoolBlock.OnNetworks
+	}
+	return n.Block.OnNetworks
+}
+
+// assignNICs gives each node a NIC on each of its networks, in the order of their blocks.
 func (x *expansion) assignNICs() {
 	type place struct {
 		network int
@@ -63,12 +75,14 @@ func (x *expansion) assignNICs() {
 		for _, m := range x.members {
 			nic, ok := checked[place{i, m.Host}]
 			if !ok {
-				nic = NIC{Network: network.Name, Primary: network.Primary.Val}
+				nic = NIC{Network: network.Name, At: network.At, Primary: network.Primary.Val}
 				nic.Link, nic.host = network.On(m.Host)
 				spec.CheckLink(&x.Cluster.Cluster, network.Block, &nic.Link, nic.host, x.diags)
 				checked[place{i, m.Host}] = nic
 			}
-			m.NICs = append(m.NICs, x.refine(m, nic))
+			if only := m.OnNetworks(); only.Unset() || nic.Primary || slices.Contains(only.Strings(), nic.Network) {
+				m.NICs = append(m.NICs, x.refine(m, nic))
+			}
 		}
 	}
 	for _, m := range x.members {
@@ -109,16 +123,18 @@ func either[T any](x *expansion, name string, outer, inner spec.Value[T]) spec.V
 
 func (x *expansion) checkNICs(m *member) {
 	var names []string
-	for _, nic := range m.NICs {
-		names = append(names, nic.Network)
+	for _, network := range x.spec.Networks {
+		names = append(names, network.Name)
 	}
 	for _, block := range m.Block.Networks {
 		if !slices.Contains(names, block.Name) {
 			x.diags.Errorf(block.At, "Unknown network", "There is no network %q. %s", block.Name, diag.Suggest(block.Name, names, "The networks are "+diag.Join(names, "and")+"."))
+		} else if only := m.OnNetworks(); only.Stated() && !slices.Contains(only.Strings(), block.Name) {
+			x.diags.Errorf(block.At, "Node is not on this network", "networks (line %d) gives %s no NIC on %s. Add it there, or remove this block.", only.At.Start.Line, m.Name, block.Name)
 		}
 	}
 	primary := m.Primary()
-	at := x.spec.Networks[slices.Index(names, primary.Network)].At
+	at := primary.At
 	if len(m.NICs) > 1 && primary.DHCP.Val && primary.CIDR.Unset() {
 		x.diags.Errorf(at, "Primary subnet unknown", "With several networks, the kubelet and etcd must be told which subnet is theirs. Set cidr and dhcp = true here.")
 	}

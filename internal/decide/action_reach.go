@@ -60,6 +60,7 @@ func (RebootHost) Reach() Reach        { return World }
 func (HandOverDisk) Reach() Reach      { return World }
 func (AttachDisk) Reach() Reach        { return World }
 func (GrowDisk) Reach() Reach          { return World }
+func (DropAddresses) Reach() Reach     { return World }
 func (DeleteHolder) Reach() Reach      { return World }
 func (EnterPhase) Reach() Reach        { return World }
 func (RestartSystemPods) Reach() Reach { return World }

@@ -71,8 +71,15 @@ func (c *Cluster) sparesProtectedVMs(p *Proposal) []Violation {
 	return isNotProtected(filter(c.Nodes, func(n *Node) bool {
 		job := p.Job(n.Name)
 		dropsDisk := slices.ContainsFunc(job.Causes, func(c Cause) bool { return c.Kind == SettingChanges && c.DiskOnly })
-		return job.LosesVM() || dropsDisk
+		return job.LosesVM() || dropsDisk || deletesDrive(p.Change(snapshot.PartVM, n.Name))
 	}))
+}
+
+// deletesDrive holds if the TPM goes, or if the provider makes the cloud-init drive anew on another datastore.
+func deletesDrive(vm *snapshot.Change) bool {
+	return vm != nil && vm.Verb == snapshot.Update && slices.ContainsFunc(vm.Attributes, func(a snapshot.Attribute) bool {
+		return a.Before != "" && a.Before != a.After && (a.Name == snapshot.AttributeCloudInitStore || a.Name == snapshot.AttributeTPM && a.After == "")
+	})
 }
 
 func isNotProtected(doomed []*Node) []Violation {

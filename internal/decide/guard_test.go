@@ -42,6 +42,9 @@ func TestSparesProtectedVMs(t *testing.T) {
 		{"removed", with(isProtected(cp3), removed(cp3)), "vm_protected cp3"},
 		{"replaced", with(isProtected(w1), replacing(w1)), "vm_protected w1"},
 		{"loses a disk", with(isProtected(w1), dataDiskDropped, destroying(w1)), "vm_protected w1"},
+		{"its cloud-init drive moves", with(isProtected(w1), vmUpdated(w1, attr(snapshot.AttributeCloudInitStore, "a", "b"))), "vm_protected w1"},
+		{"loses its TPM", with(isProtected(w1), vmUpdated(w1, attr(snapshot.AttributeTPM, "v2.0", ""))), "vm_protected w1"},
+		{"gets a TPM", with(isProtected(w1), vmUpdated(w1, attr(snapshot.AttributeTPM, "", "v2.0"))), ""},
 		{"only resized", with(isProtected(w1), resized(w1)), ""},
 	})
 }

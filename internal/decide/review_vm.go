@@ -32,6 +32,9 @@ func (j *Job) reviewVM(n *Node, changes []snapshot.Change) {
 		j.ChangeVM = true
 	}
 	if n.VM.Running {
+		if i := slices.IndexFunc(j.Causes, isMove); i >= 0 && n.VM.HasUSB { // Proxmox moves such a VM only while it is off
+			j.Causes[i].Effect = spec.Reboot
+		}
 		j.PowerCycle = slices.ContainsFunc(j.Causes, func(c Cause) bool { return c.Effect == spec.Reboot })
 	}
 	if n.VM.Running && !j.PowerCycle && len(n.VM.Pending) > 0 {
@@ -42,6 +45,8 @@ func (j *Job) reviewVM(n *Node, changes []snapshot.Change) {
 		j.because(Unrecorded, spec.Create)
 	}
 }
+
+func isMove(c Cause) bool { return c.Block == spec.BlockNode && c.Setting == "host" }
 
 // reviewFirewall names the security groups as one list. The firewall's options come and go with them.
 func (j *Job) reviewFirewall(c *snapshot.Change) {

@@ -220,8 +220,9 @@ func TestBeforeLooksOnlyAtTheNodesOfAChange(t *testing.T) {
 func TestSetupGrantsOnlyWhatTheSpecNeeds(t *testing.T) {
 	plain := doctor.Setup(site{}.expand(t))
 	for line, edits := range map[string][]string{
-		"acl modify /storage/ceph --users talosgen@pve --roles TalosgenDisks":  inPool(`datastore = "ceph"`),
-		"acl modify /mapping/pci/gpu --users talosgen@pve --roles TalosgenPCI": inPool(`pci "gpu" {}`),
+		"acl modify /storage/ceph --users talosgen@pve --roles TalosgenDisks":    inPool(`datastore = "ceph"`),
+		"acl modify /mapping/usb/stick --users talosgen@pve --roles TalosgenUSB": inPool(`usb "stick" {}`),
+		"acl modify /mapping/pci/gpu --users talosgen@pve --roles TalosgenPCI":   inPool(`pci "gpu" {}`),
 		"--privs Sys.Modify": inPool("startup_order = 1"),
 		"--privs VM.Clone":   inFile(`image { source = "template" }`),
 		"--privs VM.Migrate": {`["a"]`, `["a", "b"]`},

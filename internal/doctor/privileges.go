@@ -63,6 +63,9 @@ func grants(c *cluster.Cluster, addons *addon.Set, nodes []*cluster.Node, isPVE8
 		for _, device := range n.PCI {
 			need("TalosgenPCI", "pass devices through", "Mapping.Audit Mapping.Use", "/mapping/pci/"+device.Name)
 		}
+		for _, device := range n.USB {
+			need("TalosgenUSB", "pass USB devices through", "Mapping.Audit Mapping.Use", "/mapping/usb/"+device.Name)
+		}
 		if n.StartupOrder.Stated() {
 			need("TalosgenStartup", "set startup_order", "Sys.Modify", "/")
 		}

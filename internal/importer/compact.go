@@ -29,6 +29,9 @@ func (m *model) compact() *layers {
 	for _, n := range m.nodes {
 		l.own[n] = map[string]formed{}
 		sizes := []setting{numberOf("cores", n.cores), number("sockets", max(1, n.sockets.val)), textOf("memory", n.memory), textOf("disk", n.disk), textOf("datastore", n.datastore)}
+		if n.hasBalloon {
+			sizes = append(sizes, text("min_memory", n.memory.val.String()))
+		}
 		for _, s := range append(sizes, n.machine...) {
 			if l.own[n][s.id()] = (formed{s, s.form()}); !seen[s.id()] {
 				seen[s.id()], l.ids = true, append(l.ids, s.id())

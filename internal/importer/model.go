@@ -71,7 +71,9 @@ type node struct {
 	cores        given[int]
 	sockets      given[int] // zero for one
 	memory, disk given[spec.Size]
-	datastore    given[spec.ProxmoxID]
+	// hasBalloon is set for a VM with a balloon device that takes no memory away.
+	hasBalloon bool
+	datastore  given[spec.ProxmoxID]
 	// machine has its further machine settings, and nics its network blocks.
 	machine []setting
 	nics    []*block

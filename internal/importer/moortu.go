@@ -15,7 +15,7 @@ var moortu = system{
 	repository: "Moortu/terraform-proxmox-talos-k8s",
 	page:       "moortu.md",
 	marks:      []string{"talos_k8s_cluster_vip", "talos_k8s_cluster_name"},
-	omitted:    "ballooning, and by revision its sysctls, br_netfilter, containerd metrics or Gateway API CRDs",
+	omitted:    "by revision its sysctls, br_netfilter, containerd metrics or Gateway API CRDs",
 	read:       readMoortu,
 }
 
@@ -182,7 +182,7 @@ func (m *model) readMoortuNodes(vars *value, later bool) {
 
 func (m *model) readMoortuNode(entry *value, role talos.Role, h *host, later bool) *node {
 	n := &node{
-		at: entry.at, role: role, host: h,
+		at: entry.at, role: role, host: h, hasBalloon: later,
 		name: as[spec.DNSName](entry.get("name"), ""), mac: as[spec.MAC](entry.get("mac_address"), ""), bridge: as[spec.ProxmoxID](entry.get("network_bridge"), "vmbr0"),
 		cores: entry.get("cpu_cores").cores(2), sockets: entry.get("cpu_sockets").number(1, 1, maxSockets), memory: entry.get("memory").size(8, spec.GiB),
 		disk: entry.get("boot_disk_size").disk(0), datastore: m.datastore(entry.get("boot_disk_storage_pool")),

@@ -47,8 +47,9 @@ type (
 			} `yaml:"hostDNS,omitempty"`
 			APIAccess *apiAccess `yaml:"kubernetesTalosAPIAccess,omitempty"`
 		} `yaml:"features,omitempty"`
-		NodeLabels map[spec.LabelKey]spec.LabelValue `yaml:"nodeLabels,omitempty"`
-		NodeTaints map[spec.LabelKey]string          `yaml:"nodeTaints,omitempty"`
+		NodeLabels      map[spec.LabelKey]spec.LabelValue `yaml:"nodeLabels,omitempty"`
+		NodeAnnotations map[spec.AnnotationKey]spec.Text  `yaml:"nodeAnnotations,omitempty"`
+		NodeTaints      map[spec.LabelKey]string          `yaml:"nodeTaints,omitempty"`
 	}
 	clusterFields struct {
 		AllowScheduling bool `yaml:"allowSchedulingOnControlPlanes,omitempty"`

@@ -154,6 +154,10 @@ func nodePatch(c *cluster.Cluster, n *cluster.Node, user []*Patch) ([]byte, erro
 	for key, value := range n.Labels.Entries {
 		d.Machine.NodeLabels[key] = value.Val
 	}
+	d.Machine.NodeAnnotations = map[spec.AnnotationKey]spec.Text{}
+	for key, value := range n.Annotations.Entries {
+		d.Machine.NodeAnnotations[key] = value.Val
+	}
 	d.Machine.NodeTaints = map[spec.LabelKey]string{}
 	for _, t := range n.Taints.Values() {
 		if n.Role == talos.ControlPlane {

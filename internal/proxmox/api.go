@@ -193,15 +193,35 @@ func (c *Client) Addresses(ctx context.Context, g Guest, mac spec.MAC) ([]netip.
 	return found, err
 }
 
-// Mapping is a PCI resource mapping. Each entry of Map is a device, with "node=HOST" in it.
+// Mapping is a resource mapping. Each entry of Map is a device, with "node=HOST" in it.
 type Mapping struct {
 	ID  string
 	Map []string
 }
 
-// Mappings lists the PCI mappings that the user may see.
-func (c *Client) Mappings(ctx context.Context) ([]Mapping, error) {
-	return get[[]Mapping](ctx, c, "/cluster/mapping/pci")
+// Bus is the kind of a resource mapping.
+type Bus string
+
+// The kinds of mappings, as Proxmox's paths and the spec's blocks name them.
+const (
+	PCI Bus = "pci"
+	USB Bus = "usb"
+)
+
+// Mappings lists those that the user may see.
+func (c *Client) Mappings(ctx context.Context, bus Bus) ([]Mapping, error) {
+	return get[[]Mapping](ctx, c, "/cluster/mapping/"+string(bus))
+}
+
+// MDev is a type of mediated device. Available is how many more of it a card can make.
+type MDev struct {
+	Type      spec.MDevType
+	Available Number
+}
+
+// MDevs lists the types that a host's cards in a PCI mapping offer. It takes Sys.Audit on /.
+func (c *Client) MDevs(ctx context.Context, host spec.HostName, mapping string) ([]MDev, error) {
+	return get[[]MDev](ctx, c, fmt.Sprintf("/nodes/%s/hardware/pci/%s/mdev", host, mapping))
 }
 
 // Rule is a rule of a security group.

@@ -72,7 +72,7 @@ func tfvars(c *cluster.Cluster, patches patchPaths, manifests object) []byte {
 }
 
 func nodeRecord(c *cluster.Cluster, n *cluster.Node, patches []string) attr {
-	var networks, disks, devices []attr
+	var networks, disks, devices, usb []attr
 	for _, nic := range n.NICs {
 		networks = append(networks, nicRecord(nic))
 	}
@@ -81,7 +81,10 @@ func nodeRecord(c *cluster.Cluster, n *cluster.Node, patches []string) attr {
 			only(d.Keep.Val, number("holder_id", d.HolderID)), only(d.Keep.Val, text("content", machineconfig.Content(c, n, d)))))
 	}
 	for _, d := range n.PCI {
-		devices = append(devices, nested("", text("mapping", d.Name), flag("pcie", d.PCIe.Val), flag("rombar", d.ROMBar.Val), flag("xvga", d.XVGA.Val)))
+		devices = append(devices, nested("", text("mapping", d.Name), flag("pcie", d.PCIe.Val), flag("rombar", d.ROMBar.Val), flag("xvga", d.XVGA.Val), optional("mdev", d.MDev.Val)))
+	}
+	for _, d := range n.USB {
+		usb = append(usb, nested("", text("mapping", d.Name), flag("usb3", d.USB3.Val)))
 	}
 	return nested(n.Name,
 		text("role", n.Role),
@@ -96,6 +99,7 @@ func nodeRecord(c *cluster.Cluster, n *cluster.Node, patches []string) attr {
 		text("cpu_type", n.CPUType.Val),
 		flag("numa", n.NUMA.Val),
 		number("memory_mib", n.Memory.Val),
+		only(n.MinMemory.Stated(), number("min_memory_mib", n.MinMemory.Val)),
 		number("disk_gib", n.Disk.Val),
 		text("datastore", n.Datastore.Val),
 		text("disk_bus", n.DiskBus.Val),
@@ -108,6 +112,7 @@ func nodeRecord(c *cluster.Cluster, n *cluster.Node, patches []string) attr {
 		text("scsi_hardware", n.SCSIHardware.Val),
 		only(n.VGA.Stated(), text("vga", n.VGA.Val)),
 		flag("on_boot", n.OnBoot.Val),
+		only(n.Protection.Val, flag("protection", true)),
 		only(n.HA.Val, flag("ha", true)),
 		only(n.StartupOrder.Stated(), number("startup_order", n.StartupOrder.Val)),
 		only(n.TPM.Val, flag("tpm", true)),
@@ -116,6 +121,7 @@ func nodeRecord(c *cluster.Cluster, n *cluster.Node, patches []string) attr {
 		texts("tags", n.Tags.Strings()),
 		only(len(disks) > 0, list("data_disks", disks)),
 		only(len(devices) > 0, list("pci", devices)),
+		only(len(usb) > 0, list("usb", usb)),
 		list("networks", networks),
 		only(len(n.SecurityGroups.Items) > 0, texts("security_groups", n.SecurityGroups.Strings())),
 		texts("patches", patches),

@@ -74,6 +74,8 @@ func (p *Printer) failure(attempt decide.Attempt, stopped string) string {
 		return fmt.Sprintf("cannot attach the kept disk %s to its node again: %s. Its data is in the VM %d; run apply again", a.Holder.Node, err, a.Holder.ID)
 	case decide.GrowDisk:
 		return fmt.Sprintf("cannot grow the kept disk in %s of %s: %s. Run apply again", a.Slot, a.Node, err)
+	case decide.DropAddresses:
+		return fmt.Sprintf("cannot delete the address of a NIC that %s no longer has: %s. Run apply again", a.Node, err)
 	case decide.DeleteHolder:
 		return fmt.Sprintf("cannot delete the kept disk %s with its VM %d: %s. Run the command again", a.Node, a.ID, err)
 	case decide.Readmit:

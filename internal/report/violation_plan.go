@@ -102,7 +102,7 @@ func (p *Printer) refusedConfig(v decide.Violation) string {
 func (p *Printer) refusedVM(v decide.Violation) string {
 	switch v.Kind {
 	case decide.VMProtected:
-		return fmt.Sprintf("Proxmox would refuse to delete the VM or a disk of %s, since its protection is on. If you mean it, turn that off in the VM's options, and run the command again.", abridge(v.Nodes))
+		return fmt.Sprintf("Proxmox would refuse to delete the VM or a disk of %s, since its protection is on. If you mean it, turn that off in the VM's options, and run the command again. If the spec has turned it on, you can instead first apply protection = false by itself.", abridge(v.Nodes))
 	case decide.CannotShutDown:
 		return fmt.Sprintf("%s does not answer, so it cannot be shut down for its new hardware. Stop its VM in Proxmox, and try again.", first(v))
 	case decide.DiskShrinks:

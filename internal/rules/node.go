@@ -53,11 +53,14 @@ func (n *Node) replacesInstaller() bool {
 }
 
 // hasKnownHardware reports whether the VM is certain to have only the disks and NICs that the spec gives it.
-func (n *Node) hasKnownHardware() bool { return !n.HasOverride && len(n.PCI) == 0 }
+func (n *Node) hasKnownHardware() bool { return !n.HasOverride && len(n.PCI)+len(n.USB) == 0 }
 
 var namesGPU = regexp.MustCompile(`(?i)gpu|vga|nvidia|radeon|[gr]tx|graphics`)
 
 // mayHaveOtherDevices holds when a device that is passed through is likely to be a NIC or to have disks.
 func (n *Node) mayHaveOtherDevices() bool {
-	return slices.ContainsFunc(n.PCI, func(device spec.PCI) bool { return !device.XVGA.Val && !namesGPU.MatchString(device.Name) })
+	isGPU := func(device spec.PCI) bool {
+		return device.XVGA.Val || device.MDev.Stated() || namesGPU.MatchString(device.Name)
+	}
+	return len(n.USB) > 0 || slices.ContainsFunc(n.PCI, func(device spec.PCI) bool { return !isGPU(device) })
 }

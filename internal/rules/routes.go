@@ -53,7 +53,7 @@ var noGateway = Rule{
 		if slices.ContainsFunc(n.NICs, isRouted) || len(defaultRoutes(n.Config)) > 0 || dhcpClients(n.Config) > dhcpClients(n.Generated) {
 			return nil
 		}
-		return one(warnf("Without a gateway the nodes reach nothing outside their subnet, such as image registries and time servers. Set gateway.").at(n.Cluster.Networks[n.PrimaryIndex()].At))
+		return one(warnf("Without a gateway the nodes reach nothing outside their subnet, such as image registries and time servers. Set gateway.").at(n.Primary().At))
 	},
 }
 

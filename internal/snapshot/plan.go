@@ -165,14 +165,16 @@ type Attribute struct {
 
 // The attributes that rules read by name.
 const (
-	AttributeStarted   = "started"
-	AttributeHost      = "node_name"
-	AttributeDiskSize  = "disk.size"
-	AttributeDiskBus   = "disk.interface"
-	AttributeDatastore = "disk.datastore_id"
-	AttributeBIOS      = "bios"
-	AttributeCDROM     = "cdrom.interface"
-	AttributeTrigger   = "triggers_replace"
+	AttributeStarted        = "started"
+	AttributeHost           = "node_name"
+	AttributeDiskSize       = "disk.size"
+	AttributeDiskBus        = "disk.interface"
+	AttributeDatastore      = "disk.datastore_id"
+	AttributeBIOS           = "bios"
+	AttributeCDROM          = "cdrom.interface"
+	AttributeTPM            = "tpm_state.version"
+	AttributeCloudInitStore = "initialization.datastore_id"
+	AttributeTrigger        = "triggers_replace"
 )
 
 // Attribute finds the first of a name whose value changes.

@@ -37,11 +37,14 @@ type VM struct {
 	// Addresses are those on its cloud-init drive. Lease is the one that its guest agent reports.
 	Addresses []netip.Addr
 	Lease     netip.Addr
-	Disks     []Disk
+	// SpareAddresses names the cloud-init settings, such as "ipconfig1", whose NIC is gone.
+	SpareAddresses []string `json:",omitzero"`
+	Disks          []Disk
 	// TPM is the datastore of its TPM's state, or "".
 	TPM       string
 	BIOS      string
 	HasPCI    bool
+	HasUSB    bool `json:",omitzero"`
 	Protected bool
 	OnBoot    bool
 	// Bridges has the largest MTU of its NICs on each, or 0.

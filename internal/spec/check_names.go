@@ -86,12 +86,22 @@ func (l *loader) checkDevices(m *Machine) {
 			l.diags.Errorf(disk.At, "Invalid name", "%q cannot name a Talos volume. Use at most %d letters, digits and hyphens.", disk.Name, MaxDiskName)
 		}
 	}
-	unique := l.names("pci")
-	for _, device := range m.PCI {
-		if err := new(ProxmoxID).UnmarshalText([]byte(device.Name)); err != nil {
-			l.diags.Errorf(device.At, "Invalid name", "%q is not the name of a resource mapping. A token cannot pass a device through by its address: create a mapping under Datacenter, Resource Mappings.", device.Name)
+	mappingNames(l, "pci", m.PCI)
+	mappingNames(l, "usb", m.USB)
+}
+
+// mappingNames checks blocks whose labels name resource mappings.
+func mappingNames[T any, P interface {
+	*T
+	headed
+}](l *loader, kind string, devices []T) {
+	unique := l.names(kind)
+	for i := range devices {
+		b := P(&devices[i]).header()
+		if err := new(ProxmoxID).UnmarshalText([]byte(b.Name)); err != nil {
+			l.diags.Errorf(b.At, "Invalid name", "%q is not the name of a resource mapping. A token cannot pass a device through by its address: create a mapping under Datacenter, Resource Mappings.", b.Name)
 		}
-		unique(device.Block)
+		unique(*b)
 	}
 }
 

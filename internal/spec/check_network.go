@@ -2,6 +2,7 @@ package spec
 
 import (
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/talosgen/talosgen/internal/diag"
@@ -63,6 +64,33 @@ func settlePrimary(networks []Network, diags *diag.List) {
 	if primary == nil {
 		diags.Errorf(networks[0].Primary.At, "No primary network", "Talos needs one network for itself. Remove this setting, or make another network primary.")
 		networks[0].Primary.Val = true
+	}
+}
+
+// checkOnNetworks checks the networks settings of a pool and its nodes, and marks those that are wrong.
+func checkOnNetworks(pool *Pool, networks []Network, diags *diag.List) {
+	var names []string
+	for _, n := range networks {
+		names = append(names, n.Name)
+	}
+	primary := networks[slices.IndexFunc(networks, func(n Network) bool { return n.Primary.Val })]
+	check := func(list *List[NetworkName]) {
+		for i, item := range list.Items {
+			if name := string(item.Val); !slices.Contains(names, name) {
+				diags.Errorf(item.At, "Unknown network", "There is no network %q. %s", name, diag.Suggest(name, names, "The networks are "+diag.Join(names, "and")+"."))
+				list.state = broken
+			} else if slices.Contains(list.Values()[:i], item.Val) {
+				diags.Errorf(item.At, "Network listed twice", "A node has one NIC on %s. For a second one, add another network block.", name)
+			}
+		}
+		if list.Stated() && !slices.Contains(list.Strings(), primary.Name) {
+			diags.Errorf(list.At, "Primary network left out", "Talos, etcd and the kubelet use %s (line %d), so every node needs a NIC there. Add %[1]q to this list.", primary.Name, primary.At.Start.Line)
+			list.state = broken
+		}
+	}
+	check(&pool.OnNetworks)
+	for i := range pool.Nodes {
+		check(&pool.Nodes[i].OnNetworks)
 	}
 }
 

@@ -49,7 +49,27 @@ func (m *Mount) UnmarshalText(text []byte) error {
 // PCI is a pci block.
 type PCI struct {
 	Block
-	PCIe   Value[bool] `hcl:"pcie" default:"false" doc:"Whether it is attached by PCI Express, which takes the q35 machine type."`
-	ROMBar Value[bool] `hcl:"rombar" default:"true" doc:"Whether the VM sees its ROM."`
-	XVGA   Value[bool] `hcl:"xvga" default:"false" doc:"Whether it is the VM's primary GPU."`
+	PCIe   Value[bool]     `hcl:"pcie" default:"false" doc:"Whether it is attached by PCI Express, which takes the q35 machine type."`
+	ROMBar Value[bool]     `hcl:"rombar" default:"true" doc:"Whether the VM sees its ROM."`
+	XVGA   Value[bool]     `hcl:"xvga" default:"false" doc:"Whether it is the VM's primary GPU."`
+	MDev   Value[MDevType] `hcl:"mdev" unset:"the whole device" doc:"The type of a mediated device, such as a share of a GPU. Several VMs can then use one card."`
+}
+
+// MDevType is the type of a mediated device, as its driver names it.
+type MDevType string
+
+var mdevSyntax = regexp.MustCompile(`^[\w-]+$`)
+
+// UnmarshalText reads a type.
+func (t *MDevType) UnmarshalText(text []byte) error {
+	if *t = MDevType(text); !mdevSyntax.Match(text) {
+		return fmt.Errorf(`%q is not the type of a mediated device: write one that Proxmox lists under MDev Type, such as "nvidia-63" or "i915-GVTg_V5_4"`, text)
+	}
+	return nil
+}
+
+// USB is a usb block.
+type USB struct {
+	Block
+	USB3 Value[bool] `hcl:"usb3" default:"false" doc:"Whether it is on a USB 3 controller. From machine version 7.1 on, every device is."`
 }

@@ -18,6 +18,7 @@ const (
 	BlockMachine      = MachineSection
 	BlockDataDisk     = "data_disk"
 	BlockPCI          = "pci"
+	BlockUSB          = "usb"
 	BlockRollout      = "rollout"
 	BlockState        = "state"
 	BlockAddon        = "addon" // what every add-on has
@@ -50,6 +51,7 @@ var blockNames = map[reflect.Type]string{
 	reflect.TypeFor[Machine]():      BlockMachine,
 	reflect.TypeFor[DataDisk]():     BlockDataDisk,
 	reflect.TypeFor[PCI]():          BlockPCI,
+	reflect.TypeFor[USB]():          BlockUSB,
 	reflect.TypeFor[Rollout]():      BlockRollout,
 	reflect.TypeFor[State]():        BlockState,
 	reflect.TypeFor[Chart]():        BlockAddon,
@@ -79,3 +81,6 @@ const (
 
 // AttributeISO is the provider's attribute for the image in a VM's CD drive.
 const AttributeISO = "cdrom.file_id"
+
+// AttributeIPConfig is the provider's block for a NIC's addresses on the cloud-init drive.
+const AttributeIPConfig = "initialization.ip_config"

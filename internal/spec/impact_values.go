@@ -72,6 +72,9 @@ func spellSize[S interface {
 	return S(n).String()
 }
 
+// spellBalloon is for the provider's floating memory, where 0 means no balloon.
+func spellBalloon(mib string) string { return spellSize[Size](spellUnless("0")(mib)) }
+
 // spellBus drops the slot from "scsi0".
 func spellBus(slot string) string { return strings.TrimRight(slot, "0123456789") }
 

@@ -50,6 +50,8 @@ var impacts = []Impact{
 	{Block: BlockMachine, Setting: "cpu_type", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"cpu.type"}},
 	{Block: BlockMachine, Setting: "numa", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"cpu.numa"}},
 	{Block: BlockMachine, Setting: "memory", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"memory.dedicated"}, spell: spellSize[Size]},
+	// Proxmox cannot plug the balloon device in or out.
+	{Block: BlockMachine, Setting: "min_memory", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"memory.floating"}, spell: spellBalloon},
 	{Block: BlockMachine, Setting: "disk", Effects: effects{Live}, Pace: Drained, Attributes: paths{"disk.size"}, spell: spellSize[DiskSize]},
 	{Block: BlockMachine, Setting: "datastore", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"disk.datastore_id"},
 		Implies: paths{"efi_disk.datastore_id", "tpm_state.datastore_id", "initialization.datastore_id"}},
@@ -67,6 +69,7 @@ var impacts = []Impact{
 	{Block: BlockMachine, Setting: "scsi_hardware", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"scsi_hardware"}, Implies: paths{"disk.iothread"}},
 	{Block: BlockMachine, Setting: "vga", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"vga.type"}, Implies: paths{"vga"}},
 	{Block: BlockMachine, Setting: "on_boot", Effects: effects{Live}, Pace: Together, Attributes: paths{"on_boot"}},
+	{Block: BlockMachine, Setting: "protection", Effects: effects{Live}, Pace: Together, Attributes: paths{"protection"}},
 	{Block: BlockMachine, Setting: "ha", Effects: effects{Live}, Pace: Together, Attributes: paths{"resource_id"}}, // of the HA resource
 	{Block: BlockMachine, Setting: "startup_order", Effects: effects{Live}, Pace: Together, Attributes: paths{"startup.order"}, Implies: paths{"startup"}, spell: spellUnless("-1")},
 	{Block: BlockMachine, Setting: "description", Effects: effects{Live}, Pace: Together, Attributes: paths{"description"}},
@@ -75,9 +78,11 @@ var impacts = []Impact{
 	// An attribute of the firewall's rules, not of the VM. A wrong group cuts the node off.
 	{Block: BlockMachine, Setting: "security_groups", Effects: effects{Live}, Pace: InTurn, Attributes: paths{"rule.security_group"}, Implies: paths{"rule"}},
 	{Block: BlockMachine, Setting: "pci", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"hostpci.mapping"}, Implies: paths{"hostpci"}},
+	{Block: BlockMachine, Setting: "usb", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"usb.mapping"}, Implies: paths{"usb"}},
 	{Block: BlockMachine, Setting: "extensions", Effects: effects{Upgrade}, Pace: Drained, Implies: paths{AttributeISO}, Fields: paths{FieldInstaller}},
 	{Block: BlockMachine, Setting: "kernel_args", Effects: effects{Upgrade}, Pace: Drained, Implies: paths{AttributeISO}, Fields: paths{FieldInstaller, FieldKernelArgs, FieldImageCmdline}},
 	{Block: BlockMachine, Setting: "labels", Effects: effects{Live}, Pace: Together, Fields: paths{FieldLabels}},
+	{Block: BlockMachine, Setting: "annotations", Effects: effects{Live}, Pace: Together, Fields: paths{"machine.nodeAnnotations"}},
 	{Block: BlockMachine, Setting: "taints", Effects: effects{Live}, Pace: InTurn, Fields: paths{FieldTaints, "machine.nodeTaints"}},
 	{Block: BlockMachine, Setting: "patches", Effects: effects{Live, Reboot, Upgrade}, Pace: InTurn},
 
@@ -91,20 +96,24 @@ var impacts = []Impact{
 	{Block: BlockPCI, Setting: "pcie", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"hostpci.pcie"}},
 	{Block: BlockPCI, Setting: "rombar", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"hostpci.rombar"}},
 	{Block: BlockPCI, Setting: "xvga", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"hostpci.xvga"}},
+	{Block: BlockPCI, Setting: "mdev", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"hostpci.mdev"}},
+	{Block: BlockUSB, Setting: "usb3", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"usb.usb3"}},
 
 	// An address is live as a DHCP reservation, takes a reboot on the cloud-init drive, and replaces
 	// the node on the primary network.
 	{Block: BlockNodeNetwork, Setting: "ip", Effects: effects{Live, Reboot, Replace}, Pace: InTurn, Attributes: paths{attrIPv4}, restartsVM: true, spell: spellAddress},
 	{Block: BlockNodeNetwork, Setting: "ip6", Effects: effects{Reboot, Replace}, Pace: Drained, Attributes: paths{attrIPv6}, spell: spellAddress},
 
-	{Block: BlockNode, Setting: "host", Effects: effects{Live}, Pace: Drained, Attributes: paths{"node_name"}},
+	// A VM with a USB device moves only while it is off.
+	{Block: BlockNode, Setting: "host", Effects: effects{Live, Reboot}, Pace: Drained, Attributes: paths{"node_name"}},
 	{Block: BlockNode, Setting: "vm_id", Effects: effects{Replace}, Pace: Drained, Attributes: paths{"vm_id"}},
 	{Block: BlockNode, Setting: "vm_name", Effects: effects{Live}, Pace: Together, Attributes: paths{"name"}},
 	{Block: BlockNode, Setting: "ip", Effects: effects{Live, Replace}, Pace: InTurn, Attributes: paths{attrIPv4}, spell: spellAddress},
 	// The cloud-init drive finds a NIC by its MAC, and is read only at boot.
-	{Block: BlockNode, Setting: "mac", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{attrMAC}, Fields: paths{fieldLinks}, spell: strings.ToLower},
+	{Block: BlockNode, Setting: "mac", Effects: effects{Reboot}, Pace: Drained, Attributes: paths{attrMAC}, Implies: paths{"network_device"}, Fields: paths{fieldLinks}, spell: strings.ToLower},
+	ofNICs(BlockNode, "networks"),
 
-	{Block: BlockFile, Setting: "network", Effects: effects{Reboot}, Pace: Drained, Implies: paths{"network_device", "initialization.ip_config"}},
+	ofNICs(BlockFile, "network"),
 	{Block: BlockNetwork, Setting: "primary", Effects: effects{Reboot, Replace}, Pace: Drained, Implies: paths{"agent.wait_for_ip"}},
 	{Block: BlockNetwork, Setting: "bridge", Effects: effects{Live}, Pace: InTurn, Attributes: paths{"network_device.bridge"}},
 	{Block: BlockNetwork, Setting: "vlan", Effects: effects{Live}, Pace: InTurn, Attributes: paths{"network_device.vlan_id"}, spell: spellUnless("0")},
@@ -129,14 +138,15 @@ var impacts = []Impact{
 	{Block: BlockPool, Setting: "skip", Effects: effects{Create, Destroy}, Pace: Together},
 	{Block: BlockPool, Setting: "name_format", Effects: effects{Create, Destroy}, Pace: Together},
 	{Block: BlockPool, Setting: "first_number", Effects: effects{Create, Replace, Destroy}, Pace: Together},
-	{Block: BlockPool, Setting: "hosts", Effects: effects{Live}, Pace: Drained, Implies: paths{"node_name"}},
+	{Block: BlockPool, Setting: "hosts", Effects: effects{Live, Reboot}, Pace: Drained, Implies: paths{"node_name"}},
+	ofNICs(BlockPool, "networks"),
 	{Block: BlockPool, Setting: "first_id", Effects: effects{Replace}, Pace: Drained, Implies: paths{"vm_id"}},
 	{Block: BlockPool, Setting: "first_ip", Effects: effects{Live, Reboot, Replace}, Pace: InTurn, Implies: paths{attrIPv4, attrIPv6}, restartsVM: true},
 
 	// The add-ons that call Proxmox have these two in their Secrets.
 	{Block: BlockProxmox, Setting: "endpoint", Effects: effects{None, Live}},
 	{Block: BlockProxmox, Setting: "insecure", Effects: effects{None, Live}},
-	{Block: BlockProxmox, Setting: "hosts", Effects: effects{Live}, Pace: Drained, Implies: paths{"node_name"}},
+	{Block: BlockProxmox, Setting: "hosts", Effects: effects{Live, Reboot}, Pace: Drained, Implies: paths{"node_name"}},
 	{Block: BlockProxmox, Setting: "region", Effects: effects{Live}, Pace: Together, Fields: paths{FieldLabels}},
 	{Block: BlockProxmox, Setting: "resource_pool", Effects: effects{Live}, Pace: Together, Attributes: paths{"pool_id"}},
 	{Block: BlockProxmox, Setting: "snippets_datastore", Effects: effects{Replace}, Pace: Drained, Attributes: paths{"initialization.meta_data_file_id"}, spell: spellDatastore},
@@ -207,6 +217,11 @@ var impacts = []Impact{
 	inKubernetes(BlockChart, "pod_security"),
 }
 
+// ofNICs is the row of a setting that decides which NICs a node has. Their addresses are read at boot.
+func ofNICs(block, setting string) Impact {
+	return Impact{Block: block, Setting: setting, Effects: effects{Reboot}, Pace: Drained, Implies: paths{"network_device", AttributeIPConfig}}
+}
+
 // ofOIDC is the row of a setting that is a flag of the API server.
 func ofOIDC(setting, flag string) Impact {
 	return Impact{Block: BlockOIDC, Setting: setting, Effects: effects{Live}, Pace: InTurn, Fields: paths{"cluster.apiServer.extraArgs." + flag}, ControlPlanesOnly: true}
@@ -232,10 +247,10 @@ var withoutSetting = []Impact{
 		"timeout_clone", "timeout_create", "timeout_migrate", "timeout_move_disk", "timeout_reboot", "timeout_shutdown_vm", "timeout_start_vm", "timeout_stop_vm",
 		"ipv4_addresses", "ipv6_addresses", "mac_addresses", "network_interface_names", "agent.wait_for_ip", "disk.import_from", "disk.path_in_datastore",
 	}},
-	{Effects: effects{Live}, Pace: Together, Attributes: paths{"cdrom", "hook_script_file_id", "hotplug", "protection", "startup"}},
+	{Effects: effects{Live}, Pace: Together, Attributes: paths{"cdrom", "hook_script_file_id", "hotplug", "startup"}},
 	{Effects: effects{Live}, Pace: InTurn, Attributes: paths{"network_device"}},
 	{Effects: effects{Live}, Pace: Drained, Attributes: paths{"disk"}},
 	// Proxmox keeps these pending, as it does a cache mode.
 	{Effects: effects{Reboot}, Pace: Drained, Attributes: paths{"disk.aio", "disk.discard", "disk.iothread", "disk.queues", "disk.ssd"}},
-	{Effects: effects{Live}, Pace: Together, Fields: paths{"machine.install", "machine.nodeAnnotations"}},
+	{Effects: effects{Live}, Pace: Together, Fields: paths{"machine.install"}},
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/siderolabs/talos/pkg/machinery/constants"
 	"github.com/siderolabs/talos/pkg/machinery/labels"
 )
 
@@ -28,6 +29,24 @@ type LabelValue string
 func (v *LabelValue) UnmarshalText(text []byte) error {
 	if *v = LabelValue(text); labels.ValidateLabelValue(string(text)) != nil {
 		return fmt.Errorf("%q is not a value that Kubernetes allows: use at most 63 letters, digits and inner - _ . characters", text)
+	}
+	return nil
+}
+
+// AnnotationKey is the key of a node's annotation.
+type AnnotationKey string
+
+// UnmarshalText reads a key, other than those in which Talos and talosgen keep their notes on a node.
+func (k *AnnotationKey) UnmarshalText(text []byte) error {
+	if err := (*LabelKey)(k).UnmarshalText(text); err != nil {
+		return err
+	}
+	key := string(text)
+	if strings.HasPrefix(key, "talosgen/") {
+		return fmt.Errorf("talosgen keeps its notes on a node under talosgen/, so %q is not free: choose another prefix", key)
+	}
+	if key == constants.AnnotationCordonedKey || labels.ValidateAnnotations(map[string]string{key: ""}) != nil {
+		return fmt.Errorf("Talos sets %q itself: remove it", key) //nolint:staticcheck // Talos is a name.
 	}
 	return nil
 }

@@ -10,11 +10,12 @@ import (
 // Machine holds the settings that mean the same in defaults, a host, a pool and a node.
 // Its defaults are a promise: changing one changes users' VMs.
 type Machine struct {
-	Cores   Value[int]     `hcl:"cores" default:"2" range:"1..2304" doc:"CPU cores per socket."`
-	Sockets Value[int]     `hcl:"sockets" default:"1" range:"1..16" doc:"CPU sockets."`
-	CPUType Value[CPUType] `hcl:"cpu_type" default:"x86-64-v2-AES" doc:"The emulated CPU, x86-64-v2 or better. With host, VMs migrate live only between like hosts."`
-	NUMA    Value[bool]    `hcl:"numa" default:"false" doc:"Whether the VM sees NUMA nodes."`
-	Memory  Value[Size]    `hcl:"memory" default:"4GiB" doc:"Memory, without ballooning. At least 2GiB for a control plane and 1GiB for a worker."`
+	Cores     Value[int]     `hcl:"cores" default:"2" range:"1..2304" doc:"CPU cores per socket."`
+	Sockets   Value[int]     `hcl:"sockets" default:"1" range:"1..16" doc:"CPU sockets."`
+	CPUType   Value[CPUType] `hcl:"cpu_type" default:"x86-64-v2-AES" doc:"The emulated CPU, x86-64-v2 or better. With host, VMs migrate live only between like hosts."`
+	NUMA      Value[bool]    `hcl:"numa" default:"false" doc:"Whether the VM sees NUMA nodes."`
+	Memory    Value[Size]    `hcl:"memory" default:"4GiB" doc:"Memory. At least 2GiB for a control plane and 1GiB for a worker."`
+	MinMemory Value[Size]    `hcl:"min_memory" unset:"no ballooning" doc:"Turns ballooning on: a host that is short of memory may take the VM's down to this. The kubelet is not told. 0GiB turns it off."`
 
 	Disk         Value[DiskSize]  `hcl:"disk" default:"40GiB" doc:"The system disk, at least 10GiB. It can only grow, and Talos uses new space from its next start."`
 	Datastore    Value[ProxmoxID] `hcl:"datastore" default:"local-lvm" doc:"The datastore of the VM's disks. A change moves them and keeps their data."`
@@ -30,6 +31,7 @@ type Machine struct {
 	SCSIHardware   Value[string]      `hcl:"scsi_hardware" default:"virtio-scsi-single" oneof:"virtio-scsi-single virtio-scsi-pci pvscsi megasas lsi lsi53c810" doc:"The SCSI controller. Talos has no driver for lsi and lsi53c810, so these need another disk_bus."`
 	VGA            Value[string]      `hcl:"vga" unset:"Proxmox's own" oneof:"std cirrus vmware qxl qxl2 qxl3 qxl4 virtio virtio-gl serial0 none" doc:"The display. A serial console is always there."`
 	OnBoot         Value[bool]        `hcl:"on_boot" default:"true" doc:"Whether the VM starts with its host."`
+	Protection     Value[bool]        `hcl:"protection" default:"false" doc:"Whether Proxmox refuses to delete the VM or a disk of it. Turn it off before the node is removed or replaced, or changes its datastore."`
 	HA             Value[bool]        `hcl:"ha" default:"false" doc:"Whether Proxmox HA manages the VM, and starts it elsewhere when its host fails. Its disks must be on shared or replicated storage."`
 	StartupOrder   Value[int]         `hcl:"startup_order" range:"0..999999" doc:"The VM's place in its host's start order. Setting it takes the Sys.Modify privilege."`
 	Description    Value[Text]        `hcl:"description" unset:"a line that names the cluster" doc:"The VM's notes in Proxmox."`
@@ -37,12 +39,14 @@ type Machine struct {
 	TPM            Value[bool]        `hcl:"tpm" default:"false" doc:"Whether the VM has a TPM 2.0."`
 	SecurityGroups List[ProxmoxID]    `hcl:"security_groups" doc:"Proxmox security groups. With any, the VM's firewall drops what they do not accept, on the networks with firewall = true."`
 	PCI            []PCI              `hcl:"pci" label:"MAPPING" doc:"A PCI device, by the name of a resource mapping that exists."`
+	USB            []USB              `hcl:"usb" label:"MAPPING" doc:"A USB device, by the name of a resource mapping that exists. A VM can have four."`
 
-	Extensions List[talos.Extension]     `hcl:"extensions,sum" doc:"Official system extensions, beside the guest agent."`
-	KernelArgs List[KernelArg]           `hcl:"kernel_args,sum" doc:"Kernel arguments, built into the image."`
-	Labels     Map[LabelKey, LabelValue] `hcl:"labels" doc:"Kubernetes node labels."`
-	Taints     List[Taint]               `hcl:"taints" doc:"Kubernetes taints, as key=value:Effect. A worker registers with them when it first joins."`
-	Patches    List[Patch]               `hcl:"patches,sum" doc:"Talos config patches, applied in order after talosgen's own: objects, YAML text, or paths relative to the spec."`
+	Extensions  List[talos.Extension]     `hcl:"extensions,sum" doc:"Official system extensions, beside the guest agent."`
+	KernelArgs  List[KernelArg]           `hcl:"kernel_args,sum" doc:"Kernel arguments, built into the image."`
+	Labels      Map[LabelKey, LabelValue] `hcl:"labels" doc:"Kubernetes node labels."`
+	Annotations Map[AnnotationKey, Text]  `hcl:"annotations" doc:"Kubernetes node annotations."`
+	Taints      List[Taint]               `hcl:"taints" doc:"Kubernetes taints, as key=value:Effect. A worker registers with them when it first joins."`
+	Patches     List[Patch]               `hcl:"patches,sum" doc:"Talos config patches, applied in order after talosgen's own: objects, YAML text, or paths relative to the spec."`
 }
 
 var builtIn = sync.OnceValue(func() Machine {

@@ -142,6 +142,8 @@ var typeNames = map[reflect.Type]string{
 	reflect.TypeFor[LabelValue]():      "value",
 	reflect.TypeFor[MAC]():             "MAC address",
 	reflect.TypeFor[MachineType]():     "machine type",
+	reflect.TypeFor[MDevType]():        "name",
+	reflect.TypeFor[NetworkName]():     "network",
 	reflect.TypeFor[NameFormat]():      "format",
 	reflect.TypeFor[NodeIP]():          "IPv4 address",
 	reflect.TypeFor[Patch]():           "patch",

@@ -25,7 +25,7 @@ type Spec struct {
 	Proxmox       Proxmox   `hcl:"proxmox" doc:"The Proxmox VE cluster. Credentials come from the PROXMOX_VE_* environment variables."`
 	Hosts         []Host    `hcl:"host" label:"NAME" doc:"Declares a Proxmox host, or refines one in proxmox.hosts, with machine settings for the nodes placed there."`
 	Image         Image     `hcl:"image" doc:"Where the Talos image comes from and where hosts keep it."`
-	Networks      []Network `hcl:"network" label:"NAME" doc:"A network, and a NIC on it in every node. With none, nodes use DHCP on vmbr0."`
+	Networks      []Network `hcl:"network" label:"NAME" doc:"A network, and a NIC on it in every node whose networks setting does not leave it out. With none, nodes use DHCP on vmbr0."`
 	Defaults      Defaults  `hcl:"defaults" doc:"Machine settings for every node."`
 	ControlPlanes []Pool    `hcl:"control_plane,required" label:"POOL" doc:"A pool of control planes."`
 	Workers       []Pool    `hcl:"workers" label:"POOL" doc:"A pool of workers."`
@@ -89,6 +89,7 @@ type Pool struct {
 	Hosts       List[HostName]    `hcl:"hosts" unset:"all hosts" doc:"The hosts that this pool is spread over."`
 	FirstID     Value[int]        `hcl:"first_id" range:"100..999999999" unset:"from a block that the cluster's name gives" doc:"The VM ID of slot 0. Slot s gets first_id + s."`
 	FirstIP     Value[FirstIP]    `hcl:"first_ip" doc:"The address of slot 0, as an offset in each static network, or in full in the primary one. A negative offset counts down from the subnet's end."`
+	OnNetworks  List[NetworkName] `hcl:"networks" unset:"all networks" doc:"The networks on which this pool's nodes have a NIC. The primary one must be among them."`
 	Machine
 	Nodes []Node `hcl:"node" label:"NAME" doc:"A member of a pool without count, or a refinement of a counted member."`
 }
@@ -102,11 +103,12 @@ const (
 // Node is a node block.
 type Node struct {
 	Block
-	Host   Value[HostName] `hcl:"host" unset:"the lock's; at first the pool's emptiest" doc:"The Proxmox host that runs this node. A change migrates the VM."`
-	VMID   Value[int]      `hcl:"vm_id" range:"100..999999999" unset:"from the pool's first_id" doc:"The VM's ID."`
-	VMName Value[DNSName]  `hcl:"vm_name" unset:"the node's name" doc:"The VM's name in Proxmox."`
-	IP     Value[NodeIP]   `hcl:"ip" unset:"from the pool's first_ip" doc:"The node's IPv4 address on the primary network, or under DHCP its reservation."`
-	MAC    Value[MAC]      `hcl:"mac" unset:"the lock's; at first derived from the names" doc:"The MAC address of the node's primary NIC."`
+	Host       Value[HostName]   `hcl:"host" unset:"the lock's; at first the pool's emptiest" doc:"The Proxmox host that runs this node. A change migrates the VM."`
+	VMID       Value[int]        `hcl:"vm_id" range:"100..999999999" unset:"from the pool's first_id" doc:"The VM's ID."`
+	VMName     Value[DNSName]    `hcl:"vm_name" unset:"the node's name" doc:"The VM's name in Proxmox."`
+	IP         Value[NodeIP]     `hcl:"ip" unset:"from the pool's first_ip" doc:"The node's IPv4 address on the primary network, or under DHCP its reservation."`
+	MAC        Value[MAC]        `hcl:"mac" unset:"the lock's; at first derived from the names" doc:"The MAC address of the node's primary NIC."`
+	OnNetworks List[NetworkName] `hcl:"networks" unset:"the pool's" doc:"The networks on which this node has a NIC, in place of the pool's."`
 	Machine
 	Networks []NodeNetwork `hcl:"network" label:"NAME" doc:"This node's NIC on one network."`
 }

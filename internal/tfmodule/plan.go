@@ -101,6 +101,7 @@ func completeImport(name string, before any, s *snapshot.Snapshot) {
 func readAttributes(change *snapshot.Change, c *tfjson.Change) {
 	before, after := flatten(c.Before), flatten(c.After)
 	before.followBus(after)
+	before.followMACs(after)
 	change.Unknown = flattenWith(c.AfterUnknown, c.After).marked()
 	sensitive := append(flattenWith(c.BeforeSensitive, c.Before).marked(), flattenWith(c.AfterSensitive, c.After).marked()...)
 	paths := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))

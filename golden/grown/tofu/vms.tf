@@ -44,6 +44,7 @@ resource "proxmox_virtual_environment_vm" "node" {
   scsi_hardware = each.value.scsi_hardware
   boot_order    = concat(["${each.value.disk_bus}0"], [for _ in local.boot[each.key].isos : "ide0"])
   on_boot       = each.value.on_boot
+  protection    = each.value.protection
 
   # By default the provider would power-cycle every changed VM at once, and replace a moved one.
   reboot_after_update = false
@@ -72,6 +73,7 @@ resource "proxmox_virtual_environment_vm" "node" {
 
   memory {
     dedicated = each.value.memory_mib
+    floating  = each.value.min_memory_mib
   }
 
   # The system disk has slot 0.
@@ -134,6 +136,16 @@ resource "proxmox_virtual_environment_vm" "node" {
       pcie    = hostpci.value.pcie
       rombar  = hostpci.value.rombar
       xvga    = hostpci.value.xvga
+      mdev    = hostpci.value.mdev
+    }
+  }
+
+  dynamic "usb" {
+    for_each = each.value.usb
+
+    content {
+      mapping = usb.value.mapping
+      usb3    = usb.value.usb3
     }
   }
 

@@ -1,6 +1,6 @@
 # Imported from the variables of Moortu/terraform-proxmox-talos-k8s.
 # Proxmox's token comes from PROXMOX_VE_API_TOKEN.
-# Left out: ballooning, and by revision its sysctls, br_netfilter, containerd metrics or Gateway API CRDs.
+# Left out: by revision its sysctls, br_netfilter, containerd metrics or Gateway API CRDs.
 # talosgen's docs/from/moortu.md has the settings for those.
 
 cluster "talos-cluster" {
@@ -40,6 +40,7 @@ network "lan" {
 defaults {
   cores       = 2
   memory      = "8GiB"
+  min_memory  = "8GiB"
   cpu_type    = "host"
   disk_backup = false
   vga         = "virtio"

@@ -1,6 +1,6 @@
 # Imported from the variables of Moortu/terraform-proxmox-talos-k8s.
 # Proxmox's token comes from PROXMOX_VE_API_TOKEN.
-# Left out: ballooning, and by revision its sysctls, br_netfilter, containerd metrics or Gateway API CRDs.
+# Left out: by revision its sysctls, br_netfilter, containerd metrics or Gateway API CRDs.
 # talosgen's docs/from/moortu.md has the settings for those.
 
 cluster "orchard" {

@@ -67,6 +67,8 @@ variable "nodes" {
     numa       = bool
     memory_mib = number
 
+    min_memory_mib = optional(number, 0) # 0 is no ballooning
+
     disk_gib    = number
     datastore   = string
     disk_bus    = string
@@ -88,6 +90,7 @@ variable "nodes" {
     scsi_hardware = string
     vga           = optional(string)
     on_boot       = bool
+    protection    = optional(bool, false)
     ha            = optional(bool, false)
     startup_order = optional(number)
     tpm           = optional(bool, false)
@@ -96,6 +99,11 @@ variable "nodes" {
       pcie    = bool
       rombar  = bool
       xvga    = bool
+      mdev    = optional(string)
+    })), [])
+    usb = optional(list(object({
+      mapping = string
+      usb3    = bool
     })), [])
 
     networks = list(object({

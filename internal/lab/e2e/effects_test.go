@@ -70,6 +70,9 @@ first_ip = 111
 pci "igpu" {
 #<pci>
 }
+usb "zigbee" {
+#<usb>
+}
 #<a>
 }
 workers "b" {
@@ -213,8 +216,10 @@ var editsOfWorkerA = slices.Concat(
 	linesAt("<lan>", "network", "reboot", `gateway = "{lan}.254"`, `cidr = "{lan}.0/25"`, `mac_prefix = "32:90"`),
 	linesAt("<san>", "network", "reboot", "dhcp = true", `cidr6 = "fd00:2::/64"`, `gateway6 = "fe80::1"`),
 	linesAt("<lan>", "network.host", "replace", `range = "{lan}.128/25"`),
-	linesAt("<pci>", "pci", "reboot", "pcie = true", "rombar = false", "xvga = true"),
-	linesAt("<a>", "machine", "reboot", "cores = 4", "sockets = 2", `cpu_type = "host"`, "numa = true", `memory = "8GiB"`, `machine = "pc"`, `vga = "none"`),
+	linesAt("<pci>", "pci", "reboot", "pcie = true", "rombar = false", "xvga = true", `mdev = "i915-GVTg_V5_4"`),
+	linesAt("<usb>", "usb", "reboot", "usb3 = true"),
+	linesAt("<a>", "control_plane", "reboot", `networks = ["lan"]`),
+	linesAt("<a>", "machine", "reboot", "cores = 4", "sockets = 2", `cpu_type = "host"`, "numa = true", `memory = "8GiB"`, `machine = "pc"`, `vga = "none"`, `min_memory = "2GiB"`),
 	[]settingEdit{
 		editOf("control_plane.count", "a-02:create", "1 # of a", "2"),
 		editOf("control_plane.skip", "a-01:destroy a-02:create", "<a>", `skip = ["a-01"]`),
@@ -229,8 +234,8 @@ var editsOfWorkerA = slices.Concat(
 
 var editsOfWorkerB = slices.Concat(
 	linesAt("<b>", "machine", "live", `disk = "50GiB"`, "disk_backup = false", "on_boot = false", "ha = true", "startup_order = 1", `description = "x"`, `tags = ["x"]`,
-		`security_groups = ["kubernetes"]`, `labels = { a = "b" }`, `taints = ["a:NoSchedule"]`),
-	linesAt("<b>", "machine", "reboot", `datastore = "shared"`, `disk_cache = "writeback"`, `scsi_hardware = "virtio-scsi-pci"`, "tpm = true", `pci "igpu" {}`),
+		`security_groups = ["kubernetes"]`, `labels = { a = "b" }`, `taints = ["a:NoSchedule"]`, "protection = true", `annotations = { a = "b" }`),
+	linesAt("<b>", "machine", "reboot", `datastore = "shared"`, `disk_cache = "writeback"`, `scsi_hardware = "virtio-scsi-pci"`, "tpm = true", `pci "igpu" {}`, `usb "zigbee" {}`),
 	linesAt("<b>", "machine", "upgrade", `extensions = ["btrfs"]`, `kernel_args = ["quiet"]`),
 	linesAt("<b>", "machine", "replace", `bios = "ovmf"`, `disk_bus = "virtio"`, `disk_format = "qcow2"`, "encrypt_disks = true"),
 	linesAt("<b>", "control_plane", "live", `hosts = ["pve-1"]`),
@@ -241,7 +246,10 @@ var editsOfWorkerB = slices.Concat(
 	linesAt("<nic>", "node.network", "reboot", `ip = "{san}.50"`, `ip6 = "fd00:1::50"`, `mac = "02:00:00:00:00:02"`),
 	linesAt("<data_disk>", "data_disk", "live", "mount = false"),
 	linesAt("<data_disk>", "data_disk", "reboot", `datastore = "shared"`, "keep = true"),
-	[]settingEdit{editOf("data_disk.size", "live", "11GiB", "12GiB")},
+	[]settingEdit{
+		editOf("data_disk.size", "live", "11GiB", "12GiB"),
+		editOf("node.networks", "reboot", "network \"san\" {\n#<nic>\n}", `networks = ["lan"]`),
+	},
 )
 
 // These groups take a plan each. Edits that touch no node cannot hide one another.

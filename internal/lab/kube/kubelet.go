@@ -17,7 +17,7 @@ type Node struct {
 	KubeletVersion, OSImage string
 	BootID                  string
 	Ready                   bool
-	Labels                  map[string]string
+	Labels, Annotations     map[string]string
 	// Taints are kept up to date. InitialTaints count only when the Node object is made.
 	Taints, InitialTaints []Taint
 	// StaticPods maps a control plane's components to their images.
@@ -127,20 +127,13 @@ func (s *Server) reportNode(ctx context.Context, was, n Node) error {
 			return nil
 		}
 		err = s.call(ctx, http.MethodPost, nodesPath, object{
-			"metadata": object{"name": n.Name, "labels": n.Labels},
+			"metadata": object{"name": n.Name, "labels": n.Labels, "annotations": n.Annotations},
 			"spec":     object{"taints": replaceTaints(n.InitialTaints, nil, n.Taints)},
 			"status":   n.status(),
 		}, nil)
 	case err == nil:
-		labels := object{}
-		for key := range was.Labels {
-			labels[key] = nil
-		}
-		for key, value := range n.Labels {
-			labels[key] = value
-		}
 		err = s.call(ctx, http.MethodPatch, path, object{
-			"metadata": object{"labels": labels, "resourceVersion": current.Metadata.ResourceVersion},
+			"metadata": object{"labels": replaceEntries(was.Labels, n.Labels), "annotations": replaceEntries(was.Annotations, n.Annotations), "resourceVersion": current.Metadata.ResourceVersion},
 			"spec":     object{"taints": replaceTaints(current.Spec.Taints, was.Taints, n.Taints)},
 		}, nil)
 	}
@@ -154,6 +147,18 @@ func (s *Server) reportNode(ctx context.Context, was, n Node) error {
 		}
 	}
 	return s.call(ctx, http.MethodPatch, path+"/status", object{"status": n.status()}, nil)
+}
+
+// replaceEntries is a merge patch that swaps what a node had set in a map for what it sets now.
+func replaceEntries(before, now map[string]string) object {
+	patch := object{}
+	for key := range before {
+		patch[key] = nil
+	}
+	for key, value := range now {
+		patch[key] = value
+	}
+	return patch
 }
 
 // replaceTaints swaps the taints that a node had set for those it sets now, and keeps all others.

@@ -27,8 +27,9 @@ func (n *Node) kubelet(address netip.Addr) kube.Node {
 	k := kube.Node{
 		Name: name, Address: address.String(), Ready: true, BootID: n.boot.id,
 		KubeletVersion: tag(m.Kubelet().Image()), OSImage: "Talos (" + n.disk.image.Version + ")",
-		Labels:     map[string]string{"kubernetes.io/hostname": name, "kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64"},
-		StaticPods: staticPods(n.active), Config: fmt.Sprintf("%p", n.active), Run: n.boot.kubeletRuns,
+		Labels:      map[string]string{"kubernetes.io/hostname": name, "kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64"},
+		Annotations: m.NodeAnnotations(),
+		StaticPods:  staticPods(n.active), Config: fmt.Sprintf("%p", n.active), Run: n.boot.kubeletRuns,
 	}
 	if n.boot.joined == nil {
 		n.boot.joined = n.cluster()

@@ -1,6 +1,8 @@
 package proxmox
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -56,6 +58,15 @@ func (s *Server) configure(g *guest, values map[string]string) error {
 	for _, key := range keys {
 		if err := s.checkOption(g, key, values[key]); err != nil {
 			return err
+		}
+	}
+	if values["memory"]+values["balloon"] != "" {
+		wanted := func(key string) int {
+			n, _ := strconv.Atoi(parseProperties(cmp.Or(values[key], g.pending[key], g.config[key]), "current")["current"])
+			return n
+		}
+		if wanted("balloon") > cmp.Or(wanted("memory"), 512) {
+			return errors.New("balloon value too large (must be smaller than assigned memory)")
 		}
 	}
 	for _, key := range keys {

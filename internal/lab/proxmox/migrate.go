@@ -108,7 +108,7 @@ func (s *Server) migratePreconditions(_ *request, g *guest) (any, error) {
 		p := parseProperties(g.config[key], "file")
 		if v := g.volume(key); v != nil && !s.isShared(p["file"]) {
 			disks = append(disks, object{"volid": p["file"], "drivename": key, "size": v.size, "cdrom": flag(p["media"] == "cdrom")})
-		} else if kindOf(key) == "hostpci" && g.running {
+		} else if kindOf(key) == "hostpci" && g.running || kindOf(key) == "usb" {
 			devices = append(devices, key)
 		}
 	}
@@ -120,7 +120,7 @@ func (g *guest) checkMovable(target *host, withLocalDisks bool) error {
 	for _, key := range sortedKeys(g.config) {
 		volid := parseProperties(g.config[key], "file")["file"]
 		switch v := g.volume(key); {
-		case kindOf(key) == "hostpci" && g.running:
+		case isPassedThrough(key) && g.running:
 			return fmt.Errorf("can't migrate running VM which uses mapped devices: %s", key)
 		case kindOf(key) == "net" && g.running:
 			if err := target.checkBridge(key, parseProperties(g.config[key], "model")); err != nil {

@@ -17,8 +17,8 @@ var (
 	rootOptions      = strings.Fields("affinity amd-sev arch args hookscript hugepages keephugepages lock")
 	numericOptions   = strings.Fields(`acpi autostart balloon ciupgrade cores cpulimit cpuunits freeze kvm localtime
 		numa onboot protection reboot shares sockets tablet tdf template vcpus`)
-	liveOptions = slices.Concat(cloudInitOptions, strings.Fields(`balloon cpulimit cpuunits description hotplug name
-		net onboot protection shares startup tablet tags unused`))
+	liveOptions = slices.Concat(cloudInitOptions, strings.Fields(`cpulimit cpuunits description hotplug name
+		net onboot protection shares startup tablet tags unused usb`))
 
 	optionsByPrivilege = map[string][]string{
 		"VM.Config.CPU":       strings.Fields("cores cpu cpulimit cpuunits numa sockets vcpus"),
@@ -70,7 +70,7 @@ func unknownParameter(key string) error {
 	return badParameter(key, "property is not defined in schema and the schema does not allow additional properties")
 }
 
-var slots = map[string]int{"ide": 4, "sata": 6, "scsi": 31, "virtio": 16, "efidisk": 1, "tpmstate": 1, "hostpci": 16, "net": 32, "ipconfig": 32}
+var slots = map[string]int{"ide": 4, "sata": 6, "scsi": 31, "virtio": 16, "efidisk": 1, "tpmstate": 1, "hostpci": 16, "usb": 14, "net": 32, "ipconfig": 32}
 
 // slotExists is false for a device whose index is beyond its bus.
 func slotExists(key string) bool {
@@ -97,12 +97,12 @@ func (s *Server) checkValue(g *guest, key, value string) error {
 		return s.checkTags(g, value)
 	case kind == "startup":
 		return s.require("/", "Sys.Modify")
-	case kind == "hostpci":
+	case isPassedThrough(key):
 		mapping := parseProperties(value, "host")["mapping"]
 		if mapping == "" {
 			return fmt.Errorf("only root can set '%s' config for non-mapped devices", key)
 		}
-		return s.require(mappingPath(mapping), "Mapping.Use")
+		return s.require(mappingPath(key, mapping), "Mapping.Use")
 	case kind == "ipconfig":
 		return checkIPConfig(key, value)
 	case kind == "net":
@@ -121,6 +121,9 @@ func (s *Server) checkValue(g *guest, key, value string) error {
 
 // hotPluggable reports whether a running VM takes a change at once, with the default hotplug setting.
 func hotPluggable(key, from, to string) bool {
+	if key == "balloon" { // its device cannot be plugged in or out
+		return (from == "0") == (to == "0")
+	}
 	if !isDrive(key) {
 		return slices.Contains(liveOptions, kindOf(key))
 	}

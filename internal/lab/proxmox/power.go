@@ -93,6 +93,9 @@ func (g *guest) checkDevice(key, value string) error {
 	if g.managed && kindOf(key) == "hostpci" {
 		return g.checkPCI(key, p)
 	}
+	if g.managed && kindOf(key) == "usb" && p["mapping"] != usbMapping {
+		return fmt.Errorf("USB device mapping not found for '%s'", p["mapping"])
+	}
 	if g.managed && isDrive(key) && strings.Contains(p["file"], ":") && g.host.volume(p["file"]) == nil {
 		return missingVolume(p["file"])
 	}
