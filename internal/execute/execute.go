@@ -85,7 +85,8 @@ func (e *Executor) do(ctx context.Context, action decide.Action) error {
 	case decide.ForgetRecords:
 		return e.forgetRecords(ctx, a.Addresses)
 
-	case decide.StartVM, decide.PowerOff, decide.DeleteVM, decide.Migrate, decide.MarkVM, decide.RebootHost, decide.GrowDisk, decide.HandOverDisk, decide.AttachDisk, decide.DeleteHolder:
+	case decide.StartVM, decide.PowerOff, decide.DeleteVM, decide.Migrate, decide.MarkVM, decide.RebootHost, decide.GrowDisk, decide.HandOverDisk, decide.AttachDisk, decide.DeleteHolder,
+		decide.DropAddresses:
 		return e.inProxmox(ctx, action)
 
 	case decide.Cordon, decide.Drain, decide.Readmit, decide.Uncordon, decide.SwapTaints, decide.NoteDue:

@@ -40,6 +40,8 @@ func (e *Executor) inProxmox(ctx context.Context, action decide.Action) error {
 		return api.RebootHost(ctx, a.Host)
 	case decide.GrowDisk:
 		return api.GrowDisk(ctx, guestAt(a.VMAt), a.Slot, a.GiB)
+	case decide.DropAddresses:
+		return api.Set(ctx, guestAt(a.VMAt), url.Values{"delete": {strings.Join(a.Settings, ",")}})
 	case decide.HandOverDisk:
 		return e.handOver(ctx, api, a)
 	case decide.AttachDisk:

@@ -61,6 +61,12 @@ func reduceVM(id int, host spec.HostName, config proxmox.Config, tag string) sna
 			vm.Disks = append(vm.Disks, snapshot.Disk{Slot: slot, GiB: gibibytes(property(disk, "size")), Volume: volume, Own: snapshot.IsOwnVolume(volume, id)})
 		}
 	}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if nic, isAddress := strings.CutPrefix(key, "ipconfig"); isAddress && values[key] != "" && values["net"+nic] == "" {
+			vm.SpareAddresses = append(vm.SpareAddresses, key)
+		}
+		vm.HasUSB = vm.HasUSB || strings.HasPrefix(key, "usb") && property(values[key], "mapping") != ""
+	}
 	return vm
 }
 

@@ -121,9 +121,9 @@ func TestEverySettingHasItsEffect(t *testing.T) {
 	}
 	for effect, lines := range map[string][]string{
 		"live": {`disk = "50GiB"`, `disk_backup = false`, `on_boot = false`, `ha = true`, `startup_order = 1`, `description = "x"`,
-			`tags = ["x"]`, `labels = { a = "" }`, `taints = ["a:NoSchedule"]`, `patches = [{ machine = { sysctls = { a = "1" } } }]`},
+			`tags = ["x"]`, `labels = { a = "" }`, `annotations = { a = "" }`, `protection = true`, `taints = ["a:NoSchedule"]`, `patches = [{ machine = { sysctls = { a = "1" } } }]`},
 		"reboot": {`cores = 4`, `sockets = 2`, `cpu_type = "host"`, `numa = true`, `memory = "8GiB"`, `datastore = "other"`, `disk_cache = "writeback"`,
-			`machine = "pc"`, `scsi_hardware = "virtio-scsi-pci"`, `vga = "none"`, `tpm = true`},
+			`machine = "pc"`, `scsi_hardware = "virtio-scsi-pci"`, `vga = "none"`, `tpm = true`, `min_memory = "2GiB"`},
 		"upgrade": {`extensions = ["btrfs"]`, `kernel_args = ["quiet"]`},
 		"replace": {`bios = "ovmf"`, `disk_bus = "virtio"`, `disk_format = "qcow2"`, `encrypt_disks = true`},
 	} {
@@ -166,9 +166,13 @@ func TestEverySettingHasItsEffect(t *testing.T) {
 	with("data_disk.keep", "# node", disk, `keep = true`, "w-01:reboot")
 	with("data_disk.mount", "# node", disk, `mount = false`, "w-01:live")
 	given["data_disk.size"], edits["data_disk.size"] = [2]string{"# node", disk}, edit{"10GiB", "20GiB", "w-01:live"}
-	for _, line := range []string{"pcie = true", "rombar = false", "xvga = true"} {
+	for _, line := range []string{"pcie = true", "rombar = false", "xvga = true", `mdev = "nvidia-63"`} {
 		with("pci."+strings.Fields(line)[0], "# node", "pci \"gpu\" {\n# here\n}", line, "w-01:reboot")
 	}
+	with("usb.usb3", "# node", "usb \"stick\" {\n# here\n}", "usb3 = true", "w-01:reboot")
+	second := [2]string{"# file", `network "b" { cidr = "10.1.0.0/24" }`}
+	given["control_plane.networks"], edits["control_plane.networks"] = second, edit{"# pool", `networks = ["lan"]`, workers("reboot")}
+	given["node.networks"], edits["node.networks"] = second, edit{"# node", `networks = ["lan"]`, "w-01:reboot"}
 
 	// What goes into Kubernetes is in the control planes' configs.
 	inBlock := func(section, block string, lines ...string) {

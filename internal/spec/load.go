@@ -55,6 +55,7 @@ func Load(filename string, data []byte, read ReadFunc, diags *diag.List) *Spec {
 	}
 	for _, pool := range s.Pools {
 		checkPool(pool, diags)
+		checkOnNetworks(pool, s.Networks, diags)
 	}
 	for i := range s.Charts {
 		l.loadRelease(&s.Charts[i])

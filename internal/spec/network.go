@@ -5,12 +5,21 @@ import (
 	"strings"
 )
 
-// Network is a network block: one NIC of every node.
+// Network is a network block: one NIC of each node that is on it.
 type Network struct {
 	Block
 	Primary Value[bool] `hcl:"primary" unset:"true for the first" doc:"Whether Talos, etcd, the kubelet and the VIP use this network."`
 	Link
 	Hosts []NetworkHost `hcl:"host" label:"NAME" doc:"Overrides the network's settings on one host."`
+}
+
+// NetworkName refers to a network block.
+type NetworkName string
+
+// UnmarshalText reads a name in any letter case.
+func (n *NetworkName) UnmarshalText(text []byte) error {
+	*n = NetworkName(strings.ToLower(string(text)))
+	return nil
 }
 
 // NetworkHost is a host block within a network.

@@ -31,8 +31,8 @@ type draft struct {
 
 // These could reach beyond the cluster's own VMs, or need files that stay behind.
 var (
-	droppedBlocks   = []string{"state", "addon", "manifest", "secret", "pci"}
-	droppedSettings = []string{"patches", "check", "resource_pool", "snippets_datastore", "config_contract"}
+	droppedBlocks   = []string{"state", "addon", "manifest", "secret", "pci", "usb"}
+	droppedSettings = []string{"patches", "check", "resource_pool", "snippets_datastore", "config_contract", "protection"}
 )
 
 func readDraft(paths project.Paths) (*draft, error) {

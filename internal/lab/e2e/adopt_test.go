@@ -56,7 +56,7 @@ func TestLongAdoptAnotherModulesCluster(t *testing.T) {
 
 	adopted := s.talosgen(0, "adopt", "--auto-approve", from)
 	contains(t, adopted.stdout, "The config contract is 1.11", `memory = "3GiB"`, `cpu_type = "host"`, `extensions = ["iscsi-tools"]`, `vm.swappiness: "0"`, "OLD: $${x}",
-		`labels = { "a" = "1", "b" = "2" }`, "API_TOKEN: PUT-THE-REAL-VALUE-HERE", "disk[1].discard", "memory[0].floating")
+		`labels = { "a" = "1", "b" = "2" }`, "API_TOKEN: PUT-THE-REAL-VALUE-HERE", "disk[1].discard", `min_memory = "2GiB"`)
 	contains(t, s.read("cluster.lock.hcl"), "vm_id = 321", `host  = "pve-3"`, `"data" = 4`, "bc:24:11")
 	s.expect()
 	s.equal("the VMs", guests, s.lab.Guests())
