@@ -114,6 +114,9 @@ func (s *site) killedInPhase(phase, configs int, args ...string) {
 	before := s.count("configured")
 	run.until("a config", func() bool { return s.count("configured") >= before+configs })
 	run.kill()
+	if s.read("tofu/terraform.tfstate") == "" { // tofu empties the file before it writes
+		s.talosgen(0, "restore")
+	}
 }
 
 func TestLongRotationKilled(t *testing.T) {
@@ -133,6 +136,8 @@ func TestLongRotationKilled(t *testing.T) {
 					s.expectStateReaches(101, 111)
 				}
 			}
+			s.write("tofu/terraform.tfstate", "")
+			s.talosgen(0, "restore")
 			contains(t, s.talosgen(2, "status", "--check").String(), "talosgen rotate "+authority)
 			other := map[string]string{"talos-ca": "kubernetes-ca", "kubernetes-ca": "talos-ca"}[authority]
 			contains(t, s.talosgen(1, "rotate", other, "--auto-approve").stderr, "Another rotation is not finished")
