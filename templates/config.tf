@@ -28,6 +28,7 @@ locals {
   patch_files = merge(
     { for name in toset(flatten(values(var.nodes)[*].patches)) : name => file("${path.module}/${name}") },
     { for name in var.secret_patches : name => sensitive(file("${path.module}/${name}")) },
+    local.filled_files,
   )
 
   patches = {

@@ -30,7 +30,7 @@ func newDoctor(a *app) *cobra.Command {
 				_, err = io.WriteString(a.stdout, doctor.Setup(p.Cluster, p.Configs.Addons))
 				return err
 			}
-			findings := doctor.All(cmd.Context(), p.Cluster, p.Configs.Addons, binary, helm)
+			findings := doctor.All(cmd.Context(), p.Cluster, p.Configs.Addons, p.Configs.Secrets(), binary, helm)
 			table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 			for _, f := range findings {
 				fmt.Fprintf(table, "%s\t%s\t%s\n", f.Verdict, f.Subject, diag.Scrub(f.Text))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/talosgen/talosgen/internal/cluster"
 	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/secret"
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
@@ -132,7 +133,7 @@ func (b *builder) encode(documents ...tree) []byte {
 	if err != nil {
 		b.diags.Errorf(b.cluster.At, "Cannot write an add-on", "%s", diag.Sentence(err))
 	}
-	return text
+	return secret.Quote(text)
 }
 
 func object(apiVersion, kind string, metadata, body tree) tree {

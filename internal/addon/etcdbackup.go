@@ -20,8 +20,8 @@ func (b *builder) etcdBackup() {
 	b.Talos.SnapshotsForPods = true
 	if s := b.claimSecret(a.Secret, BackupNamespace); s != nil {
 		for _, key := range []string{"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"} {
-			if s.FromEnv[key]+s.FromFile[key] == "" {
-				b.diags.Errorf(a.Secret.At, "Secret lacks a key", `The secret %s has no %s, so no snapshot would be stored. Add that key to its from_env or from_file.`, s.Name, key)
+			if s.Text[key]+s.FromEnv[key]+s.FromFile[key] == "" {
+				b.diags.Errorf(a.Secret.At, "Secret lacks a key", `The secret %s has no %s, so no snapshot would be stored. Add that key to its data, from_env or from_file.`, s.Name, key)
 			}
 		}
 	}

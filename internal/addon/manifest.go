@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/secret"
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
@@ -26,10 +27,15 @@ func (b *builder) manifests() {
 		case m.URL.Stated() && !strings.HasPrefix(string(m.URL.Val), "http"):
 			b.diags.Errorf(m.URL.At, "Invalid url", "Talos downloads manifests over HTTP only. Write an https:// URL.")
 		case m.Content.Stated():
+			before := b.diags.Errors()
 			if apis := b.checkObjects(m.Content); m.Manage.Val != spec.Never {
 				b.apiVersions = append(b.apiVersions, apis...)
 			}
-			manifest.YAML = []byte(markedAsYAML(string(m.Content.Val)) + "\n")
+			text := string(m.Content.Val)
+			if b.diags.Errors() == before && secret.HasMark(text) {
+				text = secret.ManifestNote + strings.TrimSpace(string(secret.QuoteWritten([]byte(text))))
+			}
+			manifest.YAML = []byte(markedAsYAML(text) + "\n")
 		}
 		if m.Manage.Val != spec.Never {
 			b.Manifests = append(b.Manifests, manifest)
@@ -89,11 +95,13 @@ func (o stated) apiVersions() (apis []string) {
 }
 
 func (o stated) holdsSecret() bool {
-	return o.Kind == "Secret" && len(o.Data.Content)+len(o.StringData.Content) > 0 || slices.ContainsFunc(o.Items, stated.holdsSecret)
+	values := slices.Concat(o.Data.Content, o.StringData.Content)
+	refers := slices.ContainsFunc(values, func(value *yaml.Node) bool { return secret.HasMark(value.Value) })
+	return o.Kind == "Secret" && len(values) > 0 && !refers || slices.ContainsFunc(o.Items, stated.holdsSecret)
 }
 
 // checkObjects gives the APIs that the CRDs among them add.
-func (b *builder) checkObjects(content spec.Value[spec.Text]) (apis []string) {
+func (b *builder) checkObjects(content spec.Value[spec.Content]) (apis []string) {
 	if err := spec.CheckYAML([]byte(content.Val)); err != nil {
 		b.diags.Errorf(content.At, "Invalid manifest", "%s", diag.Sentence(err))
 		return nil
@@ -115,7 +123,7 @@ func (b *builder) checkObjects(content spec.Value[spec.Text]) (apis []string) {
 			b.diags.Errorf(content.At, "Invalid content", `Its document %d is not a Kubernetes object. Write YAML with apiVersion, kind and metadata.name; for a file, write file("NAME.yaml").`, objects+1)
 			return nil
 		case o.holdsSecret():
-			b.diags.Errorf(content.At, "Secret in the spec", "This manifest would be copied into the module, which is meant to be committed. Use a secret block.")
+			b.diags.Errorf(content.At, "Secret in the spec", "This manifest would be copied into the module, which is meant to be committed. Use a secret block, or write secret_from_env or secret_from_sops in the place of each value.")
 			return nil
 		}
 		objects++

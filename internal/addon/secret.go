@@ -12,7 +12,7 @@ import (
 type Secret struct {
 	Name, Namespace, Type string
 	Labels                map[string]string
-	Text                  map[string]string // what is no secret
+	Text                  map[string]string // with marks in the place of secrets
 	FromEnv, FromFile     map[string]string
 	FromAccess            map[string]string // keys of Set.Access
 }
@@ -31,10 +31,15 @@ func (b *builder) readSecrets() {
 		note(b, "secret "+s.Name, "", s)
 		b.secrets[s.Name] = &Secret{
 			Name: s.Name, Namespace: s.Namespace.String(), Type: s.Type.String(),
-			Labels: texts(s.Labels), Text: map[string]string{}, FromEnv: texts(s.FromEnv), FromFile: texts(s.FromFile),
+			Labels: texts(s.Labels), Text: texts(s.Data), FromEnv: texts(s.FromEnv), FromFile: texts(s.FromFile),
 		}
-		if len(s.FromEnv.Entries)+len(s.FromFile.Entries) == 0 && !s.FromEnv.Broken() && !s.FromFile.Broken() {
+		if len(s.Data.Entries)+len(s.FromEnv.Entries)+len(s.FromFile.Entries) == 0 && !s.Data.Broken() && !s.FromEnv.Broken() && !s.FromFile.Broken() {
 			b.diags.Errorf(s.At, "Empty secret", `Say where its values come from, as in from_env = { key = "NAME_OF_A_VARIABLE" }.`)
+		}
+		for _, key := range s.Data.Keys() {
+			if made := b.secrets[s.Name]; made.FromEnv[string(key)]+made.FromFile[string(key)] != "" {
+				b.diags.Errorf(s.Data.Entries[key].At, "Key used twice", "from_env or from_file has %q too. Remove one.", key)
+			}
 		}
 		for _, key := range s.FromFile.Keys() {
 			if _, twice := s.FromEnv.Entries[key]; twice {
@@ -64,5 +69,23 @@ func (s *Set) Variables() []string {
 	return slices.Compact(names)
 }
 
-// ModuleVariable is the module's sensitive variable for an environment variable.
-func ModuleVariable(env string) string { return "env_" + env }
+// Texts lists all in which a mark may stand for a secret.
+func (s *Set) Texts() (texts []string) {
+	for _, m := range s.Manifests {
+		if texts = append(append(texts, string(m.YAML)), m.SecretTexts()...); m.Chart != nil {
+			texts = append(texts, string(m.Chart.Values))
+		}
+	}
+	for _, r := range s.Installed() {
+		texts = append(texts, string(r.Values))
+	}
+	return texts
+}
+
+// SecretTexts are the values that a Secret has as text.
+func (m Manifest) SecretTexts() []string {
+	if m.Secret == nil {
+		return nil
+	}
+	return slices.Collect(maps.Values(m.Secret.Text))
+}

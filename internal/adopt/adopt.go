@@ -17,7 +17,6 @@ import (
 	"github.com/talosgen/talosgen/internal/rollout"
 	"github.com/talosgen/talosgen/internal/snapshot"
 	"github.com/talosgen/talosgen/internal/tfmodule"
-	"github.com/talosgen/talosgen/internal/workspace"
 )
 
 // Adopt finds the spec's nodes, shows the apply that would follow, and asks.
@@ -32,7 +31,7 @@ func Adopt(ctx context.Context, r *rollout.Request, from *origin.Origin) error {
 	if err := refuse(r.Project.Cluster, placesFit(r.Project.Cluster, found), nil); err != nil {
 		return err
 	}
-	if err := workspace.CheckSecrets(r.Project); err != nil {
+	if err := r.Project.ReadSecrets(ctx); err != nil {
 		return err
 	}
 	return r.WithNewModule(ctx, func(d *rollout.Driver) error {

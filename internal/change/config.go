@@ -73,16 +73,20 @@ func (c *comparison) judgeConfig(was, is *cluster.Node, inConfig []Cause, repatc
 		return nil, err
 	}
 	changed, err := machineconfig.Changed(before, after)
-	if err != nil || len(changed) == 0 {
+	oldPatches, newPatches := c.before.Configs.UserPatches(was), c.after.Configs.UserPatches(is)
+	encrypted := machineconfig.ChangedEncrypted(oldPatches, newPatches)
+	if err != nil || len(changed)+len(encrypted) == 0 {
 		return new(configChange), err
 	}
-	found := &configChange{causes: slices.Clone(inConfig), reencrypts: Reencrypts(before, after)}
+	found := &configChange{reencrypts: Reencrypts(before, after)}
+	if len(changed) > 0 {
+		found.causes = slices.Clone(inConfig)
+	}
 	if found.diff, err = DiffConfigs(before, after); err != nil {
 		return nil, err
 	}
 
 	// The patches' part is what still differs when the old ones are laid over the new settings.
-	oldPatches := c.before.Configs.UserPatches(was)
 	bySettings, byPatches := changed, []string(nil)
 	if repatched {
 		byPatches = changed
@@ -101,7 +105,7 @@ func (c *comparison) judgeConfig(was, is *cluster.Node, inConfig []Cause, repatc
 	if i := slices.IndexFunc(found.causes, func(c Cause) bool { return c.Setting == "config_contract" }); i >= 0 {
 		found.causes[i].Effect = ConfigEffect(bySettings)
 	}
-	if newPatches := c.after.Configs.UserPatches(is); len(byPatches) > 0 {
+	if byPatches = append(byPatches, encrypted...); len(byPatches) > 0 {
 		cause := NewCause("patches", onlyIn(oldPatches, newPatches), onlyIn(newPatches, oldPatches), ConfigEffect(byPatches))
 		if len(ReadAtBoot(byPatches, before, after, c.after.Cluster.TalosVersion.Val.Line())) > 0 {
 			cause.Effect = spec.Reboot
@@ -158,23 +162,23 @@ func Fields(paths []string) string {
 }
 
 // DiffConfigs gives the hunks of a unified diff of two configs, without their secrets.
-func DiffConfigs(before, after config.Provider) (string, error) {
-	was, err := redactedBeside(before, after)
+func DiffConfigs(before, after config.Provider, secretFields ...string) (string, error) {
+	was, err := redactedBeside(before, after, secretFields)
 	if err != nil {
 		return "", err
 	}
-	is, err := redactedBeside(after, before)
+	is, err := redactedBeside(after, before, secretFields)
 	return strings.TrimPrefix(udiff.Unified("a", "b", string(was), string(is)), "--- a\n+++ b\n"), err
 }
 
 // redactedBeside only names a chart that the other config lacks, which would fill thousands of lines.
-func redactedBeside(cfg, other config.Provider) ([]byte, error) {
+func redactedBeside(cfg, other config.Provider, secretFields []string) ([]byte, error) {
 	isAlone := func(name string) bool {
 		return strings.HasPrefix(name, addon.ChartManifest("")) &&
 			!slices.ContainsFunc(other.Cluster().InlineManifests(), func(m talosconfig.InlineManifest) bool { return m.Name() == name })
 	}
 	if !slices.ContainsFunc(cfg.Cluster().InlineManifests(), func(m talosconfig.InlineManifest) bool { return isAlone(m.Name()) }) {
-		return machineconfig.Redact(cfg)
+		return machineconfig.Redact(cfg, secretFields...)
 	}
 	short, err := cfg.PatchV1Alpha1(func(c *v1alpha1.Config) error {
 		for i := range c.ClusterConfig.ClusterInlineManifests {
@@ -187,5 +191,5 @@ func redactedBeside(cfg, other config.Provider) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return machineconfig.Redact(short)
+	return machineconfig.Redact(short, secretFields...)
 }

@@ -42,8 +42,9 @@ func (e noHelmError) Unwrap() error { return e.error }
 // release is one of the spec, ready to install.
 type release struct {
 	snapshot.SpecRelease
-	chart helm.Release
-	depth int
+	chart      helm.Release
+	depth      int
+	hasSecrets bool
 	// objects are what it renders to, but for its hooks. They are nil if that takes the cluster.
 	objects []snapshot.Ref
 }
@@ -79,7 +80,13 @@ func (c *Charts) Releases() (all []snapshot.SpecRelease) {
 func (c *Charts) Prepare(ctx context.Context, p *project.Project) error {
 	addons := p.Configs.Addons
 	for _, r := range addons.Releases {
-		c.releases = append(c.releases, c.newRelease(r))
+		made := c.newRelease(r)
+		values, err := p.Cluster.References.Fill(string(r.Values), p.Secrets)
+		if err != nil {
+			return err
+		}
+		made.chart.Values, made.hasSecrets = []byte(values), values != string(r.Values)
+		c.releases = append(c.releases, made)
 	}
 	sources := map[string]addon.Source{}
 	for _, r := range addons.Installed() {
@@ -131,7 +138,7 @@ func (c *Charts) newRelease(r addon.Release) *release {
 			ReleaseID: snapshot.ReleaseID{Namespace: r.Namespace, Name: r.Name},
 			Owner:     r.Owner, Block: r.Block, Version: r.Version, After: r.After, Manage: r.Manage, IsAddon: r.IsAddon,
 		},
-		chart: helm.Release{Name: r.Name, Namespace: r.Namespace, Values: r.Values},
+		chart: helm.Release{Name: r.Name, Namespace: r.Namespace},
 	}
 	for _, earlier := range c.releases {
 		if slices.Contains(r.After, earlier.Owner) {

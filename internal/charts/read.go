@@ -24,11 +24,14 @@ const (
 	hashLabel     = "talosgen.dev/hash"
 	revisionLabel = "talosgen.dev/revision"
 	depthLabel    = "talosgen.dev/depth"
+	// secretsLabel is on a revision among whose values are secrets.
+	secretsLabel = "talosgen.dev/secrets"
 	// moving stands in the place of the hash until a move is complete.
 	moving = "moving"
 )
 
-// Changes has the values that differ from the spec, for each release whose values talosgen itself has set. Those of others may be secret.
+// Changes has the values that differ from the spec, for each release whose values talosgen itself has set. Those of others may be secret,
+// as may any of a release that has or had a secret among them.
 type Changes map[snapshot.ReleaseID][]change.ValueChange
 
 // Read lists the labels of Helm's records, and opens only those that differ from the spec.
@@ -53,7 +56,7 @@ func (c *Charts) Read(ctx context.Context, api *kube.Client) (found snapshot.Rel
 			for _, d := range differences {
 				r.ChangedValues = append(r.ChangedValues, d.Path)
 			}
-			if r.Hash != "" && r.Deployed == r.Revision {
+			if r.Hash != "" && r.Deployed == r.Revision && !want.hasSecrets && !hadSecrets(records, r) {
 				changes[r.ReleaseID] = differences
 			}
 		}
@@ -78,6 +81,12 @@ func (c *Charts) Read(ctx context.Context, api *kube.Client) (found snapshot.Rel
 		}
 	}
 	return found, changes, nil
+}
+
+func hadSecrets(records []metav1.PartialObjectMetadata, r snapshot.Release) bool {
+	return slices.ContainsFunc(records, func(record metav1.PartialObjectMetadata) bool {
+		return record.Namespace == r.Namespace && record.Name == helm.RecordName(r.Name, r.Deployed) && record.Labels[secretsLabel] == "true"
+	})
 }
 
 // reduce gives each release as its latest record has it, in order.

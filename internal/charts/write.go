@@ -39,6 +39,7 @@ func (w *Writer) Deploy(ctx context.Context, moves bool) error {
 	want, revision := w.charts.release(w.seen.ReleaseID), w.seen.Revision+1
 	labels := map[string]string{
 		ownerLabel: want.Owner, manageLabel: string(want.Manage), hashLabel: want.Hash, revisionLabel: strconv.Itoa(revision), depthLabel: strconv.Itoa(want.depth),
+		secretsLabel: strconv.FormatBool(want.hasSecrets),
 	}
 	if moves {
 		labels[hashLabel] = moving

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/talosgen/talosgen/internal/secret"
 	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/talos"
 )
@@ -17,12 +18,13 @@ import (
 type Cluster struct {
 	// The cluster block, with the endpoint, contract and scheduling filled in.
 	spec.Cluster
-	Proxmox  spec.Proxmox
-	Image    spec.Image
-	Networks []spec.Network
-	Rollout  spec.Rollout
-	State    spec.State
-	Addons   spec.Addons
+	Proxmox    spec.Proxmox
+	Image      spec.Image
+	Networks   []spec.Network
+	Rollout    spec.Rollout
+	State      spec.State
+	Addons     spec.Addons
+	References secret.References
 	// SSHAddresses are those that host blocks give.
 	SSHAddresses map[spec.HostName]spec.Server
 	Templates    []Template

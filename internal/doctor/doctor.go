@@ -2,11 +2,9 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +16,7 @@ import (
 	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/helm"
 	"github.com/talosgen/talosgen/internal/proxmox"
+	"github.com/talosgen/talosgen/internal/secret"
 	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/tofu"
 )
@@ -83,7 +82,7 @@ func (e *exam) failed(subject string, err error) bool {
 }
 
 // All runs every check. binary and helmPath are the user's choices of tofu and Helm, or "".
-func All(ctx context.Context, c *cluster.Cluster, addons *addon.Set, binary, helmPath string) Findings {
+func All(ctx context.Context, c *cluster.Cluster, addons *addon.Set, secrets []secret.Source, binary, helmPath string) Findings {
 	e := &exam{ctx: ctx, cluster: c, addons: addons, thorough: true}
 	if b, err := tofu.Find(ctx, binary); !e.failed("binary", err) {
 		e.add(OK, "binary", "%s", b)
@@ -106,17 +105,12 @@ func All(ctx context.Context, c *cluster.Cluster, addons *addon.Set, binary, hel
 	}
 	e.ids()
 	e.proxmox()
-	for _, name := range addons.Variables() {
-		if SecretValue(name) == "" {
-			e.add(Fail, "secrets", "A secret takes its value from %s. Set that variable.", name)
+	for _, source := range secrets {
+		if _, err := secret.Read(ctx, []secret.Source{source}); err != nil {
+			e.add(Fail, "secrets", "%s", diag.Sentence(err))
 		}
 	}
 	return e.found
-}
-
-// SecretValue reads a variable of from_env, also under the name that plain tofu wants.
-func SecretValue(name string) string {
-	return cmp.Or(os.Getenv(name), os.Getenv("TF_VAR_"+addon.ModuleVariable(name)))
 }
 
 // proxmox runs the checks that the work needs.

@@ -14,6 +14,7 @@ import (
 	"github.com/talosgen/talosgen/internal/cluster"
 	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/doctor"
+	"github.com/talosgen/talosgen/internal/secret"
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
@@ -146,10 +147,17 @@ func (s site) expand(t *testing.T) (*cluster.Cluster, *addon.Set) {
 func problems(t *testing.T, c *cluster.Cluster, addons *addon.Set) []string {
 	t.Helper()
 	var lines []string
-	for _, f := range doctor.All(t.Context(), c, addons, t.TempDir(), "") {
+	for _, f := range doctor.All(t.Context(), c, addons, sourcesOf(addons), t.TempDir(), "") {
 		if f.Verdict != doctor.OK && f.Subject != "binary" && f.Subject != "certificate" {
 			lines = append(lines, fmt.Sprintf("%s %s: %s", f.Verdict, f.Subject, f.Text))
 		}
 	}
 	return lines
+}
+
+func sourcesOf(addons *addon.Set) (sources []secret.Source) {
+	for _, name := range addons.Variables() {
+		sources = append(sources, secret.Source{Env: name})
+	}
+	return sources
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/talosgen/talosgen/internal/cluster"
 	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/rules"
+	"github.com/talosgen/talosgen/internal/secret"
 	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/talos"
 )
@@ -34,11 +35,13 @@ type Patch struct {
 	// Secret is set for a patch with a secret in it, which is not copied into the module.
 	Secret bool
 
+	// sealed has the ciphertext of each field of a patch that SOPS has encrypted, which cannot be parsed.
+	sealed  map[string]string
 	secrets []string            // the values that no message may repeat
 	parsed  configpatcher.Patch // nil when the patch is empty or has had an error
 }
 
-func (p *Patch) isVoid() bool { return p == nil || p.parsed == nil }
+func (p *Patch) isVoid() bool { return p == nil || p.parsed == nil && p.sealed == nil }
 
 // Configs holds what every node's machine config is made from.
 type Configs struct {
@@ -46,9 +49,12 @@ type Configs struct {
 
 	cluster *cluster.Cluster
 	diags   *diag.List
-	bases   map[talos.Role]config.Provider
-	shared  map[string]*Patch // ours by path, the user's by name
-	paths   map[string]bool
+	// values are nil but for a check of the configs with their secrets.
+	values      secret.Values
+	hasOverride bool
+	bases       map[talos.Role]config.Provider
+	shared      map[string]*Patch // ours by path, the user's by name
+	paths       map[string]bool
 	// merged caches configs after the patches that many nodes have in common.
 	merged map[[3]*Patch]config.Provider
 	nodes  map[*cluster.Node]*layers
@@ -65,8 +71,12 @@ type layers struct {
 // patches are found in the same run; only a cluster without any gives Configs fit for use.
 // hasOverride says whether an override file may give the VMs further hardware.
 func Build(c *cluster.Cluster, hasOverride bool, diags *diag.List) *Configs {
+	return build(c, hasOverride, nil, diags)
+}
+
+func build(c *cluster.Cluster, hasOverride bool, values secret.Values, diags *diag.List) *Configs {
 	b := &Configs{
-		Addons: addon.Build(c, diags), cluster: withStandIns(c), diags: diags,
+		Addons: addon.Build(c, diags), cluster: withStandIns(c), diags: diags, values: values, hasOverride: hasOverride,
 		bases: map[talos.Role]config.Provider{}, shared: map[string]*Patch{}, paths: map[string]bool{},
 		merged: map[[3]*Patch]config.Provider{}, nodes: map[*cluster.Node]*layers{},
 	}
@@ -220,14 +230,14 @@ func (b *Configs) userPatch(source *spec.Value[spec.Patch]) *Patch {
 		p.Path = fmt.Sprintf("user/%s-%d.yaml", name, i)
 	}
 	b.shared[key], b.paths[p.Path] = p, true
-	b.load(p)
+	b.loadWithSecrets(p)
 	return p
 }
 
 func apply(cfg config.Provider, patches ...*Patch) (_ config.Provider, err error) {
 	defer recoverInto(&err)
 	for _, p := range patches {
-		if p.isVoid() {
+		if p == nil || p.parsed == nil {
 			continue
 		}
 		if p.User != nil && bytes.Contains(p.YAML, []byte("endpoint")) {

@@ -14,7 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// checkEncrypted reports a patch that SOPS has encrypted. A manifest within a patch may have ciphertext for a
+// checkEncrypted reports ciphertext that sops could not decrypt. A manifest within a patch may have ciphertext for a
 // controller to decrypt, so only the patch's own values count.
 func (b *Configs) checkEncrypted(p *Patch) (isEncrypted bool) {
 	for _, k := range keysOf(p.YAML) {
@@ -22,7 +22,7 @@ func (b *Configs) checkEncrypted(p *Patch) (isEncrypted bool) {
 			continue
 		}
 		b.diags.Code(diag.EncryptedFile).Errorf(b.placeIn(p, k.line, diag.Clue{"ENC"}), "Patch is encrypted with SOPS",
-			`talosgen does not decrypt patches, so the nodes would get the ciphertext. Run "sops decrypt" on it with --output to a file that git ignores, and name that file in patches. The module reads a patch with a secret where it is, and keeps no copy.`)
+			`The nodes would get this ciphertext. Only a whole file can be decrypted, with the sops entry at its end: name that file in patches, by its path.`)
 		return true
 	}
 	return false
@@ -98,7 +98,7 @@ var notForTemplatefile = regexp.MustCompile(`\$\{\w+[^\w}]|%\{|\$\w|(?i:` + secr
 func howToFill(p *Patch, name string, isSecret bool) string {
 	switch file := p.User.Val.Path; {
 	case isSecret:
-		return "Write the secret into a patch file that git ignores, which the module reads where it is."
+		return "Fill it in with templatefile and secret_from_env, or write the secret into a patch file that SOPS encrypts or git ignores."
 	// What templatefile gives counts as part of the spec, which may hold no secret.
 	case file == "" || name == "" || p.Secret || notForTemplatefile.Match(p.YAML):
 		return "Write the value."

@@ -13,28 +13,40 @@ import (
 
 // load parses a user's patch and checks it on its own. It leaves parsed nil for a patch to skip.
 func (b *Configs) load(p *Patch) {
+	if !b.parse(p) {
+		return
+	}
+	docs, err := documents(p.YAML)
+	// Talos's parser takes a little more than ours, such as {a: ?b}. Only the text is left to judge by then.
+	unparsedSecret := err != nil && (LooksSecret(string(p.YAML)) || mayHoldSecret(p.YAML, docs))
+	p.Secret = unparsedSecret || holdsSecret(docs, p.parsed)
+	b.settleDoubt(p, docs)
+	b.checkPlaceholders(p)
+}
+
+func (b *Configs) parse(p *Patch) (ok bool) {
 	if p.User.Val.Path != "" && len(p.YAML) == 0 {
-		return // the file could not be read
+		return false // the file could not be read
 	}
 	if err := spec.CheckYAML(p.YAML); err != nil {
 		b.diags.Errorf(p.at(1), "Invalid patch", "%s", diag.Sentence(err))
-		return
+		return false
 	}
 	if before, _, found := bytes.Cut(p.YAML, []byte(Placeholder)); found {
 		b.diags.Errorf(p.at(1+bytes.Count(before, []byte("\n"))), "Placeholder in a patch", `adopt printed it in the place of a secret. Move the patch to a file, and put in the value that "talosctl get machineconfig -o yaml" shows.`)
-		return
+		return false
 	}
 	if isEmpty(p.YAML) {
 		b.diags.Code(diag.EmptyPatch).Warnf(p.User.At, "Empty patch", "This patch changes nothing, and Talos would refuse it, so it is left out. Remove it from the list.")
-		return
+		return false
 	}
 	if b.checkEncrypted(p) {
-		return
+		return false
 	}
 	parsed, err := configpatcher.LoadPatch(p.YAML)
 	if err != nil {
 		b.reportUnreadable(p)
-		return
+		return false
 	}
 	before, version := b.diags.Errors(), b.cluster.TalosVersion.Val
 	for _, k := range keysOf(p.YAML) {
@@ -44,18 +56,15 @@ func (b *Configs) load(p *Patch) {
 			b.diags.Errorf(p.at(k.line), "Patch too new for the provider", "The Talos provider reads every patch and does not know %s. Remove it.", k.path)
 		}
 	}
-	docs, err := documents(p.YAML)
-	// Talos's parser takes a little more than ours, such as {a: ?b}. Only the text is left to judge by then.
-	unparsedSecret := err != nil && (LooksSecret(string(p.YAML)) || mayHoldSecret(p.YAML, docs))
+	docs, _ := documents(p.YAML)
 	for _, doc := range docs {
 		b.checkMisread(p, doc)
 		p.secrets = append(p.secrets, secretsIn(doc, false)...)
 	}
 	if b.diags.Errors() == before {
-		p.parsed, p.Secret = parsed, unparsedSecret || holdsSecret(docs, parsed)
-		b.settleDoubt(p, docs)
-		b.checkPlaceholders(p)
+		p.parsed = parsed
 	}
+	return p.parsed != nil
 }
 
 // settleDoubt deals with a patch that may hold a secret. A file that tofu can read stays out of the

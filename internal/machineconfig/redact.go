@@ -2,12 +2,14 @@ package machineconfig
 
 import (
 	"encoding/base64"
+	"slices"
 	"strings"
 
 	"github.com/siderolabs/talos/pkg/machinery/config"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/secret"
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
@@ -17,13 +19,21 @@ const Redacted = "REDACTED"
 var redactedKey = base64.StdEncoding.EncodeToString([]byte(Redacted))
 
 // Redact encodes a config without its secrets: those that Talos knows of, and what looks like one
-// in the text that Talos only carries, such as manifests, files and environment variables.
-func Redact(cfg config.Provider) ([]byte, error) {
+// in the text that Talos only carries, such as manifests, files and environment variables. It also hides the
+// fields that are given, as SecretFields names them.
+func Redact(cfg config.Provider, secretFields ...string) ([]byte, error) {
 	docs, err := documentsOf(cfg.RedactSecrets(Redacted))
 	if err != nil {
 		return nil, err
 	}
 	for _, doc := range docs {
+		eachValue(doc, "", func(field string, value *yaml.Node) {
+			if slices.Contains(secretFields, field) {
+				*value = yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: Redacted}
+			} else if strings.Contains(value.Value, secret.ManifestNote) {
+				value.Value = "# a manifest with secrets, " + Redacted + "\n"
+			}
+		})
 		redactNode(doc, "")
 	}
 	return spec.EncodeDocuments(docs...)

@@ -34,6 +34,7 @@ func (o *Observer) lookAtConfigs(ctx context.Context, s *snapshot.Snapshot, node
 		if c.Configs = o.loadConfigs(name, wanted); c.Err == nil {
 			c.ConfigChange, c.Err = o.compareConfigs(s, name, c.Configs)
 		}
+		c.SecretFields = o.secretFields(name)
 		c.Sent = o.records.IsCurrentConfig(name, wanted)
 		if o.active[name] != nil && c.Err == nil {
 			c.Staged, c.LacksKernelArgs = o.stagedFields(ctx, s, name), dryRun && o.lacksKernelArgs(ctx, s, name)
@@ -45,6 +46,17 @@ func (o *Observer) lookAtConfigs(ctx context.Context, s *snapshot.Snapshot, node
 	}) {
 		s.Configs[nodes[i]], o.Notes.Configs[nodes[i]] = answer(s, found.ConfigChange, found.Err), found.Configs
 	}
+}
+
+// secretFields are those that have a secret by the spec, or had one when the node was last sent a config.
+func (o *Observer) secretFields(name snapshot.NodeName) []string {
+	p, patches := o.Workspace.Project, o.records.SentPatches(name)
+	if n := p.Cluster.Node(string(name)); n != nil {
+		for _, patch := range p.Configs.UserPatches(n) {
+			patches = append(patches, string(patch.YAML))
+		}
+	}
+	return machineconfig.SecretFields(patches...)
 }
 
 // loadConfigs gives the config that a node runs, or else was last sent, and the wanted one. It gives neither if one is not known.

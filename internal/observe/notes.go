@@ -35,6 +35,7 @@ type Notes struct {
 
 // Configs are the two behind a [snapshot.ConfigChange].
 type Configs struct {
+	SecretFields  []string
 	Before, After config.Provider
 	// Err is why they cannot be compared, and Objection why the node refuses the new one.
 	Err, Objection error

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/talosgen/talosgen/internal/machineconfig"
+	"github.com/talosgen/talosgen/internal/secret"
 	"github.com/talosgen/talosgen/internal/snapshot"
 	"github.com/talosgen/talosgen/internal/spec"
 	"github.com/talosgen/talosgen/internal/tfmodule"
@@ -43,7 +44,7 @@ func (o *Observer) readState(ctx context.Context, s *snapshot.Snapshot) (state s
 // differ compares the patches last sent with the spec's, but for the one that names the image.
 func differ(sent []string, wanted []*machineconfig.Patch) bool {
 	return !slices.EqualFunc(sent, wanted, func(text string, p *machineconfig.Patch) bool {
-		return strings.HasPrefix(p.Path, "installer-") || p.Secret || bytes.HasSuffix(spec.PlainText([]byte(text)), p.YAML)
+		return strings.HasPrefix(p.Path, "installer-") || p.Secret || secret.HasMark(string(p.YAML)) || bytes.HasSuffix(spec.PlainText([]byte(text)), p.YAML)
 	})
 }
 

@@ -194,7 +194,7 @@ func TestEverySettingHasItsEffect(t *testing.T) {
 	inBlock("argocd", "addon \"argocd\" {\nrepository = \"https://a/b\"\n# here", append(chart, `repository = "https://a/c"`, `path = "p"`, `revision = "r"`, `secret = "git"`)...)
 	inBlock("manifest", "manifest \"m\" {\nurl = \"https://a/b\"\n# here", `url = "https://a/c"`, `manage = "never"`)
 	inBlock("manifest", "manifest \"m\" {\ncontent = \"{apiVersion: v1, kind: A, metadata: {name: a}}\"", `content = "{apiVersion: v1, kind: B, metadata: {name: a}}"`)
-	inBlock("secret", "secret \"s\" {\nfrom_env = { b = \"B\" }\n# here", `namespace = "n"`, `type = "t"`, `labels = { a = "b" }`, `from_env = { c = "C" }`, `from_file = { d = "d" }`)
+	inBlock("secret", "secret \"s\" {\nfrom_env = { b = \"B\" }\n# here", `namespace = "n"`, `type = "t"`, `labels = { a = "b" }`, `data = { e = secret_from_env("E") }`, `from_env = { c = "C" }`, `from_file = { d = "d" }`)
 
 	inBlock("etcd-backup", `secret "s3" { from_env = { AWS_ACCESS_KEY_ID = "A", AWS_SECRET_ACCESS_KEY = "B" } }
 secret "other" { from_env = { AWS_ACCESS_KEY_ID = "A", AWS_SECRET_ACCESS_KEY = "B" } }

@@ -16,6 +16,7 @@ import (
 	"github.com/talosgen/talosgen/internal/machineconfig"
 	"github.com/talosgen/talosgen/internal/render"
 	"github.com/talosgen/talosgen/internal/rules"
+	"github.com/talosgen/talosgen/internal/secret"
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
@@ -51,6 +52,8 @@ type Project struct {
 	Paths
 	Cluster *cluster.Cluster
 	Configs *machineconfig.Configs
+	// Secrets are nil until ReadSecrets.
+	Secrets secret.Values
 }
 
 // ErrInvalid means that the diagnostics say what is wrong.
@@ -117,7 +120,7 @@ func expand(paths Paths, read spec.ReadFunc, diags *diag.List) (*Project, error)
 	c := cluster.Expand(s, lock, diags)
 	configs := machineconfig.Build(c, paths.hasOverride(), diags)
 	rules.Ignore(c.IgnoreWarnings, diags)
-	return &Project{paths, c, configs}, nil
+	return &Project{Paths: paths, Cluster: c, Configs: configs}, nil
 }
 
 func relative(from, to string) (string, error) {

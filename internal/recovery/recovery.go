@@ -16,7 +16,6 @@ import (
 	"github.com/talosgen/talosgen/internal/render"
 	"github.com/talosgen/talosgen/internal/rollout"
 	"github.com/talosgen/talosgen/internal/talos"
-	"github.com/talosgen/talosgen/internal/workspace"
 )
 
 // Restore brings back a lost state and lock and, with etcd, a lost control plane.
@@ -26,7 +25,7 @@ func Restore(ctx context.Context, r *rollout.Request, from Source, etcd bool) er
 		err = restoreLock(r, backup)
 	}
 	if err == nil && etcd {
-		err = workspace.CheckSecrets(r.Project)
+		err = r.Project.ReadSecrets(ctx)
 	}
 	if err != nil {
 		return err
@@ -38,7 +37,7 @@ func Restore(ctx context.Context, r *rollout.Request, from Source, etcd bool) er
 		switch restored, err := restoreState(ctx, d, backup.State); {
 		case err != nil:
 			return fmt.Errorf("cannot restore %s: %w", from.Path, err)
-		case restored:
+		case restored || d.Workspace.RestoredFrom == from.Path:
 			d.Show(fmt.Sprintf("Restored the state of %s from %s.\n", r.Project.Cluster.Name, from.Path))
 		case !etcd:
 			return errors.New("the state is not lost, so it was left as it is. To go back to the backup's, move it aside first; to restore the cluster's data, add --etcd")

@@ -1,7 +1,9 @@
 package render
 
 import (
+	"fmt"
 	"path"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -9,6 +11,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/talosgen/talosgen/internal/addon"
+	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/secret"
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
@@ -19,7 +23,8 @@ const (
 )
 
 // addReleases writes a resource for each, since instances of one resource cannot wait for each other.
-func (f Files) addReleases(set *addon.Set, toSpec string) {
+func (f Files) addReleases(references secret.References, set *addon.Set, toSpec string) {
+	var texts []string
 	file := hclwrite.NewEmptyFile()
 	for i, r := range set.Installed() {
 		if i > 0 {
@@ -43,13 +48,32 @@ func (f Files) addReleases(set *addon.Set, toSpec string) {
 		if after := dependencies(set, r.After); len(after) > 0 {
 			body.SetAttributeRaw("depends_on", hclwrite.TokensForTuple(after))
 		}
-		if r.Manage == spec.Bootstrap {
-			body.AppendNewline()
-			body.AppendNewBlock("lifecycle", nil).Body().SetAttributeRaw("ignore_changes", hclwrite.TokensForIdentifier("all"))
+		settings, unhidden := sensitiveSettings(references, r.Values)
+		if settings != "" {
+			texts = append(texts, string(r.Values))
+			body.AppendUnstructuredTokens(tokensOf("\nset_sensitive = [\n" + settings + "]\n"))
 		}
+		if r.Manage != spec.Bootstrap && len(unhidden) == 0 {
+			continue
+		}
+		body.AppendNewline()
+		lifecycle := body.AppendNewBlock("lifecycle", nil).Body()
+		if r.Manage == spec.Bootstrap {
+			lifecycle.SetAttributeRaw("ignore_changes", hclwrite.TokensForIdentifier("all"))
+		}
+		if len(unhidden) > 0 {
+			refusal := fmt.Sprintf(`The Helm provider would print the secret at %s, since it is in a list or under a key with a dot. Put it in a secret block and give the chart that Secret's name, or use "talosgen apply".`, diag.Join(unhidden, "and"))
+			lifecycle.AppendUnstructuredTokens(tokensOf(fmt.Sprintf("precondition {\ncondition = path.module == null # never\nerror_message = %s\n}\n", literal(refusal))))
+		}
+	}
+	if declared := variables(references.Sources(texts...), path.Join("..", toSpec)); declared != "" {
+		f.add(path.Join(chartDir, environmentFile), hclwrite.Format([]byte(strings.TrimSuffix(declared, "\n"))))
 	}
 	f.add(path.Join(chartDir, "releases.tf"), hclwrite.Format(file.Bytes()))
 }
+
+// tokensOf takes HCL as text. A file is cut into tokens anew when it is formatted.
+func tokensOf(text string) hclwrite.Tokens { return hclwrite.Tokens{{Bytes: []byte(text)}} }
 
 // dependencies leaves out what is not installed by this module.
 func dependencies(set *addon.Set, owners []string) (references []hclwrite.Tokens) {

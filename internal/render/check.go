@@ -39,7 +39,7 @@ func checkPatch(p *machineconfig.Patch, diags *diag.List) {
 	case i >= 0 && isMarked(source.Path[i:], p.YAML):
 		diags.Errorf(p.User.At, "Patch is a generated file", "talosgen wrote %s, and would remove it. Copy it out of the module without its first line, and name the copy here.", source.File)
 	case p.Secret && source.Path == "":
-		diags.Errorf(p.User.At, "Secret in the spec", "This patch holds a secret, and both the spec and the module are meant to be committed. Move the patch to a file of its own and name that file here: the module reads such a file where it is.")
+		diags.Errorf(p.User.At, "Secret in the spec", "This patch holds a secret, and both the spec and the module are meant to be committed. Write secret_from_env or secret_from_sops in its place. Or move the patch to a file of its own and name that file here: the module reads such a file where it is.")
 	case p.Secret && !source.UTF8:
 		diags.Errorf(p.User.At, "Secret patch is not UTF-8", "%s holds a secret, so tofu will read it where it is, and tofu reads only UTF-8. Save it as that.", source.File)
 	}

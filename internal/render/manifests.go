@@ -5,10 +5,6 @@ import (
 	"path"
 	"slices"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclwrite"
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/talosgen/talosgen/internal/addon"
 )
 
@@ -17,7 +13,6 @@ func (f Files) addManifests(set *addon.Set, toSpec string) object {
 	if len(set.Manifests) == 0 {
 		return nil
 	}
-	f.add("environment.tf", environment(set.Variables()))
 	var manifests, access object
 	for _, m := range set.Manifests {
 		record := object{only(m.Frozen, flag("frozen", true)), optional("url", m.URL)}
@@ -48,25 +43,4 @@ func (f Files) addManifests(set *addon.Set, toSpec string) object {
 		vars = append(vars, nested("access", access...), blank)
 	}
 	return vars
-}
-
-// environment declares a sensitive variable for each value of a secret, so that a missing one
-// stops the plan and is named.
-func environment(names []string) []byte {
-	file := hclwrite.NewEmptyFile()
-	var values []hclwrite.ObjectAttrTokens
-	for _, name := range names {
-		variable := addon.ModuleVariable(name)
-		body := file.Body().AppendNewBlock("variable", []string{variable}).Body()
-		body.SetAttributeValue("description", cty.StringVal("A secret's value. talosgen takes it from "+name+"; for plain tofu, set TF_VAR_"+variable+"."))
-		body.SetAttributeRaw("type", hclwrite.TokensForIdentifier("string"))
-		body.SetAttributeValue("sensitive", cty.True)
-		file.Body().AppendNewline()
-		values = append(values, hclwrite.ObjectAttrTokens{
-			Name:  hclwrite.TokensForValue(cty.StringVal(name)),
-			Value: hclwrite.TokensForTraversal(hcl.Traversal{hcl.TraverseRoot{Name: "var"}, hcl.TraverseAttr{Name: variable}}),
-		})
-	}
-	file.Body().AppendNewBlock("locals", nil).Body().SetAttributeRaw("env", hclwrite.TokensForObject(values))
-	return hclwrite.Format(file.Bytes())
 }

@@ -108,7 +108,7 @@ func Module(c *cluster.Cluster, configs *machineconfig.Configs, toSpec string) (
 
 	hasReleases := len(configs.Addons.Installed()) > 0
 	if hasReleases {
-		files.addReleases(configs.Addons, toSpec)
+		files.addReleases(c.References, configs.Addons, toSpec)
 	}
 
 	patches := patchPaths{byNode: map[*cluster.Node][]string{}, secret: map[string]bool{}}
@@ -129,6 +129,7 @@ func Module(c *cluster.Cluster, configs *machineconfig.Configs, toSpec string) (
 	var beside sync.WaitGroup
 	beside.Go(func() { page, err = readme(c, hasReleases) })
 	files.add(tfvarsFile, tfvars(c, patches, files.addManifests(configs.Addons, toSpec)))
+	files.addSecrets(c.References, configs.Addons, toSpec)
 	beside.Wait()
 	files.add("README.md", page)
 	return files, err

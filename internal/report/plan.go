@@ -50,7 +50,7 @@ func (p *Printer) Changes(proposal *decide.Proposal) *change.Report {
 			node.Causes = append(node.Causes, p.Cause(job.Node, cause))
 		}
 		if configs := p.Notes.Configs[job.Node]; job.Fate == decide.Keep && job.Configure && configs.Before != configs.After {
-			node.ConfigDiff, _ = change.DiffConfigs(configs.Before, configs.After) // both have been compared
+			node.ConfigDiff, _ = change.DiffConfigs(configs.Before, configs.After, configs.SecretFields...) // both have been compared
 		}
 		if len(node.Causes) > 0 {
 			report.Nodes = append(report.Nodes, node)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/talosgen/talosgen/internal/change"
 	"github.com/talosgen/talosgen/internal/decide"
-	"github.com/talosgen/talosgen/internal/workspace"
 )
 
 // Apply makes the cluster what the spec says, and waits until it is healthy. It tells what it has had to leave alone.
@@ -37,7 +36,7 @@ func Reboot(ctx context.Context, r *Request) error {
 
 // Rotate replaces a certificate authority.
 func Rotate(ctx context.Context, r *Request) error {
-	if err := workspace.CheckSecrets(r.Project); err != nil {
+	if err := r.Project.ReadSecrets(ctx); err != nil {
 		return err
 	}
 	return r.WithNewModule(ctx, func(d *Driver) error {

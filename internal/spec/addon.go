@@ -104,9 +104,9 @@ type GitOps struct {
 // Manifest is a manifest block.
 type Manifest struct {
 	Block
-	URL     Value[URL]    `hcl:"url" doc:"Where the control planes download it."`
-	Content Value[Text]   `hcl:"content" doc:"Its YAML, in place of url."`
-	Manage  Value[Manage] `hcl:"manage" default:"always" doc:"As for an add-on."`
+	URL     Value[URL]     `hcl:"url" doc:"Where the control planes download it."`
+	Content Value[Content] `hcl:"content" doc:"Its YAML, in place of url."`
+	Manage  Value[Manage]  `hcl:"manage" default:"always" doc:"As for an add-on."`
 }
 
 // Secret is a secret block.
@@ -115,6 +115,7 @@ type Secret struct {
 	Namespace Value[DNSName]            `hcl:"namespace" unset:"that of the add-on which names it, else default" doc:"Its namespace, which is created."`
 	Type      Value[Text]               `hcl:"type" default:"Opaque" doc:"Its Kubernetes type."`
 	Labels    Map[LabelKey, LabelValue] `hcl:"labels" doc:"Its labels."`
+	Data      Map[DataKey, SecretText]  `hcl:"data" doc:"Keys with their values: secret_from_env, secret_from_sops, or text that is no secret."`
 	FromEnv   Map[DataKey, EnvName]     `hcl:"from_env" doc:"Keys whose values are in these environment variables."`
 	FromFile  Map[DataKey, FilePath]    `hcl:"from_file" doc:"Keys whose values are in these files, by their path from the spec."`
 }
@@ -143,7 +144,7 @@ func (o *Object) parseValue(val cty.Value) error {
 	if !val.Type().IsObjectType() && !val.Type().IsMapType() {
 		return errors.New(`this must be an object, as in { replicas = 2 }; for a file, write yamldecode(file("values.yaml"))`)
 	}
-	const remedy = ", and both the spec and the module are meant to be committed: put it in a secret block, and give the chart that Secret's name"
+	const remedy = ", and both the spec and the module are meant to be committed: write secret_from_env or secret_from_sops in its place, or put it in a secret block and give the chart that Secret's name"
 	if at, found := findCredential("", val, isChartCredential); found {
 		return errors.New("these values hold a secret at " + at + remedy)
 	} else if holdsSecretObject(val) {

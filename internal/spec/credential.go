@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/secret"
 )
 
 var passwordInText = regexp.MustCompile(`://[^\s/:@]*:[^\s/]+@|://[^\s/:@\[]*:\d*[^\s/\d]\S*@|PRIVATE KEY-----|(?i)\bpassword\s*=`)
@@ -54,14 +55,14 @@ var chartCredential = regexp.MustCompile(`(?i)(password|passphrase|token_secret|
 var placeholder = regexp.MustCompile(`^(\$(__\w+)?\{[^{}]+\}|\$\(\w+\)|\$[A-Z_]+|\{\{.*\}\})$`)
 
 func isChartCredential(key, text string) bool {
-	return chartCredential.MatchString(key) && !placeholder.MatchString(text) || passwordInText.MatchString(text)
+	return !secret.HasMark(text) && (chartCredential.MatchString(key) && !placeholder.MatchString(text) || passwordInText.MatchString(text))
 }
 
 // holdsSecretObject finds a Secret with values, as in a chart's extraObjects.
 func holdsSecretObject(val cty.Value) (found bool) {
 	for _, v := range cty.DeepValues(val) {
 		if t := v.Type(); !v.IsNull() && t.IsObjectType() && t.HasAttribute("kind") && v.GetAttr("kind").RawEquals(cty.StringVal("Secret")) {
-			found = found || t.HasAttribute("data") || t.HasAttribute("stringData")
+			found = found || (t.HasAttribute("data") || t.HasAttribute("stringData")) && !refersToSecret(v)
 		}
 	}
 	return found

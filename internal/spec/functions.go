@@ -31,7 +31,7 @@ type fileReader struct {
 	folder string
 }
 
-// functions are Terraform's pure ones. Nothing reads the clock, the environment or the network.
+// functions are Terraform's pure ones, and two that refer to secrets. Nothing reads the clock, the environment or the network.
 func (l *fileReader) functions() map[string]function.Function {
 	all := map[string]function.Function{
 		"abs": stdlib.AbsoluteFunc, "ceil": stdlib.CeilFunc, "floor": stdlib.FloorFunc, "log": stdlib.LogFunc,
@@ -68,7 +68,11 @@ func (l *fileReader) functions() map[string]function.Function {
 
 		"basename": textFunc(path.Base), "dirname": textFunc(path.Dir),
 		"file": newFunc(cty.String, l.file, cty.String), "fileexists": newFunc(cty.Bool, l.fileExists, cty.String),
+
+		"secret_from_env":  newFunc(cty.String, l.secretFromEnv, cty.String),
+		"secret_from_sops": newFunc(cty.String, l.secretFromSOPS, cty.String, cty.String),
 	}
+	l.guardSecrets(all)
 	bound(all)
 	inTemplates := maps.Clone(all) // without templatefile, so that no template can include itself
 	all["templatefile"] = newFunc(cty.DynamicPseudoType, func(args []cty.Value) (cty.Value, error) {

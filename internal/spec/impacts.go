@@ -201,6 +201,7 @@ var impacts = []Impact{
 	inKubernetes(BlockSecret, "namespace"),
 	inKubernetes(BlockSecret, "type"),
 	inKubernetes(BlockSecret, "labels"),
+	inKubernetes(BlockSecret, "data"),
 	inKubernetes(BlockSecret, "from_env"),
 	inKubernetes(BlockSecret, "from_file"),
 

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/secret"
 	"github.com/talosgen/talosgen/internal/talos"
 )
 
@@ -18,19 +19,21 @@ type loader struct {
 	// layers are the spec's files, itself last. named are the paths of its bases, even of those that cannot be read.
 	layers []layer
 	named  []string
+
+	references secret.References
 }
 
 // Load reads a spec. filename names it in diagnostics, and read fetches the files that it refers to.
 // It returns nil when the syntax is wrong, or a base is missing. After any other error the spec is good for finding
 // more problems and for nothing else.
 func Load(filename string, data []byte, read ReadFunc, diags *diag.List) *Spec {
-	l := &loader{dir: path.Dir(filename), read: read, diags: diags, budget: newBudget(diags)}
+	l := &loader{dir: path.Dir(filename), read: read, diags: diags, budget: newBudget(diags), references: secret.References{}}
 	isWhole := l.addLayer([]string{path.Base(filename)}, data)
 	withholdSecrets(l.layers, diags)
 	if !isWhole {
 		return nil
 	}
-	s := new(Spec)
+	s := &Spec{References: l.references}
 	d := &decoder{scope: l.newScope(), beneath: beneath{}, budget: l.budget, diags: diags}
 	body := new(hclsyntax.Body)
 	for _, layer := range l.layers {
@@ -59,6 +62,9 @@ func Load(filename string, data []byte, read ReadFunc, diags *diag.List) *Spec {
 	}
 	for i := range s.Charts {
 		l.loadRelease(&s.Charts[i])
+	}
+	for i := range s.Secrets {
+		checkSecretData(&s.Secrets[i], diags)
 	}
 	return s
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/secret"
 )
 
 // Patch is a user's Talos config patch.
@@ -33,7 +34,7 @@ func (p *Patch) parseValue(val cty.Value) error {
 			return errors.New("this is not a patch: write an object, YAML text of several lines, or the path of a file")
 		}
 		text, err := EncodeYAML(yamlNode(val))
-		p.YAML = string(text)
+		p.YAML = string(secret.Quote(text))
 		return err
 	}
 	text := strings.ReplaceAll(val.AsString(), "\r\n", "\n")
@@ -41,8 +42,13 @@ func (p *Patch) parseValue(val cty.Value) error {
 	// One line can be YAML too, as jsonencode and yamlencode give it.
 	if strings.Contains(line, "\n") || strings.Contains(line, ": ") || strings.Contains(line, ":\t") || strings.HasPrefix(line, "{") || strings.HasPrefix(line, "[") ||
 		strings.HasSuffix(text, "\n") && (line == "" || strings.HasPrefix(line, "#")) {
-		p.YAML = text
+		if p.YAML = text; secret.HasMark(text) && CheckYAML([]byte(text)) == nil {
+			p.YAML = string(secret.QuoteWritten([]byte(text)))
+		}
 		return nil
+	}
+	if secret.HasMark(line) {
+		return errors.New("a secret cannot be a whole patch, or the path of one: put it in the place of a value, or name a patch file that SOPS has encrypted")
 	}
 	var err error
 	p.Path, err = relativePath(strings.TrimPrefix(line, "@")) // talosctl marks files with @

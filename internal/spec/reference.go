@@ -110,6 +110,8 @@ var typeNames = map[reflect.Type]string{
 	reflect.TypeFor[string]():          "text",
 	reflect.TypeFor[AddressRange]():    "range",
 	reflect.TypeFor[Argument]():        "text",
+	reflect.TypeFor[Content]():         "text",
+	reflect.TypeFor[SecretText]():      "text",
 	reflect.TypeFor[Duration]():        "duration",
 	reflect.TypeFor[ASN]():             "number",
 	reflect.TypeFor[ChartName]():       "name",

@@ -21,6 +21,9 @@ type valueParser interface{ parseValue(val cty.Value) error }
 // parseScalar reads val into a *bool, *int, *string, valueParser or encoding.TextUnmarshaler.
 // Everything but a valueParser goes through text, so "4" and 4 are alike and stray spaces vanish.
 func parseScalar[T any](into *T, val cty.Value, f *field) error {
+	if _, mayRefer := any(into).(withSecrets); !mayRefer && refersToSecret(val) {
+		return errSecretOutOfPlace
+	}
 	if p, ok := any(into).(valueParser); ok {
 		return p.parseValue(val)
 	}

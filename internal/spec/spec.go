@@ -4,6 +4,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/talosgen/talosgen/internal/diag"
+	"github.com/talosgen/talosgen/internal/secret"
 	"github.com/talosgen/talosgen/internal/talos"
 )
 
@@ -33,7 +34,9 @@ type Spec struct {
 	State         State     `hcl:"state" doc:"How tofu keeps the state, which holds the cluster's keys."`
 	Addons
 
-	localUses []localUse
+	// References say what the marks of secrets stand for.
+	References secret.References
+	localUses  []localUse
 }
 
 // Cluster is the cluster block.

@@ -106,6 +106,7 @@ func (w *Workspace) restoreEmptyState(listener Listener) error {
 		return err
 	}
 	listener.RestoringEmptyState(latest)
+	w.RestoredFrom = latest
 	return render.WritePrivate(path, content)
 }
 

@@ -2,6 +2,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,10 +13,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/talosgen/talosgen/internal/addon"
 	"github.com/talosgen/talosgen/internal/backups"
 	"github.com/talosgen/talosgen/internal/charts"
-	"github.com/talosgen/talosgen/internal/doctor"
 	"github.com/talosgen/talosgen/internal/project"
 	"github.com/talosgen/talosgen/internal/proxmox"
 	"github.com/talosgen/talosgen/internal/render"
@@ -33,6 +32,8 @@ type Workspace struct {
 	Project *project.Project
 	Module  *tofu.Module
 	Backups backups.Store
+	// RestoredFrom is the copy that has taken the place of an empty state.
+	RestoredFrom string
 
 	folder *render.Folder
 	lock   []render.Edit // not made until the plan is approved
@@ -43,16 +44,6 @@ type Workspace struct {
 type Listener interface {
 	Initialising(dir string, binary tofu.Binary)
 	RestoringEmptyState(backup string)
-}
-
-// CheckSecrets makes sure that each secret of the spec has its value, as a plan of its configs needs.
-func CheckSecrets(p *project.Project) error {
-	for _, name := range p.Configs.Addons.Variables() {
-		if doctor.SecretValue(name) == "" {
-			return fmt.Errorf("a secret takes its value from %s, which is not set: export it", name)
-		}
-	}
-	return nil
 }
 
 // Write takes the module's folder, writes the module, and readies tofu. Close takes the module back, unless Keep comes first.
@@ -97,8 +88,9 @@ func (w *Workspace) writeModule(files render.Files) error {
 
 func (w *Workspace) readyTofu(ctx context.Context, binary tofu.Binary, opts Options, listener Listener) (err error) {
 	variables := proxmox.ProviderVariables(w.Project.Cluster.Proxmox)
-	for _, name := range w.Project.Configs.Addons.Variables() {
-		variables["TF_VAR_"+addon.ModuleVariable(name)] = doctor.SecretValue(name)
+	for _, source := range w.Project.Configs.Secrets() {
+		// A command that sends no config has read none. What stands in passes for a patch too.
+		variables["TF_VAR_"+string(source.Variable())] = cmp.Or(w.Project.Secrets[source.Variable()], "{}")
 	}
 	if archives := charts.InlineArchives(w.Project); len(archives) > 0 {
 		variables["TF_VAR_chart_archives"] = asHCL(archives)

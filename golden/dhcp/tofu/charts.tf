@@ -15,7 +15,7 @@ data "helm_template" "chart" {
   repository       = contains(keys(var.chart_archives), each.key) ? null : each.value.repository
   version          = each.value.version
   namespace        = each.value.namespace
-  values           = [file("${path.module}/${each.value.values}")]
+  values           = [try(local.filled_files[each.value.values], file("${path.module}/${each.value.values}"))]
   kube_version     = var.cluster.kubernetes_version
   api_versions     = each.value.api_versions
   include_crds     = true
@@ -29,7 +29,7 @@ locals {
   cluster_wide = "(?m)^kind: \"?(APIService|CSIDriver|Cluster\\w+|CustomResourceDefinition|FlowSchema|List|Namespace|PersistentVolume|PriorityLevelConfiguration|\\w+AdmissionPolicy\\w*|\\w+Class|\\w+Clusterwide\\w+|\\w+WebhookConfiguration)\"?\\s*$"
 
   # This goes by the variable, since a plan with targets still has the instances that have left it.
-  charts = {
+  rendered_charts = {
     for name, manifest in var.manifests : name => join("\n---\n", [
       for document in split("\n---\n", data.helm_template.chart[name].manifest) :
       can(regex(local.cluster_wide, document)) ? document : try(one([
@@ -38,4 +38,9 @@ locals {
       ]), document)
     ]) if manifest.chart != null
   }
+
+  charts = merge(local.rendered_charts, {
+    for name, text in local.rendered_charts : name => sensitive("# This has secrets, which tofu fills in.\n${text}")
+    if contains(keys(local.filled_files), var.manifests[name].chart.values)
+  })
 }

@@ -30,6 +30,7 @@ locals {
   patch_files = merge(
     { for name in toset(flatten(values(var.nodes)[*].patches)) : name => file("${path.module}/${name}") },
     { for name in var.secret_patches : name => sensitive(file("${path.module}/${name}")) },
+    local.filled_files,
   )
 
   patches = {
@@ -83,4 +84,10 @@ resource "talos_machine_configuration_apply" "current" {
   lifecycle {
     replace_triggered_by = [terraform_data.instance[each.key]]
   }
+}
+
+# No secret is filled into a file.
+locals {
+  secret_values = {}
+  filled_files  = {}
 }

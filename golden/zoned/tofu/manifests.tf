@@ -36,7 +36,7 @@ locals {
       type       = manifest.secret.type
       metadata   = { name = manifest.secret.name, namespace = manifest.secret.namespace, labels = manifest.secret.labels }
       data = merge(
-        { for key, text in manifest.secret.text : key => base64encode(text) },
+        { for key, text in manifest.secret.text : key => base64encode(lookup(local.secret_values, text, text)) },
         { for key, variable in manifest.secret.from_env : key => base64encode(local.env[variable]) },
         { for key, file in manifest.secret.from_file : key => filebase64("${path.module}/${file}") },
         { for key, client in manifest.secret.from_access : key => base64encode(local.access_configs[client]) },
@@ -44,7 +44,10 @@ locals {
     })) if manifest.secret != null
   }
 
-  manifest_files = { for name, manifest in var.manifests : name => file("${path.module}/${manifest.file}") if manifest.file != null }
+  manifest_files = {
+    for name, manifest in var.manifests :
+    name => try(local.filled_files[manifest.file], file("${path.module}/${manifest.file}")) if manifest.file != null
+  }
 
   latest_patches = merge(
     { for name, manifest in var.manifests : name => yamlencode({ cluster = { extraManifests = [manifest.url] } }) if manifest.url != null },

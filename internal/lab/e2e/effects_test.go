@@ -206,6 +206,7 @@ var editsOfControlPlane = slices.Concat(
 		editOf("bgp.peer_asn", "live", "64513", "64601"),
 		editOf("manifest.content", "live", "name: one", "name: two"),
 		editOf("manifest.url", "live", "{web}/one", "{web}/two"),
+		editOf("secret.data", "live", "#<secret>", `data = { more = secret_from_env("TWO") }`),
 		editOf("secret.from_env", "live", `key = "ONE"`, `key = "TWO"`),
 	},
 )

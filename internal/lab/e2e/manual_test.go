@@ -77,7 +77,7 @@ func TestNoExampleIsForgotten(t *testing.T) {
 		"README.md sh": 3, "docs/apply.md sh": 1, "docs/rollouts.md sh": 1, "docs/recovery.md sh": 3, "docs/recovery.md text": 1,
 		"docs/moving-in.md sh": 2, "docs/state.md sh": 1, "docs/commands.md json": 2, "docs/pull-requests.md console": 1,
 		"docs/pull-requests.md yaml": 1, "docs/testing.md sh": 1, "docs/hosts.md sh": 3, "docs/hosts.md text": 1,
-		"docs/access.md sh": 2, "docs/upkeep.md sh": 1, "docs/upkeep.md text": 1,
+		"docs/access.md sh": 2, "docs/upkeep.md sh": 1, "docs/upkeep.md text": 1, "docs/environments.md text": 1, "docs/environments.md console": 1,
 		"docs/architecture.md text": 2, // drawings
 	}, got); diff != "" {
 		t.Errorf("give each new example a test, and count it here:\n%s", diff)
@@ -86,7 +86,7 @@ func TestNoExampleIsForgotten(t *testing.T) {
 
 func TestManualsSpecs(t *testing.T) {
 	controlPlanes := regexp.MustCompile(`(?ms)^control_plane .*?^}`)
-	for _, page := range pages()[1:] {
+	for _, page := range slices.DeleteFunc(pages()[1:], func(page string) bool { return page == "docs/environments.md" }) { // whose examples are whole files
 		for i, example := range examples(page)["hcl"] {
 			t.Run(fmt.Sprint(page, " ", i), func(t *testing.T) {
 				t.Parallel()

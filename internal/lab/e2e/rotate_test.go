@@ -196,4 +196,6 @@ func TestLongAnEmptyStateFileLocksNobodyOut(t *testing.T) {
 	s.apply()
 	s.write("tofu/terraform.tfstate", "")
 	s.expectStateReaches(101)
+	contains(t, s.talosgen(0, "restore").stdout, "Restored the state")
+	s.expectEmptyPlan()
 }
