@@ -44,8 +44,6 @@ func newExplain(a *app) *cobra.Command {
 	}
 }
 
-const localsDoc = "Named values, used elsewhere as local.NAME."
-
 func topics() []string {
 	names := append(rules.Codes(), "locals", spec.ExtendsName, "codes")
 	for _, section := range spec.Reference() {
@@ -59,7 +57,7 @@ func topics() []string {
 }
 
 func listSections(w io.Writer) {
-	fmt.Fprintf(w, "%s\t%s\nlocals\t%s\n", spec.ExtendsName, spec.ExtendsDoc, localsDoc)
+	fmt.Fprintf(w, "%s\t%s\nlocals\t%s\n", spec.ExtendsName, spec.ExtendsDoc, spec.LocalsDoc)
 	for _, section := range spec.Reference() {
 		for i, name := range section.Names {
 			fmt.Fprintf(w, "%s\t%s\n", name, section.Docs[i])
@@ -72,7 +70,7 @@ func listSections(w io.Writer) {
 func explain(w io.Writer, topic string) bool {
 	var parts []string
 	if topic == "locals" {
-		parts = append(parts, fmt.Sprintf("locals { ... }\n%s\n\nExpressions may call %s.\n", localsDoc, strings.Join(spec.FunctionNames(), ", ")))
+		parts = append(parts, fmt.Sprintf("locals { ... }\n%s\n\nExpressions may call %s.\n", spec.LocalsDoc, strings.Join(spec.FunctionNames(), ", ")))
 	}
 	if topic == spec.ExtendsName {
 		parts = append(parts, fmt.Sprintf("extends = \"PATH\" (outside any block)\n%s\n", spec.ExtendsDoc))

@@ -36,7 +36,7 @@ var (
 
 // Parse reads HCL syntax. It returns nil when there is an error.
 func Parse(filename string, data []byte, diags *diag.List) *hclsyntax.Body {
-	text := heredocOpener.ReplaceAll(PlainText(data), []byte("$1\n"))
+	text := ParsedText(data)
 	if refusal := CheckSyntax(filename, text); refusal != nil {
 		diags.AddFile(filename, &hcl.File{Bytes: text})
 		withholdUnparsed(filename, text, diags)
