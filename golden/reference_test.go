@@ -24,7 +24,7 @@ func TestReferencePage(t *testing.T) {
 	for p := spec.Together; p <= spec.Drained; p++ {
 		fmt.Fprintf(&page, "| %s | %s |\n", p, p.Meaning())
 	}
-	fmt.Fprintf(&page, "\n## locals\n\nNamed values, used elsewhere as `local.NAME`. Any expression may call these functions, which work as\nin Terraform: %s.\n",
+	fmt.Fprintf(&page, "\n## locals\n\nNamed values, used elsewhere as `local.NAME`. Any expression may call these functions. Two refer to\n[secrets](secrets.md), and the others work as in Terraform: %s.\n",
 		strings.Join(spec.FunctionNames(), ", "))
 
 	cell := strings.NewReplacer("|", `\|`, "*", `\*`).Replace

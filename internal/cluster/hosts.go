@@ -86,7 +86,7 @@ func (x *expansion) poolHosts(pool *spec.Pool) []spec.HostName {
 // quotas reads a count per host, and lists its hosts in the order of their declaration.
 func (x *expansion) quotas(pool *spec.Pool) (map[spec.HostName]int, []spec.HostName) {
 	if pool.Hosts.Stated() {
-		x.diags.Errorf(pool.Hosts.At, "Hosts given twice", "count (line %d) already says which hosts this pool uses. Remove hosts.", pool.Count.At.Start.Line)
+		x.diags.Errorf(pool.Hosts.At, "Hosts given twice", "count (%s) already says which hosts this pool uses. Remove hosts.", diag.Line(pool.Count.At, pool.Hosts.At))
 	}
 	quota, order := map[spec.HostName]int{}, slices.Clone(x.Hosts)
 	for _, name := range slices.Sorted(maps.Keys(pool.Count.Val.PerHost)) {

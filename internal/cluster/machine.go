@@ -117,13 +117,13 @@ func (x *expansion) checkDevices(m *member) {
 	}
 	if x.Image.SecureBoot.Val {
 		if m.BIOS.Override("ovmf"); m.BIOS.Val != "ovmf" {
-			x.diags.Errorf(m.BIOS.At, "Secure Boot needs UEFI", "image has secure_boot (line %d), which seabios cannot do. Remove bios.", x.Image.SecureBoot.At.Start.Line)
+			x.diags.Errorf(m.BIOS.At, "Secure Boot needs UEFI", "image has secure_boot (%s), which seabios cannot do. Remove bios.", diag.Line(x.Image.SecureBoot.At, m.BIOS.At))
 		}
 	}
 	switch only := m.OnNetworks(); {
 	case len(m.SecurityGroups.Items) == 0 || only.Broken() || slices.ContainsFunc(m.NICs, func(n NIC) bool { return n.Firewall.Val || n.Firewall.Broken() }):
 	case only.Stated():
-		x.diags.Errorf(m.SecurityGroups.At, "Security groups without a firewall", "They act only on networks with firewall = true, and networks (line %d) puts %s on none. Set that, or give it security_groups = [].", only.At.Start.Line, m.Name)
+		x.diags.Errorf(m.SecurityGroups.At, "Security groups without a firewall", "They act only on networks with firewall = true, and networks (%s) puts %s on none. Set that, or give it security_groups = [].", diag.Line(only.At, m.SecurityGroups.At), m.Name)
 	default:
 		x.diags.Errorf(m.SecurityGroups.At, "Security groups without a firewall", "They act only on networks with firewall = true, and there is none. Set that, or remove them.")
 	}

@@ -107,7 +107,7 @@ func (r *roster) index() {
 	for i := range r.pool.Nodes {
 		block := &r.pool.Nodes[i]
 		if first := r.blocks[block.Name]; first != nil {
-			r.diags.Errorf(block.At, "Name used twice", "There is already a node block for %s on line %d. Merge the two.", block.Name, first.At.Start.Line)
+			r.diags.Errorf(block.At, "Name used twice", "There is already a node block for %s on %s. Merge the two.", block.Name, diag.Line(first.At, block.At))
 			continue
 		}
 		r.blocks[block.Name] = block
@@ -200,7 +200,7 @@ func (r *roster) seatPinned(members []*member, room map[spec.HostName]int) {
 		}
 		m.Host = r.host(pin.Val, pin.At)
 		if room[m.Host]--; room[m.Host] < 0 && r.declared(m.Host) != "" {
-			r.diags.Errorf(pin.At, "Host is full", "count (line %d) leaves no room for %s on %s. Raise that host's count, and lower that of the host it leaves.", r.pool.Count.At.Start.Line, m.Name, m.Host)
+			r.diags.Errorf(pin.At, "Host is full", "count (%s) leaves no room for %s on %s. Raise that host's count, and lower that of the host it leaves.", diag.Line(r.pool.Count.At, pin.At), m.Name, m.Host)
 		}
 	}
 }
@@ -228,7 +228,7 @@ func (x *expansion) checkNames() {
 	nodes, vms := map[string]*member{}, map[string]*member{}
 	x.members = slices.DeleteFunc(x.members, func(m *member) bool {
 		if first := nodes[m.Name]; first != nil {
-			x.diags.Errorf(m.At, "Name used twice", "There is already a node %s (line %d). Rename one, or give its pool another name_format.", m.Name, first.At.Start.Line)
+			x.diags.Errorf(m.At, "Name used twice", "There is already a node %s (%s). Rename one, or give its pool another name_format.", m.Name, diag.Line(first.At, m.At))
 			x.partial = true
 			return true
 		}

@@ -116,7 +116,7 @@ func either[T any](x *expansion, name string, outer, inner spec.Value[T]) spec.V
 		return outer
 	}
 	if !outer.Unset() {
-		x.diags.Errorf(inner.At, "Setting written twice", "The node's %s (line %d) is that of its primary network too. Remove one of the two.", name, outer.At.Start.Line)
+		x.diags.Errorf(inner.At, "Setting written twice", "The node's %s (%s) is that of its primary network too. Remove one of the two.", name, diag.Line(outer.At, inner.At))
 	}
 	return inner
 }
@@ -130,7 +130,7 @@ func (x *expansion) checkNICs(m *member) {
 		if !slices.Contains(names, block.Name) {
 			x.diags.Errorf(block.At, "Unknown network", "There is no network %q. %s", block.Name, diag.Suggest(block.Name, names, "The networks are "+diag.Join(names, "and")+"."))
 		} else if only := m.OnNetworks(); only.Stated() && !slices.Contains(only.Strings(), block.Name) {
-			x.diags.Errorf(block.At, "Node is not on this network", "networks (line %d) gives %s no NIC on %s. Add it there, or remove this block.", only.At.Start.Line, m.Name, block.Name)
+			x.diags.Errorf(block.At, "Node is not on this network", "networks (%s) gives %s no NIC on %s. Add it there, or remove this block.", diag.Line(only.At, block.At), m.Name, block.Name)
 		}
 	}
 	primary := m.Primary()

@@ -43,7 +43,7 @@ var vipTwice = Rule{
 		primary := n.namesOf(n.PrimaryIndex())
 		for _, v := range vips[1:] {
 			if v.Addr == ours.Val.Addr || slices.Contains(primary, v.link) || v.selector != nil && v.selector.Bus() == "" && selects(v.selector, n.Primary()) {
-				return one(warnf("vip (line %d of the spec) already gives this NIC the VIP %s, and this patch defines %s beside it. Remove it from the patch.", ours.At.Start.Line, ours.Val, v.Addr).near(v.String()))
+				return one(warnf("vip (%s line %d) already gives this NIC the VIP %s, and this patch defines %s beside it. Remove it from the patch.", ours.At.Filename, ours.At.Start.Line, ours.Val, v.Addr).near(v.String()))
 			}
 		}
 		return nil

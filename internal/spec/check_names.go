@@ -111,7 +111,7 @@ func (l *loader) names(kind string) func(Block) {
 	return func(b Block) {
 		key := strings.ToLower(b.Name)
 		if first, twice := seen[key]; twice {
-			l.diags.Errorf(b.At, "Name used twice", "There is already a %s %q on line %d. Rename or remove one of the two.", kind, b.Name, first.Start.Line)
+			l.diags.Errorf(b.At, "Name used twice", "There is already a %s %q on %s. Rename or remove one of the two.", kind, b.Name, diag.Line(first, b.At))
 			return
 		}
 		seen[key] = b.At

@@ -50,7 +50,7 @@ func settlePrimary(networks []Network, diags *diag.List) {
 	var primary *Network
 	for i := range networks {
 		if n := &networks[i]; n.Primary.Val && primary != nil {
-			diags.Errorf(n.Primary.At, "Two primary networks", "%s (line %d) is primary already. Remove one of the two settings.", primary.Name, primary.At.Start.Line)
+			diags.Errorf(n.Primary.At, "Two primary networks", "%s (%s) is primary already. Remove one of the two settings.", primary.Name, diag.Line(primary.At, n.Primary.At))
 			n.Primary.Val = false
 		} else if n.Primary.Val {
 			primary = n
@@ -84,7 +84,7 @@ func checkOnNetworks(pool *Pool, networks []Network, diags *diag.List) {
 			}
 		}
 		if list.Stated() && !slices.Contains(list.Strings(), primary.Name) {
-			diags.Errorf(list.At, "Primary network left out", "Talos, etcd and the kubelet use %s (line %d), so every node needs a NIC there. Add %[1]q to this list.", primary.Name, primary.At.Start.Line)
+			diags.Errorf(list.At, "Primary network left out", "Talos, etcd and the kubelet use %s (%s), so every node needs a NIC there. Add %[1]q to this list.", primary.Name, diag.Line(primary.At, list.At))
 			list.state = broken
 		}
 	}
@@ -103,7 +103,7 @@ func CheckLink(c *Cluster, network Block, l *Link, host *NetworkHost, diags *dia
 	case l.DHCP.Val || l.CIDR.Unset():
 		diags.Errorf(g.At, "Gateway without static addresses", "A gateway goes with static IPv4 addresses, and DHCP gives its own. Remove it, or set cidr without dhcp.")
 	case l.CIDR.Val.Unusable(g.Val.Addr) != "":
-		diags.Errorf(g.At, "Gateway not usable", "%s is %s. Correct gateway, or cidr (line %d).", g.Val, l.CIDR.Val.Unusable(g.Val.Addr), l.CIDR.At.Start.Line)
+		diags.Errorf(g.At, "Gateway not usable", "%s is %s. Correct gateway, or cidr (%s).", g.Val, l.CIDR.Val.Unusable(g.Val.Addr), diag.Line(l.CIDR.At, g.At))
 		g.state = broken
 	}
 	switch g := &l.Gateway6; {
@@ -111,7 +111,7 @@ func CheckLink(c *Cluster, network Block, l *Link, host *NetworkHost, diags *dia
 	case l.CIDR6.Unset():
 		diags.Errorf(g.At, "Gateway without static addresses", "gateway6 goes with static IPv6 addresses. Remove it, or set cidr6.")
 	case !g.Val.IsLinkLocalUnicast() && !l.CIDR6.Val.Contains(g.Val.Addr):
-		diags.Errorf(g.At, "Gateway not usable", "%s is neither link-local nor within %s. Correct gateway6, or cidr6 (line %d).", g.Val, l.CIDR6.Val, l.CIDR6.At.Start.Line)
+		diags.Errorf(g.At, "Gateway not usable", "%s is neither link-local nor within %s. Correct gateway6, or cidr6 (%s).", g.Val, l.CIDR6.Val, diag.Line(l.CIDR6.At, g.At))
 		g.state = broken
 	}
 	if r := &host.Range; r.Stated() && !l.CIDR.Broken() && (l.DHCP.Val || !l.CIDR.Val.Contains(r.Val.Addr()) || r.Val.Bits() < l.CIDR.Val.Bits()) {

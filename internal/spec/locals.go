@@ -66,7 +66,7 @@ func (l *locals) declare(b *hclsyntax.Block) {
 	}
 	for name, attr := range b.Body.Attributes {
 		if first, twice := l.attrs[name]; twice && first.SrcRange.Filename == attr.SrcRange.Filename { // a later file's wins
-			l.diags.Errorf(attr.NameRange, "Name used twice", "There is already a local %q on line %d. Rename or remove one of the two.", name, first.NameRange.Start.Line)
+			l.diags.Errorf(attr.NameRange, "Name used twice", "There is already a local %q on %s. Rename or remove one of the two.", name, diag.Line(first.NameRange, attr.NameRange))
 			continue
 		}
 		l.attrs[name] = attr

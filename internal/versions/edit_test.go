@@ -25,3 +25,19 @@ func TestAHopChangesOnlyItsVersion(t *testing.T) {
 		}
 	}
 }
+
+func TestAVersionOfTheBaseIsSetInTheSpec(t *testing.T) {
+	const line = `  talos_version = "1.13.9"`
+	for text, want := range map[string]string{
+		"cluster \"a\" {\n  vip = 1 # }\n}\n":         "cluster \"a\" {\n  vip = 1 # }\n" + line + "\n}\n",
+		"\ufeffcluster \"a\" {\r\n}\r\n":              "\ufeffcluster \"a\" {\r\n" + line + "\r\n}\r\n",
+		"cluster \"a\" {}\n":                          "cluster \"a\" {\n" + line + "\n}\n",
+		"cluster \"a\" { vip = 1 }\n":                 "cluster \"a\" {\n  vip = 1\n" + line + "\n}\n",
+		"cluster \"a\" { talos_version = local.v }\n": "",
+		"extends = \"base.hcl\"\n":                    "",
+	} {
+		if got, ok := withSetting([]byte(text), "talos_version", talos.Version{Major: 1, Minor: 13, Patch: 9}); ok != (want != "") || ok && string(got) != want {
+			t.Errorf("%q gives %q, %v", text, got, ok)
+		}
+	}
+}
