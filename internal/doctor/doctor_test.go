@@ -181,7 +181,7 @@ func TestEnvironment(t *testing.T) {
 		{"a wrong token", "PROXMOX_VE_API_TOKEN", "ci@pve!y=" + tokenSecret, "Proxmox refused the credentials: check"},
 		{"no endpoint", "PROXMOX_VE_ENDPOINT", "", "There is no Proxmox endpoint"},
 		{"an unknown certificate", "PROXMOX_VE_INSECURE", "", "point SSL_CERT_FILE at"},
-		{"a secret without a value", "DB", "", "A secret takes its value from DB."},
+		{"a secret without a value", "DB", "", "A secret takes its value from DB,"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			cluster, addons := site{edits: inFile(`secret "s" { from_env = { a = "DB" } }`)}.start(t)

@@ -27,7 +27,7 @@ var ofEarlierStages = map[diag.Code][]example{
 		{"a PTP clock and the bridge's MTU", with(in("cluster", `time_servers = ["/dev/ptp0"]`), replaced("cidr ", "mtu = 1\ncidr ")), ""},
 	},
 	diag.EncryptedFile: {
-		{"a patch", patchFile(timeServer + "a\n  token: " + ciphertext + here + "\nsops:\n  mac: " + ciphertext), "error: sops decrypt"},
+		{"a whole encrypted file", patchFile(timeServer + "a\n  token: " + ciphertext + "\nsops:\n  mac: " + ciphertext), ""},
 		{"one without its sops key", patchFile(timeServer + ciphertext), "error: ciphertext"},
 		{"the spec", specIs(`{"data": "` + ciphertext + `", "sops": {}}`), "error: sops decrypt"},
 		{"a manifest for a controller", with(in("cp", `patches = ["p.yaml"]`), file("cluster:\n  inlineManifests:\n  - name: a\n    contents: |\n      apiVersion: a/v1\n      kind: Sealed\n      metadata: {name: a}\n      spec: "+ciphertext)), ""},

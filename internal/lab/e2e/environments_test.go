@@ -27,7 +27,7 @@ func TestLongTwoEnvironmentsInOneLab(t *testing.T) {
 	s := newSite(t)
 	own := func(pattern string) string { return regexp.MustCompile(pattern).FindString(s.read("cluster.hcl")) }
 	manualsEnvironments(s.shell, `endpoint = "192.168.1.10"`, own(`endpoint = .*`), "192.168.1.", strings.TrimSuffix(s.lab.Address(1), "1"), "defaults {", own(`image \{[^}]*\}`)+"\ndefaults {")
-	particular := regexp.MustCompile(`(?m)(vm_id|\bid|ip|mac) += .*$|LS0t\S{200,}`)
+	particular := regexp.MustCompile(`(vm_id|macs) .*|127\.0\.\d+\.\d+|LS0t\S+`)
 	var seen []string
 	for _, name := range []string{"staging", "production"} {
 		s.equal("the lines of a spec", 15, strings.Count(s.read(name+"/cluster.hcl"), "\n"))

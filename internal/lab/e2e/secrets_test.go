@@ -75,8 +75,12 @@ manifest "note" {
       note: ${secret_from_env("NOTE")}
   YAML
 }
-addon "talos-ccm" { values = { note = secret_from_env("NOTE") } }
-addon "metrics-server" { values = { deep = { note = secret_from_env("NOTE") } } }`
+addon "talos-ccm" {
+  values = { note = secret_from_env("NOTE") }
+}
+addon "metrics-server" {
+  values = { deep = { note = secret_from_env("NOTE") } }
+}`
 
 func secretSite(t *testing.T) (*site, keyring) {
 	t.Helper()
