@@ -88,10 +88,10 @@ func secretSite(t *testing.T) (*site, keyring) {
 	tool(t, "helm")
 	keys := newKeyring(s.shell)
 	s.add(secretsEverywhere)
-	s.shell = s.mirrorCharts()
 	s.write("files.yaml", "machine:\n  env:\n    PLAIN: ${note}\n    WITHIN: 'a ${note} z' # ${note}\n")
 	keys.encrypt("secrets.sops.yaml", fmt.Sprintf("registry:\n  ghcr.io: %q\n", s.guard("first-password")))
 	keys.encrypt("mirror.sops.yaml", fmt.Sprintf("# a comment\nmachine:\n  env:\n    SEALED: %q\n---\napiVersion: v1alpha1\nkind: TimeSyncConfig\nenabled: true\n", s.guard("sealed-value")))
+	s.shell = s.mirrorCharts()
 	return s, keys
 }
 
