@@ -39,12 +39,19 @@ workers "gpu" {
     host    = "pve-2"
     vm_name = "tuned-gpu"
 
+    networks    = ["lan"]
+    min_memory  = "2GiB"
+    protection  = true
+    annotations = { "example.net/note" = "yes: $${not} a template" }
+
     network "lan" {
       bridge = "vmbr2"
     }
     pci "igpu" {
       pcie = true
+      mdev = "i915-GVTg_V5_4"
     }
+    usb "zigbee" {}
     data_disk "ceph" {
       size  = "1TiB"
       mount = false

@@ -197,29 +197,31 @@ nodes = {
   }
 
   "gpu.lab.example.net" = {
-    role          = "worker"
-    pool          = "gpu"
-    host          = "pve-2"
-    vm_id         = 2360001
-    vm_name       = "tuned-gpu"
-    address       = "192.168.20.110"
-    description   = "Talos worker of tuned. Managed by talosgen: change the spec, not this VM."
-    cores         = 2
-    sockets       = 1
-    cpu_type      = "x86-64-v2-AES"
-    numa          = false
-    memory_mib    = 32768
-    disk_gib      = 40
-    datastore     = "local-lvm"
-    disk_bus      = "scsi"
-    disk_cache    = "none"
-    disk_format   = "raw"
-    disk_backup   = true
-    machine       = "q35"
-    bios          = "seabios"
-    scsi_hardware = "virtio-scsi-single"
-    on_boot       = true
-    schematic     = "95d432d6bb45"
+    role           = "worker"
+    pool           = "gpu"
+    host           = "pve-2"
+    vm_id          = 2360001
+    vm_name        = "tuned-gpu"
+    address        = "192.168.20.110"
+    description    = "Talos worker of tuned. Managed by talosgen: change the spec, not this VM."
+    cores          = 2
+    sockets        = 1
+    cpu_type       = "x86-64-v2-AES"
+    numa           = false
+    memory_mib     = 32768
+    min_memory_mib = 2048
+    disk_gib       = 40
+    datastore      = "local-lvm"
+    disk_bus       = "scsi"
+    disk_cache     = "none"
+    disk_format    = "raw"
+    disk_backup    = true
+    machine        = "q35"
+    bios           = "seabios"
+    scsi_hardware  = "virtio-scsi-single"
+    on_boot        = true
+    protection     = true
+    schematic      = "95d432d6bb45"
     tags = [
       "talosgen-tuned",
     ]
@@ -237,6 +239,13 @@ nodes = {
         pcie    = true
         rombar  = true
         xvga    = false
+        mdev    = "i915-GVTg_V5_4"
+      },
+    ]
+    usb = [
+      {
+        mapping = "zigbee"
+        usb3    = false
       },
     ]
     networks = [

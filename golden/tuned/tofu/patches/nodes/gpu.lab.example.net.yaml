@@ -5,6 +5,8 @@ machine:
     disk: /dev/sda
   kubelet:
     registerWithFQDN: true
+  nodeAnnotations:
+    example.net/note: 'yes: ${not} a template'
 ---
 apiVersion: v1alpha1
 kind: HostnameConfig
