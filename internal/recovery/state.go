@@ -63,7 +63,10 @@ func restoreSealed(ctx context.Context, d *rollout.Driver, text []byte) error {
 // checkKeys refuses a state from before a rotation, with which tofu would bring an old authority back or be locked out.
 func checkKeys(ctx context.Context, d *rollout.Driver, saved *tfmodule.Records) error {
 	d.Observer.Backup, d.Observer.Hurried = saved, true
-	defer func() { d.Observer.Backup, d.Observer.Hurried = nil, false }()
+	defer func() {
+		d.Observer.Backup, d.Observer.Hurried = nil, false
+		*d.Snapshot = *snapshot.New(d.Snapshot.Spec) // it has the backup for a state
+	}()
 	proposal, err := d.Review(ctx, decide.CheckKeys)
 	switch {
 	case err != nil:

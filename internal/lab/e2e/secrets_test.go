@@ -141,8 +141,8 @@ func TestLongSecrets(t *testing.T) {
 	keys.encrypt("secrets.sops.yaml", fmt.Sprintf("registry:\n  ghcr.io: %q\n", s.guard("second-password")))
 	contains(t, offline.run(talosgen(t), "diff").stdout, "a secret in machine.registries", "secret login")
 	s.shell, s.seen = unlocked.with("NOTE="+s.guard("second-note")), len(s.lab.Events())
-	s.talosgen(0, "plan", "--json")
-	contains(t, s.apply().stdout, "machine.registries", "addon metrics-server")
+	s.talosgen(0, "plan", "--json", "--allow-downtime")
+	contains(t, s.apply("--allow-downtime").stdout, "machine.registries", "addon metrics-server")
 	s.expectSecrets(awkward("second-password"), awkward("second-note"))
 	s.judge(1)
 	s.expectPrivate("tofu")
@@ -154,7 +154,7 @@ func TestLongSecrets(t *testing.T) {
 	whole := s.read("cluster.hcl")
 	s.write("cluster.hcl", regexp.MustCompile(`secret_from_(env\("NOTE"\)|sops\(.*?\))`).ReplaceAllString(strings.NewReplacer(
 		`"mirror.sops.yaml",`, "", "password =", "identityToken =", `username = "robot"`, "", `, url = "db://robot:${urlencode(secret_from_env("NOTE"))}@db"`, "").Replace(whole), `""`))
-	contains(t, s.talosgen(0, "plan").stdout, "machine.env", "deep.note")
+	contains(t, s.talosgen(0, "plan", "--allow-downtime").stdout, "machine.env", "deep.note")
 
 	s.write("cluster.hcl", whole)
 	s.shell = offline
