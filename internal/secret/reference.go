@@ -43,6 +43,14 @@ func (s Source) Variable() Variable {
 	return Variable(notInVariables.ReplaceAllString("sops."+name, "_"))
 }
 
+// StandIn is a value with which the module can be evaluated: an empty patch, or text that is base64 too.
+func (s Source) StandIn() string {
+	if s.File != nil && s.Entry == nil {
+		return "machine: {}"
+	}
+	return "bm9uZQ=="
+}
+
 func (s Source) String() string {
 	if s.Entry != nil {
 		return s.Entry.Key + " in " + s.Path

@@ -89,8 +89,8 @@ func (w *Workspace) writeModule(files render.Files) error {
 func (w *Workspace) readyTofu(ctx context.Context, binary tofu.Binary, opts Options, listener Listener) (err error) {
 	variables := proxmox.ProviderVariables(w.Project.Cluster.Proxmox)
 	for _, source := range w.Project.Configs.Secrets() {
-		// A command that sends no config has read none. What stands in passes for a patch too.
-		variables["TF_VAR_"+string(source.Variable())] = cmp.Or(w.Project.Secrets[source.Variable()], "{}")
+		// A command that sends no config, such as destroy, has read none.
+		variables["TF_VAR_"+string(source.Variable())] = cmp.Or(w.Project.Secrets[source.Variable()], source.StandIn())
 	}
 	if archives := charts.InlineArchives(w.Project); len(archives) > 0 {
 		variables["TF_VAR_chart_archives"] = asHCL(archives)
