@@ -74,6 +74,7 @@ func (r *Records) WithKeys(keys Keys) ([]byte, error) {
 		if keys.Issuer != nil {
 			setIssuer(draft, keys)
 			r.setClients(draft, keys)
+			setKubernetesOutputs(draft, keys)
 		}
 		if keys.Phase == snapshot.NoRotation { // the record of a node's first config has the old key
 			copyCurrentConfigs(draft, slices.Collect(maps.Keys(r.current)))
@@ -111,6 +112,15 @@ func (r *Records) setClients(draft *tfstate.Draft, keys Keys) {
 		}
 	}
 	draft.SetOutput(output, swap.Replace(r.Output(output)))
+}
+
+// setKubernetesOutputs changes those that have the parts of the kubeconfig.
+func setKubernetesOutputs(draft *tfstate.Draft, keys Keys) {
+	if keys.Authority == snapshot.KubernetesCA {
+		draft.SetOutput("kubernetes_ca_certificate", string(slices.Concat(keys.Issuer.Crt, keys.Second)))
+		draft.SetOutput("kubernetes_client_certificate", string(keys.Admin.Crt))
+		draft.SetOutput("kubernetes_client_key", string(keys.Admin.Key))
+	}
 }
 
 const talosconfigSource tfstate.Resource = "talos_client_configuration.this"

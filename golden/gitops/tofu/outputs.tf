@@ -7,6 +7,29 @@ output "kubeconfig" {
   depends_on  = [data.talos_cluster_health.this]
 }
 
+# The same access, as the kubernetes and helm providers take it.
+output "kubernetes_endpoint" {
+  description = "The URL of the Kubernetes API."
+  value       = var.cluster.endpoint
+}
+
+output "kubernetes_ca_certificate" {
+  description = "The certificate authority of Kubernetes, as PEM."
+  value       = base64decode(talos_cluster_kubeconfig.this.kubernetes_client_configuration.ca_certificate)
+}
+
+output "kubernetes_client_certificate" {
+  description = "An administrator's certificate for Kubernetes, as PEM."
+  value       = base64decode(talos_cluster_kubeconfig.this.kubernetes_client_configuration.client_certificate)
+}
+
+output "kubernetes_client_key" {
+  description = "The key of that certificate, as PEM."
+  value       = base64decode(talos_cluster_kubeconfig.this.kubernetes_client_configuration.client_key)
+  sensitive   = true
+  depends_on  = [data.talos_cluster_health.this]
+}
+
 output "talosconfig" {
   description = "An administrator's talosconfig."
   value       = data.talos_client_configuration.this.talos_config
