@@ -2,7 +2,11 @@ package talosprovider
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
 	"fmt"
+	"net/http"
 	"net/netip"
 	"slices"
 
@@ -12,7 +16,7 @@ import (
 	"github.com/siderolabs/talos/pkg/machinery/client"
 )
 
-// health checks each node's services. The real one asks Kubernetes too.
+// health checks each node's services, and that Kubernetes lists every node. The real one also waits for them and their pods to be ready.
 type health struct{ dataSource }
 
 func (health) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
@@ -53,6 +57,12 @@ func (health) Read(ctx context.Context, req datasource.ReadRequest, resp *dataso
 			return
 		}
 	}
+	if first := m.ControlPlanes; !m.Skip.ValueBool() && len(first) > 0 {
+		err := target{m.Client, first[0], first[0]}.retry(ctx, timeout(m.Timeouts, "read"), listsNodes(len(m.ControlPlanes)+len(m.Workers)))
+		if report(&resp.Diagnostics, "cluster health check failed", err) {
+			return
+		}
+	}
 	m.ID = types.StringValue("cluster_health")
 	resp.Diagnostics.Append(resp.State.Set(ctx, m)...)
 }
@@ -69,5 +79,40 @@ func healthy(services []string) call {
 			}
 		}
 		return nil
+	}
+}
+
+// listsNodes asks Kubernetes at the endpoint of the node's kubeconfig.
+func listsNodes(want int) call {
+	return func(ctx context.Context, c *client.Client) error {
+		raw, err := c.Kubeconfig(ctx)
+		if err != nil {
+			return err
+		}
+		admin, err := parseKubeconfig(raw)
+		if err != nil {
+			return err
+		}
+		pair, err := tls.X509KeyPair(admin.Cert.bytes(), admin.Key.bytes())
+		if err != nil {
+			return err
+		}
+		roots := x509.NewCertPool()
+		roots.AppendCertsFromPEM(admin.CA.bytes())
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, admin.Host+"/api/v1/nodes", nil)
+		if err != nil {
+			return err
+		}
+		api := http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: roots, Certificates: []tls.Certificate{pair}}}}
+		answer, err := api.Do(request)
+		if err != nil {
+			return err
+		}
+		defer answer.Body.Close()
+		var nodes struct{ Items []struct{} }
+		if err := json.NewDecoder(answer.Body).Decode(&nodes); err != nil || len(nodes.Items) >= want {
+			return err
+		}
+		return fmt.Errorf("%d of %d nodes have registered", len(nodes.Items), want)
 	}
 }
