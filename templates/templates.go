@@ -1,5 +1,5 @@
 // Package templates holds the module's logic, as the files that users get. Nothing in them depends
-// on a spec: that reaches them through terraform.tfvars.
+// on a spec: that reaches them through terraform.tfvars, or in a child module as the variables' defaults.
 package templates
 
 import "embed"

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -11,24 +12,35 @@ import (
 )
 
 func newRender(a *app) *cobra.Command {
-	var check bool
+	var check, child bool
 	cmd := &cobra.Command{
 		Use:   "render",
 		Short: "Write the lock and the module",
 		Long: `Writes the lock beside the spec, and the OpenTofu module to its folder. Commit all three.
 Nothing is written when the spec has an error, and files that talosgen did not write, such as
-the state and your overrides, are left alone.`,
+the state and your overrides, are left alone.
+
+With --child the module is one for your own root module to call, and talosgen cannot apply it.
+The folder then stays a child's, also for --check, until you render with --child=false.`,
 		Example: `  talosgen render
   talosgen render -f prod.hcl -o infra/prod
+  talosgen render --child    # for: module "homelab" { source = "./tofu" }
   talosgen render --check    # in CI: exit 2 if what is committed is stale`,
 		Args: noArgs,
-		RunE: func(*cobra.Command, []string) error {
-			p, files, err := a.render()
-			if err != nil {
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			paths := a.paths()
+			was := render.KindOf(paths.Module)
+			kind := was
+			if cmd.Flags().Changed("child") {
+				kind = map[bool]render.Kind{false: render.Root, true: render.Child}[child]
+			}
+			diags := diag.List{Lenient: !a.sendsConfigs}
+			p, files, err := project.RenderAs(kind, paths, paths.Disk, &diags)
+			if err := errors.Join(err, a.print(&diags)); err != nil {
 				return err
 			}
 			if check {
-				return a.check(p, files)
+				return a.check(p, files, remedy(was, kind))
 			}
 			edits, err := p.Write(files)
 			if err != nil {
@@ -38,16 +50,35 @@ the state and your overrides, are left alone.`,
 			if len(edits) == 0 {
 				changed = "nothing changed"
 			}
-			_, err = fmt.Fprintf(a.stdout, "Rendered %s to %s: %s; %s.\n", p.Cluster.Name, p.Module, describe(p.Cluster), changed)
+			where := p.Module
+			if kind == render.Child {
+				where += ", as a child module"
+			} else if was == render.Child {
+				fmt.Fprintf(a.stderr, "Warning: %s is now a root module, and its former root still has the cluster's state. If the cluster exists, move that state here before you run tofu in either, as docs/module.md describes.\n", p.Module)
+			}
+			_, err = fmt.Fprintf(a.stdout, "Rendered %s to %s: %s; %s.\n", p.Cluster.Name, where, describe(p.Cluster), changed)
 			return err
 		},
 	}
 	cmd.Flags().BoolVar(&check, "check", false, "write nothing: print a diff against what is on disk, and exit 2 if there is one")
+	cmd.Flags().BoolVar(&child, "child", false, "write a module without provider, backend or tfvars files, for your own root to call (default: as the folder has it)")
 	a.usesModule(cmd)
 	return cmd
 }
 
-func (a *app) check(p *project.Project, files render.Files) error {
+// remedy is the command that makes a folder of one kind current as another.
+func remedy(was, kind render.Kind) string {
+	switch kind {
+	case was:
+		return "talosgen render"
+	case render.Child:
+		return "talosgen render --child"
+	default:
+		return "talosgen render --child=false"
+	}
+}
+
+func (a *app) check(p *project.Project, files render.Files, remedy string) error {
 	edits, err := p.Edits(files)
 	if err != nil {
 		return err
@@ -61,6 +92,6 @@ func (a *app) check(p *project.Project, files render.Files) error {
 			return err
 		}
 	}
-	fmt.Fprintf(a.stderr, "\n%s out of date. Run \"talosgen render\" on %s and commit the result.\n", diag.Count(len(edits), "file"), p.Spec)
+	fmt.Fprintf(a.stderr, "\n%s out of date. Run %q on %s and commit the result.\n", diag.Count(len(edits), "file"), remedy, p.Spec)
 	return errDifferences
 }

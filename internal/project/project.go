@@ -3,6 +3,7 @@
 package project
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -54,6 +55,8 @@ type Project struct {
 	Configs *machineconfig.Configs
 	// Secrets are nil until ReadSecrets.
 	Secrets secret.Values
+
+	kind render.Kind // of the module that was rendered
 }
 
 // ErrInvalid means that the diagnostics say what is wrong.
@@ -71,11 +74,19 @@ func Load(paths Paths, read spec.ReadFunc, diags *diag.List) (*Project, error) {
 	return p, err
 }
 
-// Render is Load, and then makes the module in memory.
+// Render is Load, and then makes the module in memory. That is of the kind that its folder has.
 func Render(paths Paths, read spec.ReadFunc, diags *diag.List) (*Project, render.Files, error) {
+	return RenderAs(render.KindOf(paths.Module), paths, read, diags)
+}
+
+// RenderAs is Render for a kind of module.
+func RenderAs(kind render.Kind, paths Paths, read spec.ReadFunc, diags *diag.List) (*Project, render.Files, error) {
 	p, err := expand(paths, read, diags)
 	if err != nil {
 		return nil, nil, err
+	}
+	if p.kind = kind; kind == render.Child {
+		render.CheckChild(p.Cluster, diags)
 	}
 	if render.Check(p.Cluster, p.Configs, diags); diags.HasErrors() {
 		return nil, nil, ErrInvalid
@@ -85,11 +96,12 @@ func Render(paths Paths, read spec.ReadFunc, diags *diag.List) (*Project, render
 }
 
 func (p *Project) module() (render.Files, error) {
-	toSpec, err := relative(p.Module, filepath.Dir(p.Spec))
-	if err != nil {
+	toSpec, toErr := relative(p.Module, filepath.Dir(p.Spec))
+	fromSpec, fromErr := relative(filepath.Dir(p.Spec), p.Module)
+	if err := cmp.Or(toErr, fromErr); err != nil {
 		return nil, err
 	}
-	return render.Module(p.Cluster, p.Configs, toSpec)
+	return render.Module(p.Cluster, p.Configs, render.Target{Kind: p.kind, ToSpec: toSpec, FromSpec: fromSpec})
 }
 
 // MoveAddons takes out of the machine config the add-ons that can be Helm releases, and makes the module anew.
@@ -151,6 +163,9 @@ func physical(dir string) (string, error) {
 // first: a module without the lock that it was made from could not be made again.
 func (p *Project) Edits(files render.Files) ([]render.Edit, error) {
 	if err := render.CheckOwner(p.Module, p.Cluster.Name); err != nil {
+		return nil, err
+	}
+	if err := render.CheckSwitch(p.Module, p.kind); err != nil {
 		return nil, err
 	}
 	lock := p.Cluster.Lock()

@@ -73,7 +73,9 @@ func Compare(dir string, files Files) ([]Edit, error) {
 	}
 	var edits []Edit
 	paths := files.Paths()
-	paths = append(slices.DeleteFunc(paths, func(name string) bool { return name == tfvarsFile }), tfvarsFile)
+	if i := slices.Index(paths, tfvarsFile); i >= 0 { // a child has its data in variables.tf, which sorts after the patches
+		paths = append(slices.Delete(paths, i, i+1), tfvarsFile)
+	}
 	for _, name := range paths {
 		found, err := CompareFile(filepath.Join(dir, filepath.FromSlash(name)), files[name])
 		if err != nil {
@@ -110,7 +112,7 @@ func leftovers(dir string, files Files) ([]Edit, error) {
 				edits = append(edits, Edit{Path: path, Old: []byte{}}) // the rest of its swap has been deleted
 			}
 			return nil
-		case files[name] != nil || !entry.Type().IsRegular() || !slices.Contains([]string{".tf", ".yaml", ".md"}, filepath.Ext(name)):
+		case files[name] != nil || !entry.Type().IsRegular() || !slices.Contains([]string{".tf", ".tfvars", ".yaml", ".md"}, filepath.Ext(name)):
 			return nil
 		}
 		raw, err := fs.ReadFile(root, name)

@@ -13,8 +13,8 @@ import (
 )
 
 // readme shows only names and numbers that were validated. Of their characters, just the
-// underscore means anything to Markdown.
-func readme(c *cluster.Cluster, hasReleases bool) ([]byte, error) {
+// underscore means anything to Markdown. caller is the root that a child needs, and else "".
+func readme(c *cluster.Cluster, hasReleases bool, caller string) ([]byte, error) {
 	page, err := template.New("README.md").Funcs(template.FuncMap{"text": strings.NewReplacer("_", `\_`).Replace}).Parse(templates.Readme)
 	if err != nil {
 		return nil, err
@@ -24,7 +24,8 @@ func readme(c *cluster.Cluster, hasReleases bool) ([]byte, error) {
 		*cluster.Cluster
 		Topology    string
 		HasReleases bool
-	}{c, topology(c), hasReleases})
+		Caller      string
+	}{c, topology(c), hasReleases, caller})
 	return out.Bytes(), err
 }
 

@@ -47,7 +47,7 @@ const (
 const EncryptionFile = "encryption.tf"
 
 // variants chooses among templates/variants: the file that each of these names comes from.
-func variants(c *cluster.Cluster, addons *addon.Set) map[string]string {
+func variants(c *cluster.Cluster, addons *addon.Set, kind Kind) map[string]string {
 	chosen := map[string]string{"versions.tf": "versions.tf", "boot.tf": "boot." + c.Image.Source.Val + ".tf", "manifests.tf": "manifests.none.tf"}
 	if c.Image.Content() == "import" {
 		chosen["download.tf"] = "download.qcow2.tf"
@@ -72,13 +72,27 @@ func variants(c *cluster.Cluster, addons *addon.Set) map[string]string {
 		chosen["charts.tf"], chosen["versions.tf"] = "charts.tf", "versions.helm.tf"
 	}
 	if len(addons.Installed()) > 0 {
-		chosen[chartDir+"/main.tf"], chosen[chartDir+"/README.md"] = "releases.main.tf", "releases.README.md"
+		chosen[chartDir+"/main.tf"] = map[Kind]string{Root: "releases.main.tf", Child: "releases.child.tf"}[kind]
+	}
+	if kind == Child {
+		chosen[childFile] = "child.tf"
 	}
 	return chosen
 }
 
-// Module renders a cluster that has no errors. toSpec leads from the module's folder to the spec's.
-func Module(c *cluster.Cluster, configs *machineconfig.Configs, toSpec string) (Files, error) {
+// Target says which kind of module is wanted, and where.
+type Target struct {
+	Kind Kind
+	// ToSpec leads from the module's folder to the spec's, and FromSpec back.
+	ToSpec, FromSpec string
+}
+
+// keepTfvars ends a root's .gitignore.
+const keepTfvars = "\n# Many repositories ignore all tfvars. This one has no secret and belongs to the module.\n!" + tfvarsFile + "\n"
+
+// Module renders a cluster that has no errors.
+func Module(c *cluster.Cluster, configs *machineconfig.Configs, target Target) (Files, error) {
+	toSpec := target.ToSpec
 	sources := map[string]string{".gitignore": "gitignore"} // without its dot, so that it does not act on the templates
 	always, err := fs.Glob(templates.FS, "*.tf")
 	if err != nil {
@@ -87,7 +101,7 @@ func Module(c *cluster.Cluster, configs *machineconfig.Configs, toSpec string) (
 	for _, name := range always {
 		sources[name] = name
 	}
-	for name, variant := range variants(c, configs.Addons) {
+	for name, variant := range variants(c, configs.Addons, target.Kind) {
 		sources[name] = "variants/" + variant
 	}
 	files := Files{}
@@ -103,12 +117,14 @@ func Module(c *cluster.Cluster, configs *machineconfig.Configs, toSpec string) (
 		file := hclwrite.NewEmptyFile()
 		block := file.Body().AppendNewBlock("terraform", nil).Body().AppendNewBlock("backend", []string{backend.Name})
 		block.Body().AppendUnstructuredTokens(backend.Body.BuildTokens(nil))
-		files.add("backend.tf", hclwrite.Format(file.Bytes()))
+		files.add(backendFile, hclwrite.Format(file.Bytes()))
 	}
 
 	hasReleases := len(configs.Addons.Installed()) > 0
 	if hasReleases {
-		files.addReleases(c.References, configs.Addons, toSpec)
+		if err := files.addReleases(c.References, configs.Addons, target); err != nil {
+			return nil, err
+		}
 	}
 
 	patches := patchPaths{byNode: map[*cluster.Node][]string{}, secret: map[string]bool{}}
@@ -124,13 +140,25 @@ func Module(c *cluster.Cluster, configs *machineconfig.Configs, toSpec string) (
 			patches.byNode[n] = append(patches.byNode[n], name)
 		}
 	}
-	// These two have a part for each node, and take about as long as each other.
+	addData := func() {
+		files.add(tfvarsFile, tfvars(c, patches, files.addManifests(configs.Addons, toSpec)))
+		files.addSecrets(c.References, configs.Addons, toSpec)
+	}
 	var page []byte
-	var beside sync.WaitGroup
-	beside.Go(func() { page, err = readme(c, hasReleases) })
-	files.add(tfvarsFile, tfvars(c, patches, files.addManifests(configs.Addons, toSpec)))
-	files.addSecrets(c.References, configs.Addons, toSpec)
-	beside.Wait()
+	if target.Kind == Child {
+		addData()
+		var inputs moduleInputs
+		if inputs, err = files.makeChild(); err == nil {
+			page, err = readme(c, hasReleases, caller(c, target, inputs, hasReleases))
+		}
+	} else {
+		files[".gitignore"] = append(files[".gitignore"], keepTfvars...)
+		// These two have a part for each node, and take about as long as each other.
+		var beside sync.WaitGroup
+		beside.Go(func() { page, err = readme(c, hasReleases, "") })
+		addData()
+		beside.Wait()
+	}
 	files.add("README.md", page)
 	return files, err
 }

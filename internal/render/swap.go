@@ -69,7 +69,7 @@ func (s *swap) stage(files []Edit) error {
 	if err := os.MkdirAll(s.path(oldSide), 0o777); err != nil {
 		return err
 	}
-	if _, err := os.Stat(filepath.Join(s.dir, tfvarsFile)); err == nil {
+	if _, err := os.Stat(filepath.Join(s.dir, tfvarsFile)); err == nil || KindOf(s.dir) == Child {
 		s.linked = os.Symlink(oldSide, s.path(pointer)) == nil && os.Symlink(newSide, s.path("next")) == nil
 	}
 	write := func(path string, content []byte) error {

@@ -34,6 +34,9 @@ func (w *Workspace) Records(ctx context.Context) (*tfmodule.Records, error) {
 // RecordsWithOutput reads a state without a spec, and without tofu if a plain one on disk has the
 // output. So nobody is locked out of their cluster by a typing mistake.
 func RecordsWithOutput(ctx context.Context, cluster, dir string, opts Options, output string) (*tfmodule.Records, error) {
+	if err := CheckRoot(dir); err != nil {
+		return nil, err
+	}
 	path := filepath.Join(dir, tofu.StateFile)
 	state, err := tofu.ReadStateFile(cmp.Or(copyForEmpty(path, backups.Of(cluster, dir)), path))
 	if _, statErr := os.Stat(dir); statErr == nil && (err != nil || state.Output(output) == "") {

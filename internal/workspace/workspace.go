@@ -46,8 +46,19 @@ type Listener interface {
 	RestoringEmptyState(backup string)
 }
 
+// CheckRoot refuses the folder of a child module, in which tofu would find an empty state.
+func CheckRoot(dir string) error {
+	if render.KindOf(dir) == render.Child {
+		return fmt.Errorf("%s is a child module, so the cluster's state is in the root module that calls it, and talosgen cannot use that: run tofu in that root, which also gets the kubeconfig and talosconfig as the module's outputs. docs/module.md describes how to hand the cluster to talosgen", dir)
+	}
+	return nil
+}
+
 // Write takes the module's folder, writes the module, and readies tofu. Close takes the module back, unless Keep comes first.
 func Write(ctx context.Context, p *project.Project, files render.Files, opts Options, listener Listener) (*Workspace, error) {
+	if err := CheckRoot(p.Module); err != nil {
+		return nil, err
+	}
 	binary, err := tofu.Find(ctx, opts.Binary)
 	if err == nil && p.Cluster.State.Encrypt.Val {
 		err = tofu.CheckEncryption(binary)
@@ -126,6 +137,9 @@ func Read(ctx context.Context, p *project.Project, opts Options) (*Workspace, er
 func openAsItIs(ctx context.Context, dir string, opts Options) (*tofu.Module, error) {
 	if _, err := os.Stat(dir); err != nil {
 		return nil, fmt.Errorf(`there is no module at %s: check -o, or run "talosgen apply" for a new cluster and "talosgen restore" for a lost state`, dir)
+	}
+	if err := CheckRoot(dir); err != nil {
+		return nil, err
 	}
 	binary, err := tofu.Find(ctx, opts.Binary)
 	if err != nil {
