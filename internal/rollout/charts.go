@@ -8,10 +8,14 @@ import (
 	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/helm"
 	"github.com/talosgen/talosgen/internal/snapshot"
+	"github.com/talosgen/talosgen/internal/workspace"
 )
 
 // prepare finds all that is wrong with the secrets and charts, before plan or apply looks at the cluster.
 func (r *Request) prepare(ctx context.Context) error {
+	if err := workspace.CheckRoot(r.Project.Module); err != nil {
+		return err
+	}
 	if err := r.Project.ReadSecrets(ctx); err != nil {
 		return err
 	}
