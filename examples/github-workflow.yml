@@ -1,4 +1,4 @@
-# Copy to .github/workflows/talosgen.yml in the repository that holds your spec.
+# Copy to .github/workflows/talosgen.yml in the repository that holds your specs.
 name: talosgen
 
 on: pull_request
@@ -12,7 +12,9 @@ concurrency:
   cancel-in-progress: true
 
 env:
-  SPEC: cluster.hcl
+  # One spec to a line, such as staging/cluster.hcl and production/cluster.hcl. Leave out a base that they extend.
+  SPECS: |
+    cluster.hcl
   # Name the version that you render with: another one may write another module.
   TALOSGEN_VERSION: latest
 
@@ -34,13 +36,35 @@ jobs:
       - name: Install talosgen
         run: go install "github.com/talosgen/talosgen/cmd/talosgen@$TALOSGEN_VERSION"
 
-      - name: The lock and the module are current
-        run: talosgen render -f "$SPEC" --check
+      - name: The locks and the modules are current
+        run: |
+          IFS=$'\n' status=0
+          for spec in ${SPECS:?}; do
+            talosgen render -f "$spec" --check || status=$?
+          done
+          exit "$status"
 
       # Add --fail-on replace to block changes that lose a disk.
       - name: What happens to each node
         if: ${{ !cancelled() }}
-        run: talosgen diff -f "$SPEC" --base HEAD^1 --format markdown >"$RUNNER_TEMP/diff.md"
+        run: |
+          IFS=$'\n' status=0 part=$RUNNER_TEMP/part.md
+          # The specs share the 65,536 characters that a comment may have.
+          room=$((60000 / $(grep -c . <<<"${SPECS:?}")))
+          for spec in $SPECS; do
+            talosgen diff -f "$spec" --base HEAD^1 --format markdown >"$part" || status=$?
+            [ -s "$part" ] || echo "talosgen could not compare this spec. The job's log says why." >"$part"
+            printf '## %s\n\n' "$spec" | tee -a "$GITHUB_STEP_SUMMARY"
+            printf '%s\n\n' "$(cat "$part")" >>"$GITHUB_STEP_SUMMARY"
+            if [ "$(wc -c <"$part")" -le "$room" ]; then
+              cat "$part"
+            else
+              head -c "$room" "$part" | sed -e '$d' -e '/^<details>/,$d'
+              printf '\n%s\n' "The job's summary has the rest."
+            fi
+            echo
+          done >"$RUNNER_TEMP/diff.md"
+          exit "$status"
 
       # A pull request from a fork may not comment, and gets the job's summary only.
       - name: Keep one comment up to date
@@ -51,11 +75,10 @@ jobs:
           FROM_FORK: ${{ github.event.pull_request.head.repo.full_name != github.repository }}
         run: |
           cd "$RUNNER_TEMP"
-          [ -s diff.md ] || echo "talosgen could not compare the spec. The job's log says why." >diff.md
-          cat diff.md >>"$GITHUB_STEP_SUMMARY"
+          [ -s diff.md ] || echo "talosgen could not compare the specs. The job's log says why." >diff.md
           [ "$FROM_FORK" = false ] || exit 0
 
-          export MARK="<!-- talosgen $SPEC -->"
+          export MARK="<!-- talosgen: $GITHUB_WORKFLOW -->"
           { echo "$MARK"; cat diff.md; } >comment.md
           issues="repos/$GITHUB_REPOSITORY/issues"
           ids=$(gh api --paginate "$issues/$NUMBER/comments" \
