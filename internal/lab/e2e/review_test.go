@@ -128,6 +128,23 @@ func TestUsersWorkflow(t *testing.T) {
 	contains(t, runner.read("comment.md"), "could not compare this spec", "| **destroy** | 1 worker")
 }
 
+func TestAChangedBaseIsReportedForEachSpec(t *testing.T) {
+	t.Parallel()
+	repo, base := newShell(t), strings.Replace(examples("README.md")["hcl"][0], ` "homelab"`, "", 1)
+	for _, version := range []string{"1.13.8", "1.13.9"} {
+		repo.write("base.hcl", strings.Replace(base, "1.13.9", version, 1))
+		for _, name := range []string{"staging", "production"} {
+			repo.write(name+"/cluster.hcl", fmt.Sprintf("extends = \"../base.hcl\"\ncluster %q {}\n", name))
+			repo.in(name).run(talosgen(t), "render")
+		}
+		repo.commitAll()
+	}
+	r, runner := review(repo, 1)
+	if comment := runner.read("comment.md"); r.code != 0 || strings.Count(comment, "| upgrade | 4 workers") != 2 {
+		t.Errorf("%s\ncomment:\n%s", r, comment)
+	}
+}
+
 func TestALongCommentIsShortened(t *testing.T) {
 	t.Parallel()
 	repo := environments(t, "", "")
