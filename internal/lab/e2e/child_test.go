@@ -115,7 +115,7 @@ func TestLongChildInTheLab(t *testing.T) {
 	s.shell, s.secrets = s.with("TF_VAR_env_REGION=secretregion", "TF_VAR_env_TOKEN=secrettoken"), append(s.secrets, "secretregion", "secrettoken")
 	s.talosgen(0, "render", "--child")
 	s.callChild()
-	s.write("main.tf", strings.Replace(s.read("main.tf"), `source = "./tofu"`, "source = \"./tofu\"\nhealth_check = true", 1)+
+	s.write("main.tf", strings.Replace(s.read("main.tf"), `"./tofu"`, "\"./tofu\"\nhealth_check = true", 1)+
 		"output \"kubeconfig\" {\nvalue = module.homelab.kubeconfig\nsensitive = true\n}\n")
 	s.run(tofu, "init")
 	s.checkSecrets("tofu's output", s.run(tofu, "apply", "-auto-approve").String())
