@@ -255,6 +255,8 @@ func (r *run) updateVM(c *change, p *plan, record *record, kept keptRecord) erro
 	if c.changesDisks(wanted) {
 		hasDisk, m.hasVolume = wanted.DataDisk, false
 	}
+	// The provider removes a NIC, but never its address.
+	m.hasSpareAddress = !wanted.SecondNIC && (m.hardware.SecondNIC || m.hasSpareAddress)
 	m.hardware, m.tagged, m.protected = wanted, true, m.protected && !c.found.protected
 	m.hardware.DataDisk, m.hasKeptDisk = hasDisk, m.hasKeptDisk && hasDisk
 	if hasDisk && !c.found.DataDisk && kept.HasHolder && p.module.Nodes[c.node].keepsDisk() {

@@ -29,6 +29,8 @@ const (
 	RemoveControlPlane
 	RemoveWorker
 	editKinds
+	// ToggleNIC removes the second NIC, or adds it. Only drawNICs draws it.
+	ToggleNIC
 )
 
 // Scope is how many nodes an edit is for.
@@ -95,6 +97,8 @@ func (w *want) edit(n node, kind EditKind) {
 		w.Hardware.Size++
 	case ToggleDisk:
 		w.Hardware.DataDisk = !w.Hardware.DataDisk
+	case ToggleNIC:
+		w.Hardware.SecondNIC = !w.Hardware.SecondNIC
 	case Move:
 		w.Hardware.Host = (w.Hardware.Host + 1) % maxHosts
 	case Rebuild:

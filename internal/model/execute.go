@@ -118,6 +118,8 @@ func (r *run) do(action decide.Action) error {
 		return r.inProxmox(a.ID, a)
 	case decide.MarkVM:
 		return r.inProxmox(a.ID, a)
+	case decide.DropAddresses:
+		return r.inProxmox(a.ID, a)
 	case decide.Migrate:
 		return r.inProxmox(a.ID, a)
 	case decide.ShutDown:

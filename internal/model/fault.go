@@ -86,6 +86,7 @@ const (
 	HAFailsOver
 	KeptDiskReturns
 	RotationEnds
+	AddressDropped
 
 	// FaultKinds is their number.
 	FaultKinds
@@ -134,6 +135,7 @@ var faultKinds = [FaultKinds]struct {
 	HAFailsOver:         {name: "HA fails over"},
 	KeptDiskReturns:     {name: "new VM gets a kept disk"},
 	RotationEnds:        {name: "rotation ends"},
+	AddressDropped:      {name: "spare address dropped"},
 	VMChangeFails:       {name: "VM change fails"},
 	ConfigLeftStaged:    {name: "config left staged"},
 	ImageLeftInstalled:  {name: "image left installed"},

@@ -14,6 +14,8 @@ type History struct {
 	HasCheck, HasDisks, HasVolumes bool
 	// InstallsApart gives it a Talos that installs an upgrade in one call, and boots it in another.
 	InstallsApart bool
+	// HasNICs gives each node a second NIC.
+	HasNICs bool
 	Hosts
 	Turns []Turn
 }
@@ -123,7 +125,22 @@ func Draw(d Dice) History {
 	if d.oneIn(6) {
 		drawRotations(d, &h)
 	}
+	if d.oneIn(6) {
+		drawNICs(d, &h)
+	}
 	return h
+}
+
+// drawNICs has the first turn remove some NICs. A later one may bring them back.
+func drawNICs(d Dice, h *History) {
+	h.HasNICs = true
+	for i := range h.Turns {
+		if t := &h.Turns[i]; i == 0 || !t.Undoes && d.oneIn(3) {
+			e := drawEdit(d)
+			e.Kind = ToggleNIC
+			t.Edits = append(t.Edits, e)
+		}
+	}
 }
 
 func drawTurn(d Dice, isFirst bool) Turn {

@@ -137,6 +137,11 @@ func (r *run) inProxmox(id int, action decide.Action) error {
 		})
 	case decide.MarkVM:
 		m.marks, m.offAtBoot = a.Marks, !a.OnBoot
+	case decide.DropAddresses:
+		if m.hasSpareAddress && slices.Contains(a.Settings, secondAddress) {
+			m.hasSpareAddress = false
+			r.count(AddressDropped)
+		}
 	case decide.Migrate:
 		return r.migrate(m, hostCalled(a.To))
 	}

@@ -80,6 +80,10 @@ func (r *run) judge(actions decide.Do) {
 			r.judgeOwnership(r.holderOf(a.ID), "stops")
 		case decide.MarkVM:
 			r.judgeOwnership(r.holderOf(a.ID), "marks")
+		case decide.DropAddresses:
+			if m := r.holderOf(a.ID); r.judgeOwnership(m, "drops an address of") && m.hardware.SecondNIC {
+				r.breaks(NoSurprise, "%s drops the address of a NIC that is there: %s", r, m.node)
+			}
 		case decide.Migrate:
 			r.judgeMigration(a)
 		case decide.RunOnHost:
@@ -243,12 +247,13 @@ func (r *run) judgeVMChange(c *change, p *plan) []fall {
 	// An update that sets back a value is a change like any other, but one that is left out is none.
 	isShown := func(found, is, was int) bool { return is == was || is == found && c.verb == snapshot.Update }
 	is, was := p.wanted(c.node).hardware, shown.Hardware
+	isNICShown := is.SecondNIC == was.SecondNIC || is.SecondNIC == c.found.SecondNIC && c.verb == snapshot.Update
 	switch {
 	case c.verb == snapshot.Delete:
 	case r.job(c.node) == nil && (c.verb != snapshot.Update || c.found.hardware != is):
 		r.breaks(NoSurprise, "%s changes a VM that had no job: %s", r, c.node)
 	case !isShown(c.found.Cold, is.Cold, was.Cold) || !isShown(c.found.Hot, is.Hot, was.Hot) || !isShown(c.found.Size, is.Size, was.Size) ||
-		!isShown(int(c.found.Host), int(is.Host), int(was.Host)):
+		!isShown(int(c.found.Host), int(is.Host), int(was.Host)) || !isNICShown:
 		r.breaks(NoSurprise, "%s gives a VM hardware that it did not show: %s", r, c.node)
 	}
 	if deletes(c.verb) {

@@ -56,6 +56,8 @@ type machine struct {
 	usesVolume, hasVolume bool
 	// hasKeptDisk is set if its data disk is its holder's.
 	hasKeptDisk bool
+	// hasSpareAddress is set while its cloud-init settings have the address of a second NIC that is gone.
+	hasSpareAddress bool
 
 	// On its disk:
 	// nextTalos is installed for the next boot, unless it is 0.

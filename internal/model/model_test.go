@@ -74,7 +74,10 @@ func (t *tally) add(seed int, o Outcome) {
 	for kind, times := range o.Struck {
 		t.struck[kind] += times
 	}
-	if o.Struck[EditUndone], o.Struck[ListLags], o.Struck[KeptDiskReturns], o.Struck[RotationEnds] = 0, 0, 0, 0; o.Commands >= 3 && o.Struck != [FaultKinds]int{} {
+	for _, harmless := range []FaultKind{EditUndone, ListLags, KeptDiskReturns, RotationEnds, AddressDropped} {
+		o.Struck[harmless] = 0
+	}
+	if o.Commands >= 3 && o.Struck != [FaultKinds]int{} {
 		t.eventful.Add(1)
 	}
 	if o.Breach != nil {

@@ -153,6 +153,9 @@ func (m *machine) seen() snapshot.VM {
 	if m.original != nobody {
 		vm.Addresses = []netip.Addr{m.original.address()}
 	}
+	if m.hasSpareAddress {
+		vm.SpareAddresses = []string{secondAddress}
+	}
 	if m.hasKeptDisk {
 		vm.Disks[1] = m.node.keptVolume()
 	}

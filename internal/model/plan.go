@@ -36,6 +36,7 @@ type change struct {
 type reading struct {
 	hardware
 	running, tagged, protected, offAtBoot bool
+	hasSpareAddress                       bool
 	marks                                 string
 }
 
@@ -197,7 +198,7 @@ func (w *world) planVM(p *plan, n node, isTriggered bool) (snapshot.Verb, error)
 	}
 	var found reading
 	if r.HasVM {
-		found = reading{m.hardware, m.phase != off, m.tagged, m.protected, m.offAtBoot, joined(m.marks)}
+		found = reading{m.hardware, m.phase != off, m.tagged, m.protected, m.offAtBoot, m.hasSpareAddress, joined(m.marks)}
 		found.DataDisk = found.DataDisk && r.DataDisk
 		r.Host, r.DataDisk, r.Untagged = found.Host, found.DataDisk, !found.tagged
 	}

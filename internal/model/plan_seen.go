@@ -13,6 +13,8 @@ const (
 	attributeCold       = snapshot.Memory
 	attributeHot        = "description"
 	attributeProtection = "protection"
+	attributeMAC        = "network_device.mac_address"
+	attributeAddress    = "initialization.ip_config.ipv4.address"
 	attributeTags       = "tags"
 	attributePatches    = "config_patches"
 )
@@ -63,12 +65,18 @@ func (r reading) attributes() []snapshot.Attribute {
 	disk := func(slot, size string) snapshot.Attribute {
 		return snapshot.Attribute{Path: "disk." + slot + ".size", Name: snapshot.AttributeDiskSize, Slot: slot, After: size}
 	}
-	var tags, dataSize string
+	var tags, dataSize, mac, address string
 	if r.tagged {
 		tags = clusterName
 	}
 	if r.DataDisk {
 		dataSize = strconv.Itoa(diskGiB)
+	}
+	if r.SecondNIC {
+		mac = "02:00:0a:01:00:01"
+	}
+	if r.SecondNIC || r.hasSpareAddress {
+		address = "10.1.0.1/24"
 	}
 	return []snapshot.Attribute{
 		attribute(snapshot.AttributeHost, string(hostNames[r.Host])), attribute(snapshot.AttributeStarted, strconv.FormatBool(r.running)),
@@ -76,6 +84,7 @@ func (r reading) attributes() []snapshot.Attribute {
 		attribute(attributeTags, tags+r.marks), attribute("on_boot", strconv.FormatBool(!r.offAtBoot)),
 		attribute(attributeProtection, strconv.FormatBool(r.protected)),
 		disk(systemSlot, strconv.Itoa(diskGiB+r.Size)), disk(dataSlot, dataSize),
+		attribute(attributeMAC, mac), attribute(attributeAddress, address),
 	}
 }
 

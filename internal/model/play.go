@@ -53,7 +53,7 @@ func (h *History) spec() module {
 	m := module{Budget: h.Budget, HasCheck: h.HasCheck, HasHooks: h.HasHooks, NamesHosts: h.NamesHosts}
 	for n := range maxNodes {
 		isPresent := int(n) < h.ControlPlanes || !n.isControlPlane() && int(n)-perRole < h.Workers
-		m.Nodes[n] = want{Present: isPresent, Hardware: hardware{Host: host(n) % maxHosts, DataDisk: h.HasDisks}, Config: config{Talos: 1, Kubernetes: 1}}
+		m.Nodes[n] = want{Present: isPresent, Hardware: hardware{Host: host(n) % maxHosts, DataDisk: h.HasDisks, SecondNIC: h.HasNICs}, Config: config{Talos: 1, Kubernetes: 1}}
 	}
 	return m
 }

@@ -90,6 +90,7 @@ type hardware struct {
 	// Cold takes a stop to change, and Hot does not. Size is that of the system disk.
 	Cold, Hot, Size int
 	DataDisk        bool
+	SecondNIC       bool `json:",omitzero"`
 }
 
 // config is a machine config. The zero value is none.
@@ -152,6 +153,9 @@ const (
 	volumeSlot = "scsi9"
 	diskGiB    = 40
 )
+
+// secondAddress is the cloud-init setting of the second NIC.
+const secondAddress = "ipconfig1"
 
 func (h hardware) disks() []snapshot.Disk {
 	disks := []snapshot.Disk{{Slot: systemSlot, GiB: diskGiB + h.Size, Own: true}, {Slot: dataSlot, GiB: diskGiB, Own: true}}
