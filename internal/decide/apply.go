@@ -48,6 +48,7 @@ var reviveStages = []stage{
 	{"prepare", (*progress).prepare},
 	{"import VMs", (*progress).importVMs},
 	{"revive", (*progress).revive},
+	{droppingAddresses, func(p *progress) Decision { return p.dropSpareAddresses(p.revived()) }},
 	{"await the revived", (*progress).awaitRevived},
 }
 

@@ -28,7 +28,7 @@ var changeStages = slices.Concat(gateStages, []stage{
 	{"shut down", (*progress).shutDown},
 	{"await power off", (*progress).awaitPowerOff},
 	{changingVMs, (*progress).changeVMs},
-	{"drop spare addresses", (*progress).dropSpareAddresses},
+	{droppingAddresses, func(p *progress) Decision { return p.dropSpareAddresses(p.turn) }},
 	{"upgrade", func(p *progress) Decision { return p.upgrade(p.whose(func(j *Job) bool { return j.Upgrade })) }},
 	awaitRestart,
 	{"reboot", (*progress).reboot},

@@ -36,13 +36,14 @@ func (p *progress) stranded() []*Node {
 			stoppedIn = enter.Stage
 		}
 	}
+	changeFailed := stoppedIn == changingVMs || stoppedIn == droppingAddresses
 	return filter(p.turn, func(n *Node) bool {
 		_, isAway := p.inStep.awayOn(n.Name)
 		wasShutDown := slices.ContainsFunc(p.inStep, func(a Attempt) bool {
 			order, ok := a.Action.(ShutDown)
 			return ok && order.Name == n.Name
 		})
-		return isAway && wasShutDown && (stoppedIn == changingVMs || !n.VM.Running || p.started(n))
+		return isAway && wasShutDown && (changeFailed || !n.VM.Running || p.started(n))
 	})
 }
 

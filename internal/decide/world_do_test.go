@@ -98,6 +98,8 @@ func (w *world) doInProxmox(action Action) {
 	case AttachDisk:
 		vm := &w.machines[a.Node].vm
 		vm.Disks = append(slices.Clip(vm.Disks), w.machines[a.Holder.Node].vm.Disks...)
+	case DropAddresses:
+		w.machines[a.Node].vm.SpareAddresses = nil
 	case GrowDisk:
 		w.machines[a.Node].vm.Disks[1].GiB = a.GiB
 	default:
