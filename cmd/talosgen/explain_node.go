@@ -110,9 +110,9 @@ func placeOf(o spec.Origin, s *spec.Spec) string {
 	default:
 		return cmp.Or(o.Unset, "talosgen's default")
 	}
-	place := fmt.Sprintf("%s line %d", o.At.Filename, o.At.Start.Line)
+	places := []string{fmt.Sprintf("%s line %d", o.At.Filename, o.At.Start.Line)}
 	for _, local := range s.LocalsAt(o.At) {
-		place += fmt.Sprintf(", with local.%s from %s line %d", local.Name, local.At.Filename, local.At.Start.Line)
+		places = append(places, fmt.Sprintf("with local.%s from %s line %d", local.Name, local.At.Filename, local.At.Start.Line))
 	}
-	return place
+	return strings.Join(places, ", ")
 }

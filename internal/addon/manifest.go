@@ -1,6 +1,7 @@
 package addon
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/talosgen/talosgen/internal/diag"
 	"github.com/talosgen/talosgen/internal/secret"
+	"github.com/talosgen/talosgen/internal/sops"
 	"github.com/talosgen/talosgen/internal/spec"
 )
 
@@ -104,6 +106,11 @@ func (o stated) holdsSecret() bool {
 func (b *builder) checkObjects(content spec.Value[spec.Content]) (apis []string) {
 	if err := spec.CheckYAML([]byte(content.Val)); err != nil {
 		b.diags.Errorf(content.At, "Invalid manifest", "%s", diag.Sentence(err))
+		return nil
+	}
+	// A custom resource may be for a controller that decrypts it.
+	if file := sops.Parse([]byte(content.Val)); file != nil && !strings.Contains(cmp.Or(sops.Find(file.Documents, "apiVersion"), new(sops.Entry)).Value, ".") {
+		b.diags.Code(diag.EncryptedFile).Errorf(content.At, "Manifest is encrypted with SOPS", "Kubernetes would get the ciphertext. Keep the manifest in plain text, with secret_from_sops in the place of each secret.")
 		return nil
 	}
 	decoder, objects := yaml.NewDecoder(strings.NewReader(string(content.Val))), 0

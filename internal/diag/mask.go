@@ -52,13 +52,16 @@ var noSecrets = []string{"true", "false", "null", TokenForm}
 // Offsets and lines stay as they are. It guesses from names, so for a message use Scrub.
 func Mask(text []byte) []byte { return hideKnown(mask(text, secretPatterns()...)) }
 
+// onlyMark is what a module has in the place of a secret.
+var onlyMark = regexp.MustCompile(`^"?secret~[\w.-]+~"?$`)
+
 func mask(text []byte, patterns ...*regexp.Regexp) []byte {
 	masked := bytes.Clone(text)
 	for _, pattern := range patterns {
 		for _, m := range pattern.FindAllSubmatchIndex(text, -1) {
 			whole, secret := string(text[m[0]:m[1]]), string(text[m[2]:m[3]])
 			isImageTag := bytes.HasPrefix(text[m[3]:], []byte("@sha256:"))
-			if isImageTag || whole == TokenForm || slices.Contains(noSecrets, secret) {
+			if isImageTag || whole == TokenForm || slices.Contains(noSecrets, secret) || onlyMark.MatchString(secret) {
 				continue
 			}
 			for i := m[2]; i < m[3]; i++ {

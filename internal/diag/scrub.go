@@ -20,7 +20,7 @@ func Scrub(message string) string {
 	if i := strings.Index(message, configFollows); i >= 0 {
 		words, config = message[:i], message[i:]
 	}
-	return string(mask(hideKnown([]byte(words)), credentialForms()...)) + string(Mask(hideKnown([]byte(config))))
+	return string(mask(hideKnown([]byte(words)), credentialForms()...)) + string(Mask([]byte(config)))
 }
 
 // configFollows is what a node or the provider says before it quotes a part of a config, values and all.

@@ -54,10 +54,10 @@ type declared struct {
 
 // namesFor lists the names that may stand in the place of w, from the nearest file on.
 func (b buffers) namesFor(d *document, w word) []declared {
-	switch {
-	case w.role == localName:
+	switch w.role {
+	case localName:
 		return b.find(d, declaresLocal)
-	case w.role == statementName:
+	case statementName:
 		return nil
 	}
 	switch w.of.name {

@@ -189,7 +189,8 @@ func (b *Configs) finish(n *cluster.Node, site *rules.Site, diags *diag.List) ([
 	if final == nil || site == nil {
 		return nil, err
 	}
-	return rules.Check(&rules.Node{Site: site, Node: n, Config: final, Generated: generated}), nil
+	found := rules.Check(&rules.Node{Site: site, Node: n, Config: final, Generated: generated})
+	return slices.DeleteFunc(found, func(f rules.Finding) bool { return blamesStandIn(f.Detail, b.UserPatches(n)) }), nil
 }
 
 // validate makes a node's own patch, and gives its config before and after the user's. final is nil unless it is valid.

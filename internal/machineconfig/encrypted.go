@@ -1,6 +1,7 @@
 package machineconfig
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -18,7 +19,10 @@ const furtherDocument = "a further document"
 
 // loadEncrypted makes the patch one mark, for which the module takes the decrypted file. Without a key, only its keys can be checked.
 func (b *Configs) loadEncrypted(p *Patch, file *sops.File) {
-	mark, err := b.cluster.References.Refer(secret.Source{Path: p.User.Val.Path, File: file})
+	mark, err := b.cluster.References.Refer(secret.Source{Path: p.User.Val.Path, File: sops.Parse(p.YAML)}) // a copy, since file is blanked here
+	if file.IsDotenv() {
+		err = errors.New("this file has variables, and a patch is YAML: write the patch, and name each variable in it with secret_from_sops")
+	}
 	if err != nil {
 		b.diags.Errorf(p.User.At, "Invalid patch", "%s", diag.Sentence(err))
 		return
@@ -34,8 +38,13 @@ func (b *Configs) loadEncrypted(p *Patch, file *sops.File) {
 			if !isMain {
 				field = furtherDocument
 			}
-			p.sealed[field] += value.Value + "\n"
+			if p.sealed[field] += value.Value + "\n"; sops.Ciphertext.MatchString(value.Value) {
+				value.Value = ""
+			}
 		})
+		if carriesSecret(doc) {
+			b.diags.Code(diag.PossibleSecret).Warnf(p.at(doc.Line), "Patch may hold a secret", "SOPS has left a value in plain text that is named like a password or token. Have the encrypted_regex of .sops.yaml cover it, and encrypt the file anew.")
+		}
 		if isMain {
 			b.checkEncryptedKeys(p, doc)
 		}

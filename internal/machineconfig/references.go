@@ -1,8 +1,6 @@
 package machineconfig
 
 import (
-	"crypto/sha256"
-	"encoding/base64"
 	"fmt"
 	"maps"
 	"regexp"
@@ -85,19 +83,19 @@ func (b *Configs) loadFilled(p *Patch) {
 // loadReferring validates a patch with stand-ins for its secrets, and looks for secrets that are written out beside them.
 func (b *Configs) loadReferring(p *Patch) {
 	written := p.YAML
-	var fields []string
-	p.YAML = editValues(written, func(field string, value *yaml.Node) {
-		if secret.HasMark(value.Value) {
-			fields, value.Value = append(fields, field), standIn(field, secret.Unescaped(value.Value))
-		}
-	})
-	if !b.parse(p) {
+	if slices.ContainsFunc(keysOf(written), func(k key) bool { return secret.HasMark(k.path) }) {
+		b.diags.Errorf(p.User.At, "Invalid patch", "A secret can be a value, but not a key. Write the key itself.")
+		return
+	}
+	if p.YAML = withStandInValues(written); !b.parse(p) {
 		p.YAML = written
 		return
 	}
+	var fields []string
 	hasOther := false
-	p.YAML = editValues(written, func(_ string, value *yaml.Node) {
+	p.YAML = editValues(written, func(field string, value *yaml.Node) {
 		if secret.HasMark(value.Value) {
+			fields = append(fields, field)
 			hasOther, value.Value = hasOther || secretInText.MatchString(secret.WithoutMarks(value.Value, "$")), ""
 		}
 	})
@@ -107,29 +105,6 @@ func (b *Configs) loadReferring(p *Patch) {
 	b.settleDoubt(p, docs)
 	b.checkPlaceholders(p)
 	p.YAML = slices.Concat(notesOn(fields), withoutSecretComments(written))
-}
-
-// standIns suit the fields that Talos would refuse a mark in.
-var standIns = []struct {
-	field *regexp.Regexp
-	value func(sum [sha256.Size]byte) string
-}{
-	{regexp.MustCompile(`(?i)(^|\.)(private|public|preshared)?key$|(^|\.)(crt|ca|secret|id)$|EncryptionSecret$`), func(sum [sha256.Size]byte) string {
-		return base64.StdEncoding.EncodeToString(sum[:])
-	}},
-	{regexp.MustCompile(`^(machine|cluster)\.token$`), func(sum [sha256.Size]byte) string { return fmt.Sprintf("%x.%x", sum[:3], sum[3:11]) }},
-	{regexp.MustCompile(`peers\.endpoint$`), func(sum [sha256.Size]byte) string { return fmt.Sprintf("[2001:db8::%x]:51820", sum[:2]) }},
-	{regexp.MustCompile(`logging\.destinations\.endpoint$`), func(sum [sha256.Size]byte) string { return fmt.Sprintf("tcp://secret-%x.invalid:1", sum[:4]) }},
-	{regexp.MustCompile(`(?i)(endpoints?|url|extraManifests)$`), func(sum [sha256.Size]byte) string { return fmt.Sprintf("https://secret-%x.invalid", sum[:4]) }},
-}
-
-func standIn(field, value string) string {
-	for _, s := range standIns {
-		if secret.IsMark(value) && s.field.MatchString(field) {
-			return s.value(sha256.Sum256([]byte(value)))
-		}
-	}
-	return value
 }
 
 // The module's copy of a patch names the fields with secrets. That stays in the state, and so a plan can hide a secret that the spec has dropped.

@@ -56,7 +56,7 @@ func (v validation) run(cfg config.Provider) (valid config.Provider, _ error) {
 		steps, applied = append(steps, next.Clone()), append(applied, p)
 	}
 	final := steps[len(steps)-1]
-	remaining := v.findings(final)
+	remaining := slices.DeleteFunc(v.findings(final), func(f finding) bool { return blamesStandIn(f.text, v.user) })
 	isValid := len(applied) == len(v.user) && !slices.ContainsFunc(remaining, finding.fails)
 	for i := len(applied) - 1; i >= 0 && len(remaining) > 0; i-- {
 		earlier := v.findings(steps[i])

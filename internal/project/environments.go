@@ -45,9 +45,9 @@ type family struct {
 
 func survey(root string) family {
 	found := family{bases: map[string][]string{}}
-	_ = filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error { // what cannot be read has no spec for us
+	_ = filepath.WalkDir(root, func(name string, entry fs.DirEntry, _ error) error { // what cannot be read has no spec for us
 		switch {
-		case err != nil:
+		case entry == nil:
 		case entry.IsDir() && name != root && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules"):
 			return fs.SkipDir
 		case strings.EqualFold(filepath.Ext(name), ".hcl") && !strings.HasSuffix(name, ".lock.hcl") && !entry.IsDir():

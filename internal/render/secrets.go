@@ -116,11 +116,14 @@ func variables(sources []secret.Source, toSpec string) string {
 // variable has no default, so that a missing one stops the plan and is named.
 func variable(s secret.Source, toSpec, more string) string {
 	description := fmt.Sprintf("A secret's value. talosgen takes it from %s; for plain tofu, set TF_VAR_%s", s, s.Variable())
-	if s.Entry != nil {
+	switch {
+	case s.Entry != nil && s.Entry.Extract == "":
+		description += " to that value."
+	case s.Entry != nil:
 		description += fmt.Sprintf(" to the output of: sops decrypt --extract '%s' %s", s.Entry.Extract, path.Join(toSpec, s.Path))
-	} else if s.File != nil {
-		description += " to the output of: sops decrypt --output-type yaml " + path.Join(toSpec, s.Path)
-	} else {
+	case s.File != nil:
+		description += " to the output of: sops decrypt " + path.Join(toSpec, s.Path)
+	default:
 		description += "."
 	}
 	return fmt.Sprintf("variable %s {\ndescription = %s\ntype = string\nsensitive = true\n%s}\n", strconv.Quote(string(s.Variable())), literal(description), more)

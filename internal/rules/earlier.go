@@ -11,7 +11,7 @@ var ofEarlierStages = []*Rule{
 	{Code: diag.EmptyPatch, Summary: "Empty patch", Level: Warning,
 		About: `A patch has nothing but comments or empty documents. Talos would refuse it, so talosgen leaves it out. Remove it from the list.`},
 	{Code: diag.EncryptedFile, Summary: "File is encrypted with SOPS", Level: Error,
-		About: `The spec is encrypted with SOPS, or a patch has ciphertext that sops cannot decrypt. Keep the spec in plain text. An encrypted patch must be a whole file, with the sops entry at its end, which patches names by its path.`},
+		About: `The spec or a manifest is encrypted with SOPS, or a patch has ciphertext that sops cannot decrypt. Keep the spec and manifests in plain text, with secret_from_sops for their secrets. An encrypted patch must be a whole file, with the sops entry at its end, which patches names by its path.`},
 	{Code: diag.EndpointIsOneNode, Summary: "Endpoint is one control plane", Level: Warning,
 		About: `The endpoint is the address of one of several control planes, so the Kubernetes API is out of reach whenever that node is down. Set vip, and remove endpoint.`},
 	{Code: diag.EvenControlPlanes, Summary: "Even number of control planes", Level: Warning,

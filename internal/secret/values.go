@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -54,8 +55,10 @@ func Read(ctx context.Context, sources []Source) (Values, error) {
 
 func (s Source) valueIn(plain *sops.Plain) string {
 	if s.Entry == nil {
-		for _, sealed := range sops.Entries(s.File.Documents) {
-			if entry := sops.Find(plain.Documents, sealed.Key); entry != nil && sops.Ciphertext.MatchString(sealed.Value) {
+		sealed := sops.Entries(s.File.Documents)
+		for _, entry := range sops.Entries(plain.Documents) {
+			wasSealed := slices.ContainsFunc(sealed, func(e sops.Entry) bool { return e.Key == entry.Key && sops.Ciphertext.MatchString(e.Value) })
+			if wasSealed && entry.Key != "kind" && entry.Key != "apiVersion" {
 				diag.Hide(entry.Value)
 			}
 		}

@@ -12,7 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Plain is a decrypted file, in YAML whatever it was before.
+// Plain is a decrypted file, in YAML or JSON.
 type Plain struct {
 	Text      []byte
 	Documents []*yaml.Node
@@ -41,7 +41,11 @@ func (f *File) Decrypt(ctx context.Context) (*Plain, error) {
 		return nil, err
 	}
 	var text, complaint bytes.Buffer
-	cmd := exec.CommandContext(ctx, binary, "--decrypt", "--input-type="+f.format, "--output-type=yaml", copied.Name())
+	output := f.format // JSON's large numbers would get an exponent in YAML
+	if f.IsDotenv() {
+		output = "yaml"
+	}
+	cmd := exec.CommandContext(ctx, binary, "--decrypt", "--input-type="+f.format, "--output-type="+output, copied.Name())
 	cmd.Stdout, cmd.Stderr = &text, &complaint
 	if err := cmd.Run(); err != nil {
 		said := strings.TrimSpace(complaint.String())

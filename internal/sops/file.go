@@ -55,6 +55,9 @@ func Parse(text []byte) *File {
 	return f
 }
 
+// IsDotenv holds for a file of NAME=VALUE lines.
+func (f *File) IsDotenv() bool { return f.format == "dotenv" }
+
 func variablesOf(dotenv []byte) *yaml.Node {
 	variables := &yaml.Node{Kind: yaml.MappingNode}
 	for line := range strings.Lines(string(dotenv)) {
@@ -81,32 +84,35 @@ func documents(text []byte) (all []*yaml.Node, err error) {
 type Entry struct {
 	// Key is the path to it, such as a.b.0.c.
 	Key string
-	// Extract is that path as "sops decrypt --extract" takes it.
+	// Extract is that path as "sops decrypt --extract" takes it. It is empty within a list, where sops counts comments as items.
 	Extract string
 	Value   string
 }
 
 // Entries lists the values of documents in the order of their text.
 func Entries(documents []*yaml.Node) (entries []Entry) {
-	var walk func(node *yaml.Node, key, extract string)
-	walk = func(node *yaml.Node, key, extract string) {
+	var walk func(node *yaml.Node, key, extract string, inList bool)
+	walk = func(node *yaml.Node, key, extract string, inList bool) {
 		switch node.Kind {
 		case yaml.MappingNode:
 			for pair := range slices.Chunk(node.Content, 2) {
-				walk(pair[1], key+"."+pair[0].Value, fmt.Sprintf("%s[%q]", extract, pair[0].Value))
+				walk(pair[1], key+"."+pair[0].Value, fmt.Sprintf("%s[%q]", extract, pair[0].Value), inList)
 			}
 		case yaml.SequenceNode:
 			// An encrypted comment is an item of its own.
 			items := slices.DeleteFunc(slices.Clone(node.Content), func(item *yaml.Node) bool { return strings.HasSuffix(item.Value, ",type:comment]") })
 			for i, item := range items {
-				walk(item, key+"."+strconv.Itoa(i), fmt.Sprintf("%s[%d]", extract, i))
+				walk(item, key+"."+strconv.Itoa(i), extract, true)
 			}
 		default:
+			if inList {
+				extract = ""
+			}
 			entries = append(entries, Entry{strings.TrimPrefix(key, "."), extract, node.Value})
 		}
 	}
 	for _, document := range documents {
-		walk(document, "", "")
+		walk(document, "", "", false)
 	}
 	return entries
 }

@@ -7,7 +7,7 @@ import (
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]string{
-		"a:\n  b.c:\n  - NOTE\n  - ENC\nsops: {mac: ENC}\n---\nd: plain\nsops: {mac: ENC}\n": `yaml a.b.c.0 ["a"]["b.c"][0] d ["d"]`,
+		"a:\n  b.c:\n  - NOTE\n  - ENC\nsops: {mac: ENC}\n---\nd: plain\nsops: {mac: ENC}\n": `yaml a.b.c.0  d ["d"]`,
 		`{"a": "ENC", "sops": {"mac": "ENC"}}`:                                               `json a ["a"]`,
 		"#ENC\nA=ENC\nsops_mac=ENC\n":                                                        `dotenv A ["A"]`,
 		"a: ENC\n":                                                                           "",

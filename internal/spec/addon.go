@@ -144,6 +144,9 @@ func (o *Object) parseValue(val cty.Value) error {
 	if !val.Type().IsObjectType() && !val.Type().IsMapType() {
 		return errors.New(`this must be an object, as in { replicas = 2 }; for a file, write yamldecode(file("values.yaml"))`)
 	}
+	if err := checkSecretsIn(val); err != nil {
+		return err
+	}
 	const remedy = ", and both the spec and the module are meant to be committed: write secret_from_env or secret_from_sops in its place, or put it in a secret block and give the chart that Secret's name"
 	if at, found := findCredential("", val, isChartCredential); found {
 		return errors.New("these values hold a secret at " + at + remedy)

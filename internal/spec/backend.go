@@ -39,7 +39,7 @@ func copyBody(d *decoder, from *hclsyntax.Body, to *hclwrite.Body) {
 		if !ok {
 			continue
 		}
-		if holdsCredential(name, val, isBackendCredential) {
+		if holdsCredential(name, val, isBackendCredential) || refersToSecret(val) {
 			d.diags.Errorf(attr.NameRange, "Secret in the spec", "The spec and the module are meant to be committed. Give %s through the backend's environment variable, or with --backend-config.", name)
 			continue
 		}

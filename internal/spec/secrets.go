@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -45,6 +46,9 @@ func (l *fileReader) secretFromSOPS(args []cty.Value) (cty.Value, error) {
 		}
 		return cty.NilVal, fmt.Errorf("%s has no single value under %s. %s", name, key, diag.Suggest(key, keys, "It has "+diag.Join(diag.FirstFew(keys), "and")))
 	}
+	if source.Entry.Value != "" && !sops.Ciphertext.MatchString(source.Entry.Value) && diag.NamesSecret(key) {
+		return cty.NilVal, fmt.Errorf("SOPS has left %s in %s in plain text: have the encrypted_regex of .sops.yaml cover it, and encrypt the file anew", key, name)
+	}
 	return l.refer(source)
 }
 
@@ -61,48 +65,57 @@ var readsText = []string{
 }
 
 // editsText may be applied to a document with secrets in it, but not to a secret itself.
-var editsText = []string{"chomp", "indent", "jsondecode", "replace", "trim", "trimprefix", "trimspace", "trimsuffix", "yamldecode"}
+var editsText = []string{"chomp", "format", "formatlist", "indent", "jsondecode", "replace", "trim", "trimprefix", "trimspace", "trimsuffix", "yamldecode"}
+
+// encodesText are applied to a secret when it is filled in.
+var encodesText = []string{string(secret.Base64Decode), string(secret.Base64Encode), string(secret.URLEncode), "jsonencode", "yamlencode"}
 
 // guardSecrets makes each function do for a secret what it would do for its value, or refuse.
 func (l *fileReader) guardSecrets(functions map[string]function.Function) {
 	for name, inner := range functions {
-		var call func(args []cty.Value) (cty.Value, error)
-		switch f := secret.Function(name); {
-		case f == secret.Base64Decode || f == secret.Base64Encode || f == secret.URLEncode:
-			call = func(args []cty.Value) (cty.Value, error) {
-				return cty.StringVal(string(l.references.Derive(f, args[0].AsString()))), nil
-			}
-		case name == "jsonencode" || name == "yamlencode":
-			call = func(args []cty.Value) (cty.Value, error) {
-				return inner.Call([]cty.Value{mapText(args[0], secret.Escaped)})
-			}
-		case slices.Contains(readsText, name) || slices.Contains(editsText, name):
-			call = func(args []cty.Value) (cty.Value, error) { return callAroundSecrets(name, inner, args) }
-		default:
+		if !slices.Contains(readsText, name) && !slices.Contains(editsText, name) && !slices.Contains(encodesText, name) {
 			continue
 		}
 		functions[name] = function.New(&function.Spec{
 			Params: inner.Params(), VarParam: inner.VarParam(), Type: function.StaticReturnType(cty.DynamicPseudoType),
 			Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-				if len(l.references) == 0 || !refersToSecret(cty.TupleVal(args)) {
+				if all := cty.TupleVal(args); len(l.references) == 0 || !all.IsWhollyKnown() || !refersToSecret(all) {
 					return inner.Call(args)
 				}
-				return call(args)
+				return l.callWithSecrets(name, inner, args)
 			},
 		})
 	}
 }
 
-func callAroundSecrets(name string, f function.Function, args []cty.Value) (cty.Value, error) {
+var errSecretUnknown = errors.New("the value of a secret is not known when the spec is read. Store it in the form that is needed, or use base64encode, base64decode, urlencode or jsonencode")
+
+// shapingVerb is one of format that quotes, pads or cuts text.
+var shapingVerb = regexp.MustCompile(`%[-+ #\d.]*(\[\d+\])?q|%[-+ #\d.]+(\[\d+\])?[sv]`)
+
+func (l *fileReader) callWithSecrets(name string, f function.Function, args []cty.Value) (cty.Value, error) {
 	subject := args[0]
-	if name == "indent" {
+	switch {
+	case name == "jsonencode" || name == "yamlencode":
+		return f.Call([]cty.Value{mapText(subject, secret.Escaped)})
+	case slices.Contains(encodesText, name):
+		return cty.StringVal(string(l.references.Derive(secret.Function(name), subject.AsString()))), nil
+	case name == "indent":
 		subject = args[1]
 	}
 	isMarked := func(arg cty.Value) bool { return arg.Type() == cty.String && refersToSecret(arg) }
-	if slices.Contains(readsText, name) && slices.ContainsFunc(args, isMarked) || isMarked(subject) && secret.IsMark(subject.AsString()) {
-		return cty.NilVal, errors.New("the value of a secret is not known when the spec is read. Store it in the form that is needed; only base64encode, base64decode and urlencode can change it")
-	}
-	if !strings.HasSuffix(name, "decode") {
+	switch {
+	case slices.Contains(readsText, name) && slices.ContainsFunc(args, isMarked),
+		isMarked(subject) && (name == "replace" || secret.IsMark(subject.AsString())),
+		strings.HasPrefix(name, "format") && shapingVerb.MatchString(subject.AsString()):
+		return cty.NilVal, errSecretUnknown
+	case strings.HasPrefix(name, "trim"):
+		trimmed, err := f.Call(args)
+		if err == nil && len(l.references.Sources(trimmed.AsString())) < len(l.references.Sources(subject.AsString())) {
+			return cty.NilVal, errSecretUnknown
+		}
+		return trimmed, err
+	case !strings.HasSuffix(name, "decode"):
 		return f.Call(args)
 	}
 	if name == "yamldecode" {
@@ -143,6 +156,24 @@ func (*Content) takesSecrets()    {}
 func (*SecretText) takesSecrets() {}
 
 var errSecretOutOfPlace = errors.New("a secret can stand only in a patch, in chart values, in a manifest's content and in a secret block's data: write the value itself here")
+
+// checkSecretsIn finds, in chart values, what would reach the chart as it stands.
+func checkSecretsIn(values cty.Value) error {
+	for path, v := range cty.DeepValues(values) {
+		if v.IsNull() || !v.Type().IsObjectType() && !v.Type().IsMapType() {
+			continue
+		}
+		for key := range v.AsValueMap() {
+			if secret.HasMark(key) {
+				return errors.New("a secret can be a value, but not a key: write the key itself")
+			}
+		}
+		if mac, found := v.AsValueMap()["mac"]; found && len(path) == 1 && mac.Type() == cty.String && !mac.IsNull() && sops.Ciphertext.MatchString(mac.AsString()) {
+			return errors.New("SOPS has encrypted these values, and the chart would get the ciphertext: name each in values instead, with secret_from_sops")
+		}
+	}
+	return nil
+}
 
 // Content is YAML for Kubernetes.
 type Content string

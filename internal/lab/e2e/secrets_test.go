@@ -61,6 +61,7 @@ defaults {
     templatefile("files.yaml", { note = secret_from_env("NOTE") }),
     { machine = { env = { SETTINGS = jsonencode({ note = secret_from_env("NOTE") }), LOGIN = base64encode("robot:${secret_from_env("NOTE")}") } } },
     "mirror.sops.yaml",
+    "limits.json",
   ]
 }
 secret "login" {
@@ -91,6 +92,7 @@ func secretSite(t *testing.T) (*site, keyring) {
 	s.write("files.yaml", "machine:\n  env:\n    PLAIN: ${note}\n    WITHIN: 'a ${note} z' # ${note}\n")
 	keys.encrypt("secrets.sops.yaml", fmt.Sprintf("registry:\n  ghcr.io: %q\n", s.guard("first-password")))
 	keys.encrypt("mirror.sops.yaml", fmt.Sprintf("# a comment\nmachine:\n  env:\n    SEALED: %q\n---\napiVersion: v1alpha1\nkind: TimeSyncConfig\nenabled: true\n", s.guard("sealed-value")))
+	keys.encrypt("limits.json", `{"machine": {"sysctls": {"fs.inotify.max_user_watches": 1048576}}}`)
 	s.shell = s.mirrorCharts()
 	return s, keys
 }
@@ -101,6 +103,7 @@ func (s *site) expectSecrets(password, note string) {
 	text := decode[struct{ Spec string }](s.t, s.talosctl(111, "get", "machineconfig", "v1alpha1", "-o", "json")).Spec
 	machine := must(configloader.NewFromBytes([]byte(text))).RawV1Alpha1().MachineConfig
 	s.equal("the registry's password", password, machine.MachineRegistries.RegistryConfig["ghcr.io"].RegistryAuth.RegistryPassword)
+	s.equal("a number from JSON", "1048576", machine.MachineSysctls["fs.inotify.max_user_watches"])
 	env := machine.MachineEnv
 	s.equal("the variables", []string{note, "a " + note + " z", note, base64.StdEncoding.EncodeToString([]byte("robot:" + note)), awkward("sealed-value")},
 		[]string{env["PLAIN"], env["WITHIN"], decode[struct{ Note string }](s.t, env["SETTINGS"]).Note, env["LOGIN"], env["SEALED"]})
