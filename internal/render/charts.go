@@ -68,7 +68,7 @@ func (f Files) addReleases(references secret.References, set *addon.Set, target 
 			lifecycle.SetAttributeRaw("ignore_changes", hclwrite.TokensForIdentifier("all"))
 		}
 		if len(unhidden) > 0 {
-			refusal := fmt.Sprintf(`The Helm provider would print the secret at %s, since it is in a list or under a key with a dot. Put it in a secret block and give the chart that Secret's name, or use "talosgen apply".`, diag.Join(unhidden, "and"))
+			refusal := fmt.Sprintf(`The Helm provider would print the secret at %s, since it is in a list or under a key with a dot. Put it in a secret block, and give the chart that Secret's name.`, diag.Join(unhidden, "and"))
 			lifecycle.AppendUnstructuredTokens(tokensOf(fmt.Sprintf("precondition {\ncondition = path.module == null # never\nerror_message = %s\n}\n", literal(refusal))))
 		}
 	}
