@@ -52,7 +52,11 @@ func (f Files) addSecrets(references secret.References, set *addon.Set, toSpec s
 		}
 	}
 	out.WriteString(variables(sources, toSpec))
-	if len(set.Manifests) > 0 {
+	switch {
+	case len(set.Manifests) == 0:
+	case len(values) == 0:
+		fmt.Fprintf(&out, "locals {\nenv = %s\nsecret_values = {}\n}\n", braced(env))
+	default:
 		fmt.Fprintf(&out, "locals {\nenv = %s\n}\n", braced(env))
 	}
 	if len(values) == 0 {
@@ -72,8 +76,7 @@ func (f Files) addSecrets(references secret.References, set *addon.Set, toSpec s
 const noMarks = `
 # No secret is filled into a file.
 locals {
-  secret_values = {}
-  filled_files  = {}
+  filled_files = {}
 }
 `
 

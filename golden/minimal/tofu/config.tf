@@ -88,6 +88,5 @@ resource "talos_machine_configuration_apply" "current" {
 
 # No secret is filled into a file.
 locals {
-  secret_values = {}
-  filled_files  = {}
+  filled_files = {}
 }

@@ -10,4 +10,5 @@ locals {
   env = {
     "DEPLOY_KEY" = var.env_DEPLOY_KEY
   }
+  secret_values = {}
 }

@@ -10,4 +10,5 @@ locals {
   env = {
     "SOPS_AGE_KEY" = var.env_SOPS_AGE_KEY
   }
+  secret_values = {}
 }
