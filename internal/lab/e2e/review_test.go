@@ -149,12 +149,12 @@ func TestALongCommentIsShortened(t *testing.T) {
 	t.Parallel()
 	repo := environments(t, "", "")
 	repo.commitAll()
-	patch := "machine:\n  sysctls:\n"
+	patch := []byte("machine:\n  sysctls:\n")
 	for i := range 1200 {
-		patch += fmt.Sprintf("    net.example.setting%d: '1'\n", i)
+		patch = fmt.Appendf(patch, "    net.example.setting%d: '1'\n", i)
 	}
 	for _, name := range []string{"staging", "production"} {
-		repo.write(name+"/long.yaml", patch)
+		repo.write(name+"/long.yaml", string(patch))
 		repo.in(name).edit("count    = 4", "count = 4\npatches = [\"long.yaml\"]")
 		repo.in(name).run(talosgen(t), "render")
 	}

@@ -101,10 +101,10 @@ func secretSite(t *testing.T) (*site, keyring) {
 func (s *site) expectSecrets(password, note string) {
 	s.t.Helper()
 	text := decode[struct{ Spec string }](s.t, s.talosctl(111, "get", "machineconfig", "v1alpha1", "-o", "json")).Spec
-	machine := must(configloader.NewFromBytes([]byte(text))).RawV1Alpha1().MachineConfig
-	s.equal("the registry's password", password, machine.MachineRegistries.RegistryConfig["ghcr.io"].RegistryAuth.RegistryPassword)
-	s.equal("a number from JSON", "1048576", machine.MachineSysctls["fs.inotify.max_user_watches"])
-	env := machine.MachineEnv
+	cfg := must(configloader.NewFromBytes([]byte(text)))
+	s.equal("the registry's password", password, cfg.RegistryAuthConfigs()["ghcr.io"].Password())
+	s.equal("a number from JSON", "1048576", cfg.Machine().Sysctls()["fs.inotify.max_user_watches"])
+	env := cfg.Environment().Variables()
 	s.equal("the variables", []string{note, "a " + note + " z", note, base64.StdEncoding.EncodeToString([]byte("robot:" + note)), awkward("sealed-value")},
 		[]string{env["PLAIN"], env["WITHIN"], decode[struct{ Note string }](s.t, env["SETTINGS"]).Note, env["LOGIN"], env["SEALED"]})
 	data := func(args ...string) string { return s.kubectl(append(args, "-o", "jsonpath={.data}")...) }
