@@ -104,7 +104,7 @@ func (s *site) expectSecrets(password, note string) {
 	cfg := must(configloader.NewFromBytes([]byte(text)))
 	s.equal("the registry's password", password, cfg.RegistryAuthConfigs()["ghcr.io"].Password())
 	s.equal("a number from JSON", "1048576", cfg.Machine().Sysctls()["fs.inotify.max_user_watches"])
-	env := cfg.Environment().Variables()
+	env := cfg.Machine().Env()
 	s.equal("the variables", []string{note, "a " + note + " z", note, base64.StdEncoding.EncodeToString([]byte("robot:" + note)), awkward("sealed-value")},
 		[]string{env["PLAIN"], env["WITHIN"], decode[struct{ Note string }](s.t, env["SETTINGS"]).Note, env["LOGIN"], env["SEALED"]})
 	data := func(args ...string) string { return s.kubectl(append(args, "-o", "jsonpath={.data}")...) }
